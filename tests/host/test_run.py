@@ -1,0 +1,168 @@
+"""`ptwake run` against a mock QEMU: what it prints, how it ends, and what it leaves."""
+
+import signal
+import subprocess
+import time
+
+import pytest
+
+from ptwake_host import cli, run
+from support.command import PTWAKE, is_running, prove_passes, ptwake
+
+START = ["KTAP version 1", "1..2", "# step: suspend.a: cycle 1: entering S3"]
+WINDOW = "# window: test=suspend.a wake=1 from=0x10 to=0x20 buffer=0x5000+0x100 stray=none traced=1"
+REST = [WINDOW, "ok 1 suspend.a", "ok 2 suspend.b # SKIP not here", "# summary: All is well.",
+        "# end: status=0"]
+WRITES = ("ptemu-log version=1 cpu=skylake\nsleep\nwake\nenable cpu=0 tsc=0x18\n"
+          "write cpu=0 start=0x5000 size=0x80\n")
+
+
+def serial(*lines):
+    return ["serial", "".join(line + "\r\n" for line in lines)]
+
+
+GOOD = [["log", WRITES], serial(*START, *REST)]
+
+
+def test_a_noisy_port_gives_clean_ktap_and_a_summary(mocks, tmp_path):
+    outcome = mocks.run([["log", WRITES], ["serial", "\x1b[2J\x1b[=3hBdsDxe: loading\r\n\xffBoot"],
+                         serial(*START), ["event", "SUSPEND"], ["event", "WAKEUP"],
+                         ["serial", "\x00\xfe\x1b[0mfirmware\r\nS3"], serial(*REST)],
+                        "--out", tmp_path / "a, b/c")
+    assert outcome.status == 0
+    assert outcome.stdout.splitlines() == [
+        "KTAP version 1", "1..3", START[2], *REST[:-1], "ok 3 host.emulator-log", REST[-1]]
+    for words in ("All is well.", "Verdict: PASS", "nothing about any real machine"):
+        assert words in outcome.stderr
+    assert (tmp_path / "a, b/c/results.ktap").read_text() == outcome.stdout
+    assert (tmp_path / "a, b/c/emulator.log").read_text() == WRITES
+    assert b"BdsDxe" in (tmp_path / "a, b/c/serial.log").read_bytes()
+    assert prove_passes(tmp_path / "a, b/c/results.ktap")
+    assert not is_running(mocks.seen["pid"])
+
+
+def test_flags_and_options_reach_qemu(mocks):
+    mocks.run(GOOD, "cycles=3", "--cpu", "broadwell", "tests=a.*", "--fault", "overrun", "--slack",
+              "--firmware", "bios", "--smp", "2", "--mem", "1G", "sleep=9", "--", "-name", "x")
+    line = " ".join(mocks.seen["arguments"])
+    for part in ("build,, with a comma/ptemu.so,cpu=broadwell,fault=overrun,slack=on,log=",
+                 "-machine pc -smp 2 -m 1G", "PIIX4_PM.disable_s3=0", "model-id=broadwell"):
+        assert part in line
+    assert line.endswith("-name x") and "pflash" not in line
+    assert mocks.seen["config"].splitlines()[1:] == ["sleep=2", "cycles=3", "tests=a.*", "sleep=9"]
+
+
+def test_a_given_image_keeps_its_options_and_is_not_changed(mocks, tmp_path):
+    image = tmp_path / "my image,@@1.img"
+    assert ptwake("image", "sleep=7", "-o", image).status == 0
+    before = image.read_bytes()
+    assert mocks.run(GOOD, "--image", image, "cycles=2").status == 0
+    assert mocks.seen["config"].splitlines()[1:] == ["sleep=7", "cycles=2"]
+    assert image.read_bytes() == before
+
+
+def test_wake_now_wakes_a_suspended_machine(mocks):
+    script = [GOOD[0], serial(*START), ["event", "SUSPEND"], ["await", "system_wakeup"],
+              serial(*REST)]
+    assert mocks.run(script, "--wake", "now").status == 0
+    assert mocks.run(script, "--wake", "rtc", "--timeout", "1").status == 3
+
+
+@pytest.mark.parametrize("ending", [["event", "RESET"], ["exit", 0]])
+def test_what_follows_the_last_line_is_no_crash(mocks, ending):
+    assert mocks.run([*GOOD, ending]).status == 0
+
+
+@pytest.mark.parametrize("ending, words", [
+    (["event", "RESET"], "reset unannounced"),
+    (["exit", 0], "switched off"),
+    (["signal", int(signal.SIGKILL)], "QEMU died (Killed)"),
+    (serial("# panic: #PF", "Bail out! #PF", "# end: status=3"), "gave up: #PF"),
+    (serial("# end: status=0"), "0 of 2 results"),
+])
+def test_a_broken_run_is_an_error_at_its_last_step(mocks, tmp_path, ending, words):
+    outcome = mocks.run([serial(*START), ending], "--out", tmp_path)
+    assert outcome.status == 3
+    assert outcome.verdicts == {"suspend.a": "ERROR"}
+    assert words in outcome.stderr
+    assert "last step: suspend.a: cycle 1: entering S3" in outcome.stderr
+    assert not prove_passes(tmp_path / "results.ktap")
+
+
+def test_timeout_bounds_a_run_that_keeps_printing(mocks):
+    outcome = mocks.run([serial(*START), *[serial("# busy"), ["pause", 0.1]] * 900],
+                        "--timeout", "1")
+    assert outcome.status == 3 and "--timeout of 1 s" in outcome.stderr
+
+
+@pytest.fixture
+def run_impatiently(mocks, monkeypatch):
+    monkeypatch.setattr(run, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(cli.signals, "catch", lambda: None)
+    return lambda script, *words: cli.main(mocks.words(script, *words))
+
+
+def test_silence_is_a_hang_though_firmware_chatters(run_impatiently, capfd):
+    chatter = [serial("PXE"), ["pause", 0.1]] * 900
+    assert run_impatiently(chatter, "sleep=0") == 3
+    assert "silent for 0.5 s; the kernel never started" in capfd.readouterr().err
+
+
+def test_the_silence_limit_allows_for_the_sleep(run_impatiently):
+    assert run_impatiently([GOOD[0], serial(*START), ["pause", 1], serial(*REST)], "sleep=60") == 0
+
+
+def test_a_refused_qemu_gets_the_emulators_message(mocks):
+    outcome = mocks.run([["stderr", "ptemu: QEMU 7.2 and 10.0 only"], ["stderr", "noise"],
+                         ["exit", 1]])
+    assert outcome.status == 3
+    assert "ptemu: QEMU 7.2 and 10.0 only" in outcome.stderr
+    assert outcome.verdicts == {"host.run": "ERROR"}
+
+
+def test_the_kernel_may_refuse_its_options(mocks):
+    outcome = mocks.run([serial("KTAP version 1", "1..0", "# usage: no x", "Bail out! no x",
+                                "# end: status=2")])
+    assert outcome.status == 2 and "no x" in outcome.stderr
+
+
+def test_a_passing_host_check_leaves_77_alone(mocks):
+    outcome = mocks.run([GOOD[0], serial(*START, *REST[:-1], "# end: status=77")])
+    assert outcome.verdicts["host.emulator-log"] == "PASS"
+    assert outcome.status == 77
+
+
+def test_a_failing_host_check_fails_a_run_that_the_kernel_passed(mocks):
+    outcome = mocks.run([["log", WRITES + "write cpu=0 start=0x0 size=0x10\n"], GOOD[1]])
+    assert outcome.status == 1
+    assert outcome.stdout.endswith("# end: status=1\n")
+    assert "0x0+0x10" in outcome.results["host.emulator-log"].reason
+
+
+def test_without_pt_no_emulator_is_loaded(mocks):
+    outcome = mocks.run(GOOD, "--cpu", "none")
+    assert "-plugin" not in mocks.seen["arguments"]
+    assert outcome.verdicts["host.emulator-log"] == "SKIP"
+
+
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL", "SIGPIPE"])
+def test_nothing_is_left_behind(mocks, how):
+    number = signal.Signals[how]
+    words = mocks.words([serial(*START)])
+    with subprocess.Popen(["env", "--default-signal", *PTWAKE, *words], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True) as process:
+        # These arrive while QEMU still runs, so the log is streamed.
+        assert [process.stdout.readline() for _ in START][-1] == START[-1] + "\n"
+        if number == signal.SIGPIPE:
+            process.stdout.close()
+        else:
+            process.send_signal(number)
+        assert process.wait(60) == -number
+        assert "Traceback" not in process.stderr.read()
+        if number not in (signal.SIGKILL, signal.SIGPIPE):
+            assert f"Bail out! the run was interrupted by {how}" in process.stdout.read()
+    deadline = time.monotonic() + 60
+    while is_running(mocks.seen["pid"]):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    assert list(mocks.temporary.iterdir()) == []

@@ -1,0 +1,134 @@
+"""The fourth witness: each way in which the emulator's log and the kernel can disagree."""
+
+import random
+
+import pytest
+
+from ptwake_host import ranges, writelog
+from ptwake_host.checks import Evidence
+from ptwake_host.ktap import Log, Note, Result, Verdict
+from ptwake_host.witness import EmulatorLogCheck
+from ptwake_host.writelog import Moment
+
+HEADER = "ptemu-log version=1 cpu=skylake"
+ENABLE = "enable cpu=0 tsc=0x50"
+CONTROL = "suspend.control-topa"
+
+
+def write(start, size=0x80, cpu=0):
+    return f"write cpu={cpu} start={start:#x} size={size:#x}"
+
+
+def window(**changes):
+    """The TSC restarts at the wake, so `to` is below `from`."""
+    values = {"test": "suspend.a", "wake": 1, "from": 0x900, "to": 0x100,
+              "buffer": "0x5000+0x1000,0x6000+0x1000", "stray": "none", "traced": 1, **changes}
+    return " ".join(f"{key}={value}" for key, value in values.items())
+
+
+WOKEN = ["sleep", "wake", ENABLE, write(0x5f00, 0x200)]
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def judge(records, windows, verdict=Verdict.PASS, header=HEADER):
+        path = tmp_path / "emulator.log"
+        path.write_text("".join(line + "\n" for line in [header, *records]))
+        check, log = EmulatorLogCheck(), Log()
+        for text in windows:
+            check.observe(Note("", "window", text))
+            log.results.append(Result(writelog.fields(text)["test"], verdict))
+        return check.judge(Evidence(log, path))
+    return judge
+
+
+@pytest.mark.parametrize("records, windows, verdict", [
+    (WOKEN, [window()], Verdict.PASS),
+    (["sleep", "wake"], [window(buffer="none", traced=0)], Verdict.PASS),
+    ([*WOKEN, write(0)], [window(stray="0x2+0x70")], Verdict.FAIL),
+    ([*WOKEN, write(0), write(0x100, 1)], [window(test=CONTROL, stray="0x2+0x70")], Verdict.PASS),
+    ([*WOKEN, write(0, 0x9000)], [window(test=CONTROL, stray="0x0+0x1000,more")], Verdict.PASS),
+    ([*WOKEN, ENABLE + " by=firmware", write(0), "scribble start=0 size=8"], [window()],
+     Verdict.PASS),
+    (["enable cpu=0 tsc=0x8ff", write(0), *WOKEN, "enable cpu=0 tsc=0x101", write(0)], [window()],
+     Verdict.PASS),
+    (["enable cpu=0 tsc=0x10", "sleep", "wake", write(0x5000)], [window()], Verdict.PASS),
+    ([*WOKEN, "enable cpu=0 tsc=0x200", write(0)],
+     [window(), window(test="suspend.b", slept=0, traced=0, stray="0x0+0x80",
+                       **{"from": 0x180, "to": 0x280})], Verdict.FAIL),
+], ids=["clean", "PT off", "both saw a stray write", "control", "more ranges than fit a line",
+        "firmware's writes", "writes outside the window", "trace on through the sleep",
+        "a cycle that never slept"])
+def test_agreement(judge, records, windows, verdict):
+    assert judge(records, windows, verdict) == Result("host.emulator-log", Verdict.PASS)
+
+
+@pytest.mark.parametrize("records, windows, words", [
+    ([*WOKEN, "sleep", "wake"], [window()], "counted 1 wakes, the emulator 2"),
+    ([], [window(traced=0)], "counted 1 wakes, the emulator 0"),
+    (WOKEN, [], "counted 0 wakes, the emulator 1"),
+    ([*WOKEN, *WOKEN], [window(), window()], "calls wake 2 wake 1"),
+    (WOKEN, [window(stray="0x0+0x10")], "blames the trace for 0x0+0x10"),
+    ([*WOKEN, ENABLE + " by=firmware", write(0)], [window(stray="0x0+0x10")], "blames the trace"),
+    ([*WOKEN, write(0x6ff0, 0x11)], [window()], "wrote 0x7000+0x1, outside the buffer"),
+    (["enable cpu=0 tsc=0x900", write(0x40), *WOKEN], [window()], "wrote 0x40+0x80"),
+    ([*WOKEN, "enable cpu=1 tsc=0x60", write(0, cpu=1)], [window()], "wrote 0x0+0x80"),
+    ([*WOKEN, write(0)], [window(stray="0x0+0x80")], "passed in spite of a stray write at 0x0"),
+    ([*WOKEN, write(0, 0x1010)], [window(test=CONTROL, stray="0x0+0x1000")],
+     "did not report the stray write at 0x1000+0x10"),
+    (WOKEN, [window(test=CONTROL)], "no stray write for it to catch"),
+    (["enable cpu=0 tsc=0x910", write(0x5000), "sleep", "wake"], [window()],
+     "wrote nothing to its buffer (0x5000+0x1000,"),
+])
+def test_disagreement(judge, records, windows, words):
+    result = judge(records, windows)
+    assert result.verdict is Verdict.FAIL and words in result.reason
+
+
+def test_nothing_to_compare_is_a_skip(judge):
+    assert judge([ENABLE, write(0)], []).verdict is Verdict.SKIP
+
+
+@pytest.mark.parametrize("header, records, windows", [
+    ("", [], [window()]),
+    ("ptemu-log version=2", WOKEN, [window()]),
+    (HEADER, [write(0)], [window()]),
+    (HEADER, [ENABLE, "write cpu=0 start=0x"], [window()]),
+    (HEADER, WOKEN, [window(stray="0x10")]),
+    (HEADER, WOKEN, [window(traced="")]),
+])
+def test_what_cannot_be_read_is_an_error(judge, header, records, windows):
+    assert judge(records, windows, header=header).verdict is Verdict.ERROR
+
+
+def test_a_log_cut_inside_a_number_is_refused():
+    with pytest.raises(ValueError, match="line 3"):
+        writelog.parse([HEADER + "\n", ENABLE + "\n", "write cpu=0 start=0x0 size=0x1"])
+
+
+def test_the_write_log_gives_back_what_the_guest_wrote():
+    for rng in map(random.Random, range(200)):
+        lines, expected, wakes = [HEADER], [], 0
+        for _ in range(rng.randrange(30)):
+            if rng.random() < 0.2:
+                lines += ["sleep", "wake"]
+                wakes += 1
+            cpu, tsc, start = rng.randrange(3), rng.getrandbits(64), rng.getrandbits(40)
+            by_firmware = rng.random() < 0.3
+            lines += [f"enable cpu={cpu} tsc={tsc:#x} new=key" + " by=firmware" * by_firmware,
+                      rng.choice(["", "new-word cpu=x", "enable cpu=9 tsc=0 by=firmware"]),
+                      f"write size=64 start={rng.choice([hex, str])(start)} cpu={cpu}"]
+            if not by_firmware:
+                expected.append((Moment(wakes, tsc), range(start, start + 64)))
+        log = writelog.parse(line + "\n" for line in lines)
+        first, last = sorted(Moment(rng.randint(0, wakes), rng.getrandbits(64)) for _ in "ab")
+        assert log.wakes == wakes
+        assert log.between(first, last) == [each for each in expected if first <= each[0] <= last]
+
+
+def test_range_arithmetic_agrees_with_sets():
+    for rng in map(random.Random, range(1000)):
+        whole, *holes = (range(*sorted(rng.choices(range(40), k=2))) for _ in range(4))
+        left = [address for part in ranges.outside(whole, holes) for address in part]
+        assert left == sorted(set(whole).difference(*holes))
+        assert ranges.overlap(whole, holes[0]) == bool(set(whole) & set(holes[0]))

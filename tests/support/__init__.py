@@ -1,0 +1,1 @@
+"""Code that several of the Python tests use."""

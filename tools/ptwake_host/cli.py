@@ -1,0 +1,165 @@
+"""The command line: its grammar, and a function for each command."""
+
+import argparse
+import math
+import re
+import shlex
+import signal
+from pathlib import Path
+
+from . import catalog, image, products, qemu, run, signals, summary
+from .status import CommandError, Status, UsageError
+
+OPTIONS_HELP = "boot options; see `ptwake list options`"
+STATUS_HELP = ("exit status: 0 pass, 1 a test failed, 2 bad usage or option, "
+               "3 error, crash or hang, 77 skipped")
+
+
+def main(words: list[str]) -> int:
+    signals.catch()
+    try:
+        arguments = _parse(words)
+        return int(arguments.action(arguments))
+    except CommandError as error:
+        summary.say(str(error))
+        return error.status
+    except signals.Interrupted as interruption:
+        signals.die_of(interruption.number)
+    except BrokenPipeError:
+        signals.die_of(signal.SIGPIPE)
+    except OSError as error:
+        summary.say(str(error))
+        return Status.ERROR
+
+
+def _run(arguments: argparse.Namespace) -> Status:
+    machine = arguments.machine or qemu.DEFAULT_MACHINE[arguments.firmware]
+    return run.run(run.Request(
+        cpu=_cpu(arguments),
+        board=qemu.Board(arguments.firmware, machine, arguments.smp, arguments.mem),
+        options=tuple(arguments.options), image=arguments.image, program=arguments.qemu,
+        qemu_arguments=tuple(arguments.qemu_arguments), wake_now=arguments.wake == "now",
+        timeout=arguments.timeout, out=arguments.out))
+
+
+def _list(arguments: argparse.Namespace) -> Status:
+    entries = catalog.entries(arguments.topic)
+    width = max(map(len, entries), default=0)
+    for name, description in entries.items():
+        print(f"{name:{width}}  {description}", flush=True)
+    return Status.PASSED
+
+
+def _image(arguments: argparse.Namespace) -> Status:
+    catalog.check_options(arguments.options)
+    image.write(products.product("ptwake.img"), arguments.output, arguments.options)
+    return Status.PASSED
+
+
+def _qemu_args(arguments: argparse.Namespace) -> Status:
+    cpu = _cpu(arguments)
+    if arguments.write_log and not cpu.has_pt:
+        raise UsageError("--write-log needs a CPU with Intel PT, not --cpu none")
+    write_log = arguments.write_log and arguments.write_log.absolute()
+    print(shlex.join(cpu.arguments(write_log)), flush=True)
+    return Status.PASSED
+
+
+def _cpu(arguments: argparse.Namespace) -> qemu.Cpu:
+    return qemu.Cpu(arguments.cpu, tuple(arguments.fault), arguments.slack)
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    split = words.index("--") if "--" in words else len(words)
+    parser = _parser()
+    # argparse takes only the first run of options; those after a flag come back as extras.
+    arguments, extras = parser.parse_known_args(words[:split])
+    for word in extras:
+        if word.startswith("-") or "options" not in arguments:
+            parser.error(f"unrecognized argument: {word}")
+        arguments.options = [*arguments.options, word]
+    arguments.qemu_arguments = words[split + 1:]
+    if arguments.qemu_arguments and arguments.action is not _run:
+        parser.error("only `ptwake run` takes QEMU arguments after --")
+    return arguments
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ptwake", description="Test whether Intel Processor Trace survives S3 sleep.",
+        epilog=STATUS_HELP, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"ptwake {products.version()}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, action: object, purpose: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        command.set_defaults(action=action)
+        return command
+
+    command = add("run", _run, "boot the image in QEMU and print its results as KTAP")
+    command.usage = "%(prog)s [flags] [option=value ...] [-- QEMU arguments]"
+    command.epilog = STATUS_HELP
+    command.add_argument("options", nargs="*", metavar="option=value", help=OPTIONS_HELP)
+    _add_cpu_flags(command)
+    _add_run_flags(command)
+
+    command = add("list", _list, "list names, each with its description")
+    command.add_argument("topic", choices=catalog.TOPICS)
+
+    command = add("image", _image, "write a stick image that boots with the given options")
+    command.add_argument("options", nargs="*", metavar="option=value", help=OPTIONS_HELP)
+    command.add_argument("-o", "--output", required=True, type=Path, metavar="FILE",
+                         help="the file to write; never a device")
+
+    command = add("qemu-args", _qemu_args, "print the QEMU arguments that give any guest Intel PT")
+    _add_cpu_flags(command)
+    command.add_argument("--write-log", type=Path, metavar="FILE",
+                         help="have the emulator log where the trace writes")
+    return parser
+
+
+def _add_cpu_flags(command: argparse.ArgumentParser) -> None:
+    flag = command.add_argument
+    flag("--cpu", default="skylake", metavar="PROFILE",
+         help="see `ptwake list cpus`; none has no Intel PT (default: %(default)s)")
+    flag("--fault", action="append", default=[], metavar="NAME",
+         help="imitate broken silicon or firmware; repeatable; see `ptwake list faults`")
+    flag("--slack", action="store_true",
+         help="use the room that the architecture leaves a CPU: PMI skid, padding, buffering")
+
+
+def _add_run_flags(command: argparse.ArgumentParser) -> None:
+    flag = command.add_argument
+    flag("--firmware", choices=qemu.DEFAULT_MACHINE, default="uefi", help="default: %(default)s")
+    flag("--machine", choices=qemu.POWER_DEVICE, help="default: q35 for UEFI, pc for BIOS")
+    flag("--smp", type=_count, default=1, metavar="N", help="CPUs (default: %(default)s)")
+    flag("--mem", type=_size, default="256M", metavar="SIZE", help="RAM (default: %(default)s)")
+    flag("--wake", choices=("rtc", "now"), default="rtc",
+         help="leave S3 by the RTC alarm, or as soon as it is entered (default: %(default)s)")
+    flag("--timeout", type=_seconds, metavar="SECONDS",
+         help="limit the whole run (default: stop only when the log falls silent)")
+    flag("--out", type=Path, metavar="DIR", help="save the results and the raw logs here")
+    flag("--image", type=Path, metavar="FILE",
+         help="boot this image, with any options appended to its ptwake.cfg")
+    flag("--qemu", default=qemu.PROGRAM, metavar="PROGRAM", help="default: %(default)s")
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,3}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 9999")
+    return int(text)
+
+
+def _size(text: str) -> str:
+    if not re.fullmatch(r"[1-9][0-9]*[MG]?", text, re.IGNORECASE):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 256M or 4G")
+    return text
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")

@@ -1,0 +1,61 @@
+"""Copies of the stick image, with boot options in their ptwake.cfg."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from .products import program
+from .status import CommandError, UsageError
+
+PARTITION_OFFSET = "1M"
+CONFIG = "::/ptwake.cfg"
+
+
+def copy(source: Path, target: Path, options: Sequence[str]) -> bytes:
+    """Make a sparse copy with `options` appended to its ptwake.cfg; return that file's bytes.
+
+    With no options the copy is exact, and the image need not have our layout.
+    """
+    with target.open("r+b") as file:
+        def run(*command: str, data: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+            return subprocess.run(command, input=data, capture_output=True,
+                                  pass_fds=[file.fileno()])
+
+        # By descriptor, since mtools gives a meaning to some characters in a path.
+        path = f"/proc/self/fd/{file.fileno()}"
+        _require(run("cp", "--sparse=always", "--", str(source), path), f"cannot copy {source}")
+        mcopy = (program("mcopy", "mtools"), "-i", f"{path}@@{PARTITION_OFFSET}")
+        config = run(*mcopy, CONFIG, "-").stdout
+        if options:
+            if config and not config.endswith(b"\n"):
+                config += b"\n"
+            config += b"".join(os.fsencode(option) + b"\n" for option in options)
+            _require(run(*mcopy, "-o", "-", CONFIG, data=config),
+                     f"cannot put options into the FAT partition at 1 MiB of a copy of {source}")
+    return config
+
+
+def write(source: Path, output: Path, options: Sequence[str]) -> None:
+    """Like copy(), but `output` is either replaced by a whole image or left as it was."""
+    if output.is_block_device():
+        raise UsageError(f"{output} is a block device, and ptwake never writes to one: "
+                         "write a file, then copy that to the stick with dd")
+    if output.exists() and not output.is_file():
+        raise UsageError(f"{output} is not a regular file")
+    target = output.resolve()
+    if not target.parent.is_dir():
+        raise UsageError(f"cannot write {output}: there is no folder {target.parent}")
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("xb") as file:
+            copy(source, partial, options)
+            os.fsync(file)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _require(step: subprocess.CompletedProcess[bytes], failure: str) -> None:
+    if step.returncode != 0:
+        raise CommandError(f"{failure}: {step.stderr.decode(errors='replace').strip()}")

@@ -1,0 +1,76 @@
+"""QEMU's command line: the emulated CPU, and the PC round it."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import catalog, products
+from .scratch import Scratch
+from .status import UsageError
+
+PROGRAM = "qemu-system-x86_64"
+DEFAULT_MACHINE = {"uefi": "q35", "bios": "pc"}
+POWER_DEVICE = {"q35": "ICH9-LPC", "pc": "PIIX4_PM"}
+
+
+@dataclass(frozen=True)
+class Cpu:
+    profile: str
+    faults: tuple[str, ...] = ()
+    slack: bool = False
+
+    @property
+    def has_pt(self) -> bool:
+        return self.profile != catalog.NO_PT
+
+    def arguments(self, write_log: Path | None) -> list[str]:
+        """The arguments that give any guest this CPU."""
+        arguments = ["-accel", "tcg", "-cpu", catalog.qemu_cpu(self.profile)]
+        if not self.has_pt:
+            if self.faults or self.slack:
+                raise UsageError("--fault and --slack need a CPU with Intel PT, not --cpu none")
+            return arguments
+        plugin = [f"file={_escape(products.product('ptemu.so'))}", f"cpu={self.profile}"]
+        for fault in self.faults:
+            catalog.check_name("faults", "--fault", fault)
+            plugin.append(f"fault={fault}")
+        if self.slack:
+            plugin.append("slack=on")
+        if write_log:
+            plugin.append(f"log={_escape(write_log)}")
+        return [*arguments, "-plugin", ",".join(plugin)]
+
+
+@dataclass(frozen=True)
+class Board:
+    firmware: str
+    machine: str
+    smp: int
+    memory: str
+
+    def arguments(self, stick: Path, scratch: Scratch) -> list[str]:
+        """The arguments for a PC that boots from `stick`, with no network and no window."""
+        return [
+            "-nodefaults", "-no-user-config", "-display", "none", "-device", "VGA",
+            "-machine", self.machine, "-smp", str(self.smp), "-m", self.memory,
+            "-global", f"{POWER_DEVICE[self.machine]}.disable_s3=0",
+            # With nothing to boot, SeaBIOS then resets at once instead of waiting for ever.
+            "-boot", "menu=off,strict=on,reboot-timeout=0",
+            "-drive", f"if=none,id=stick,format=raw,cache=unsafe,file={_escape(stick)}",
+            "-device", "qemu-xhci,id=xhci",
+            "-device", "usb-storage,bus=xhci.0,drive=stick,removable=on,bootindex=0",
+            *(_uefi_arguments(scratch) if self.firmware == "uefi" else []),
+        ]
+
+
+def _uefi_arguments(scratch: Scratch) -> list[str]:
+    code, template = products.ovmf()
+    variables = scratch.file()
+    shutil.copyfile(template, variables)
+    return ["-drive", f"if=pflash,format=raw,readonly=on,file={_escape(code.absolute())}",
+            "-drive", f"if=pflash,format=raw,cache=unsafe,file={_escape(variables)}"]
+
+
+def _escape(path: Path) -> str:
+    """A comma ends a value in QEMU's options unless it is doubled."""
+    return str(path).replace(",", ",,")

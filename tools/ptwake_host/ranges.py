@@ -1,0 +1,34 @@
+"""Ranges of physical addresses, held as Python ranges."""
+
+from collections.abc import Iterable
+
+PAGE_SIZE = 4096
+
+
+def overlap(first: range, second: range) -> bool:
+    return max(first.start, second.start) < min(first.stop, second.stop)
+
+
+def outside(whole: range, holes: Iterable[range]) -> list[range]:
+    """The parts of `whole` that lie in none of `holes`."""
+    parts = [whole]
+    for hole in filter(None, holes):
+        parts = [piece for part in parts
+                 for piece in (range(part.start, min(part.stop, hole.start)),
+                               range(max(part.start, hole.stop), part.stop)) if piece]
+    return [part for part in parts if part]
+
+
+def whole_pages(part: range) -> range:
+    """`part`, widened to page boundaries."""
+    return range(part.start - part.start % PAGE_SIZE, part.stop + -part.stop % PAGE_SIZE)
+
+
+def parse(text: str) -> range:
+    """Read `0xSTART+0xSIZE`, or raise ValueError."""
+    start, size = (int(number, 0) for number in text.split("+"))
+    return range(start, start + size)
+
+
+def show(part: range) -> str:
+    return f"{part.start:#x}+{part.stop - part.start:#x}"
