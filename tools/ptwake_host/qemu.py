@@ -48,19 +48,23 @@ class Board:
     smp: int
     memory: str
 
-    def arguments(self, stick: Path, scratch: Scratch) -> list[str]:
-        """The arguments for a PC that boots from `stick`, with no network and no window."""
+    def arguments(self, scratch: Scratch) -> list[str]:
+        """The arguments for a PC that can sleep in S3, with no network and no window."""
         return [
             "-nodefaults", "-no-user-config", "-display", "none", "-device", "VGA",
             "-machine", self.machine, "-smp", str(self.smp), "-m", self.memory,
             "-global", f"{POWER_DEVICE[self.machine]}.disable_s3=0",
             # With nothing to boot, SeaBIOS then resets at once instead of waiting for ever.
             "-boot", "menu=off,strict=on,reboot-timeout=0",
-            "-drive", f"if=none,id=stick,format=raw,cache=unsafe,file={_escape(stick)}",
-            "-device", "qemu-xhci,id=xhci",
-            "-device", "usb-storage,bus=xhci.0,drive=stick,removable=on,bootindex=0",
             *(_uefi_arguments(scratch) if self.firmware == "uefi" else []),
         ]
+
+
+def stick_arguments(image: Path) -> list[str]:
+    """The arguments that plug `image` in as a USB stick, and boot from it."""
+    return ["-drive", f"if=none,id=stick,format=raw,cache=unsafe,file={_escape(image)}",
+            "-device", "qemu-xhci,id=xhci",
+            "-device", "usb-storage,bus=xhci.0,drive=stick,removable=on,bootindex=0"]
 
 
 def _uefi_arguments(scratch: Scratch) -> list[str]:

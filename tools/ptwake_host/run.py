@@ -53,7 +53,8 @@ def run(request: Request) -> Status:
         cpu_arguments = request.cpu.arguments(write_log)
         config = _prepare_stick(request, stick)
         command = [products.program(request.program, "qemu-system-x86"), *cpu_arguments,
-                   *request.board.arguments(stick, scratch), *request.qemu_arguments]
+                   *request.board.arguments(scratch), *qemu.stick_arguments(stick),
+                   *request.qemu_arguments]
         outputs = [sys.stdout]
         if request.out:
             outputs.insert(0, _open_out(request.out, serial, write_log, scratch))

@@ -1,0 +1,22 @@
+# Debian's Linux as a guest: an outside judge of the emulator, and a peer for benchmarks.
+# A target that boots it depends on linux-guest. See docs/linux.md.
+
+LINUX_PACKAGES += linux-perf
+LINUX_GUEST := $(B)/linux-guest
+
+.PHONY: linux-guest test-linux
+
+linux-guest: run-packages
+	$(Q)tools/install-packages $(LINUX_PACKAGES)
+	$(Q)$(MAKE) $(SUBMAKE_FLAGS) $(B)/ptemu.so $(B)/ptemu-catalog $(LINUX_GUEST)/initramfs.cpio
+
+$(LINUX_GUEST)/vmlinuz: tests/linux/download.sh
+	$(Q)$< $(@D)
+
+$(LINUX_GUEST)/initramfs.cpio: tests/linux/make-initramfs.sh tests/linux/init.sh \
+		$(LINUX_GUEST)/vmlinuz $(wildcard /usr/bin/perf)
+	$(Q)$< $(@D)/busybox >$@
+
+test-linux: test-packages
+	$(Q)$(MAKE) --no-print-directory linux-guest
+	$(Q)$(PYTEST) -n $(TEST_WORKERS) tests/linux
