@@ -1,0 +1,55 @@
+# The Intel PT emulator: a QEMU plugin, its catalog, and what tests them.
+
+BUILD_PACKAGES += gcc libc6-dev libzydis-dev
+
+PTEMU_MODEL := $(wildcard tools/ptemu/model/*.c)
+PTEMU_GLUE := $(wildcard tools/ptemu/qemu/*.c)
+PTEMU_HEADERS := $(wildcard tools/ptemu/*/*.h)
+PTEMU_CFLAGS := $(HOST_CFLAGS) -D_GNU_SOURCE
+PLUGIN_FLAGS := -shared -fPIC -fvisibility=hidden
+
+PRODUCTS += $(B)/ptemu.so $(B)/ptemu-catalog
+
+# Link-time optimisation folds the model into the callback that runs for every block.
+$(B)/ptemu.so: $(PTEMU_MODEL) $(PTEMU_GLUE) $(PTEMU_HEADERS)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(PTEMU_CFLAGS) $(PLUGIN_FLAGS) -flto -Wl,-z,defs -o $@ $(filter %.c,$^) -lZydis
+
+$(B)/ptemu-catalog: tools/ptemu/catalog.c $(addprefix tools/ptemu/model/,options.c profile.c) \
+		$(PTEMU_HEADERS)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(PTEMU_CFLAGS) -o $@ $(filter %.c,$^)
+
+$(call tidy,tools/ptemu/catalog.c $(PTEMU_MODEL) $(PTEMU_GLUE),$(PTEMU_CFLAGS))
+
+# A guest of the emulator's own, a second plugin that records it, and the judge of the two.
+TEST_PACKAGES += nasm libipt-dev libcmocka-dev qemu-system-x86
+EMULATOR_TESTS := $(B)/emulator
+TEST_PRODUCTS += $(addprefix $(EMULATOR_TESTS)/,guest.bin recorder.so)
+
+PTEMU_GUEST_C := $(wildcard tests/emulator/guest/*.c)
+PTEMU_GUEST_OBJECTS := $(patsubst tests/emulator/guest/%,$(EMULATOR_TESTS)/%.o,\
+	$(PTEMU_GUEST_C) $(wildcard tests/emulator/guest/*.asm))
+PTEMU_GUEST_CFLAGS := -std=gnu11 -O1 $(WARNINGS) -I. -ffreestanding -fno-pie -mno-red-zone \
+	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none
+
+$(EMULATOR_TESTS)/%.c.o: tests/emulator/guest/%.c tests/emulator/guest/guest.h
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(PTEMU_GUEST_CFLAGS) -c -o $@ $<
+
+$(EMULATOR_TESTS)/%.asm.o: tests/emulator/guest/%.asm tests/emulator/guest/selectors.inc
+	@mkdir -p $(@D)
+	$(Q)nasm -f elf64 -Werror -o $@ $<
+
+$(EMULATOR_TESTS)/guest.elf: tests/emulator/guest/guest.ld $(PTEMU_GUEST_OBJECTS)
+	$(Q)$(LD) -z noexecstack --no-warn-rwx-segments -o $@ -T $^
+
+$(EMULATOR_TESTS)/guest.bin: $(EMULATOR_TESTS)/guest.elf
+	$(Q)objcopy -O binary $< $@
+
+$(EMULATOR_TESTS)/recorder.so: tests/emulator/recorder.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(PTEMU_CFLAGS) $(PLUGIN_FLAGS) -o $@ $<
+
+$(call tidy,$(PTEMU_GUEST_C),$(PTEMU_GUEST_CFLAGS))
+$(call tidy,$(wildcard tests/emulator/*.c),$(PTEMU_CFLAGS))

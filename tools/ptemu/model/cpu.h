@@ -1,0 +1,155 @@
+/*
+ * The state of the model, and what it needs from the simulator that hosts it.
+ *
+ * A struct ptemu_cpu belongs to the thread that runs that CPU. Only the functions of machine.h
+ * touch several, and they need every CPU at rest.
+ */
+#ifndef PTEMU_CPU_H
+#define PTEMU_CPU_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tools/ptemu/model/arch.h"
+#include "tools/ptemu/model/block.h"
+#include "tools/ptemu/model/options.h"
+
+struct ptemu_cpu;
+
+/* Where a CPU is executing. */
+struct ptemu_place {
+    uint64_t ip; /* without the CS base, like every `ip` in the model */
+    uint64_t cs_base;
+    uint64_t cr3;
+    uint8_t cpl;
+    uint8_t bits; /* 16, 32 or 64 */
+    bool pae;     /* PAE paging outside long mode */
+    bool smm;
+};
+
+struct ptemu_host {
+    void (*read)(uint64_t address, void *bytes, size_t size);
+    void (*write)(uint64_t address, const void *bytes, size_t size);
+    uint64_t (*tsc)(const struct ptemu_cpu *pt);
+    struct ptemu_place (*place)(const struct ptemu_cpu *pt);
+    void (*condition)(const struct ptemu_cpu *pt, uint64_t *rflags, uint64_t *rcx);
+    /* Signals the local APIC's performance entry. */
+    void (*pmi)(const struct ptemu_cpu *pt);
+};
+
+struct ptemu_machine {
+    const struct ptemu_host *host;
+    struct ptemu_options options;
+    unsigned address_bits; /* MAXPHYADDR */
+    FILE *log;             /* or NULL */
+    struct ptemu_cpu *first_cpu;
+    unsigned wakes;
+    atomic_bool wild_write_due;
+};
+
+struct ptemu_msrs {
+    uint64_t ctl;
+    uint64_t status; /* the bits that software can write, less PacketByteCnt */
+    uint64_t output_base;
+    uint32_t mask_or_index; /* the halves of OUTPUT_MASK_PTRS */
+    uint32_t offset;
+    uint32_t byte_count; /* since the last PSB began */
+    uint64_t cr3_match;
+    uint64_t addr[2 * MAX_ADDRESS_RANGES];
+    uint64_t global_status;
+};
+
+enum { PTEMU_CALL_DEPTH = 64, PTEMU_MAX_STAGED = 256, PTEMU_LOG_RANGES = 64 };
+
+struct ptemu_flow {
+    struct ptemu_block block; /* the one that is running */
+    uint64_t start;           /* its address */
+    uint64_t ip_mask;         /* where addresses wrap in this mode */
+    struct ptemu_place place; /* as of the last far transfer */
+    unsigned calls, call_top;
+    uint64_t returns[PTEMU_CALL_DEPTH];
+};
+
+struct ptemu_encoder {
+    uint64_t tnt;      /* pending results, below a leading 1 */
+    uint64_t tnt_full; /* the value from which they fill a packet */
+    uint64_t last_ip;
+    uint64_t cyc_tsc;    /* the time of the last CYC */
+    uint64_t mtc_period; /* the last one announced */
+    unsigned branch_packets;
+};
+
+struct ptemu_output {
+    unsigned staged;   /* bytes that wait in `stage` */
+    unsigned drain_at; /* the number at which they are written */
+    uint64_t region;   /* the current region, or the single range */
+    uint64_t size;
+    uint64_t entry;      /* its ToPA entry, or 0 */
+    uint64_t pmi_offset; /* where INT takes effect */
+    unsigned pmi_skid;   /* blocks until a late PMI arrives, or 0 */
+    uint8_t stage[PTEMU_MAX_STAGED + sizeof(uint64_t)];
+};
+
+struct ptemu_range {
+    uint64_t start, end;
+};
+
+struct ptemu_cpu {
+    /* While this is false the functions of flow.h have nothing to do, and must not be called. */
+    bool watching;
+    bool trigger_en, context_en, filter_en, packet_en;
+    bool paused_by_smi;
+    bool firmware_owned; /* a fault set TraceEn, not the guest */
+    unsigned countdown;  /* blocks until ptemu_trace_poll() */
+    struct ptemu_encoder encoder;
+    struct ptemu_msrs msr;
+    struct ptemu_flow flow;
+    struct ptemu_output output;
+
+    struct ptemu_machine *machine;
+    const struct ptemu_core *core;
+    struct ptemu_cpu *next;
+    unsigned index;
+    unsigned short random[3];
+    unsigned written_count;
+    struct ptemu_range written[PTEMU_LOG_RANGES]; /* not yet logged; disjoint */
+};
+
+static inline bool ptemu_has_fault(const struct ptemu_cpu *pt, enum ptemu_fault fault)
+{
+    return pt->machine->options.faults & BIT(fault);
+}
+
+static inline bool ptemu_has_slack(const struct ptemu_cpu *pt)
+{
+    return pt->machine->options.slack;
+}
+
+static inline uint64_t ptemu_tsc(const struct ptemu_cpu *pt)
+{
+    return pt->machine->host->tsc(pt);
+}
+
+/* A number below `limit`, from a sequence that depends on the CPU's index alone. */
+static inline unsigned ptemu_random(struct ptemu_cpu *pt, unsigned limit)
+{
+    return nrand48(pt->random) % limit;
+}
+
+/* With slack, true about one time in `n`; without, never. */
+static inline bool ptemu_slack_one_in(struct ptemu_cpu *pt, unsigned n)
+{
+    return ptemu_has_slack(pt) && ptemu_random(pt, n) == 0;
+}
+
+/* An IP as this core's packets and address ranges count it. */
+static inline uint64_t ptemu_traced_ip(const struct ptemu_cpu *pt, uint64_t ip)
+{
+    if (pt->flow.place.bits == 64 || !(pt->core->outputs & HAS_LINEAR_IP))
+        return ip;
+    return (uint32_t)(pt->flow.place.cs_base + ip);
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* The faults that act on their own. Those that only omit something are tested where it is done. */
+#ifndef PTEMU_FAULT_H
+#define PTEMU_FAULT_H
+
+#include "tools/ptemu/model/cpu.h"
+
+/* A PC has neither RAM nor a device from here to 0xFEFFC000. */
+#define PTEMU_NOWHERE UINT64_C(0xfef00000)
+
+enum {
+    PTEMU_WILD_ADDRESS = 0x8000a40,
+    PTEMU_STRAY_BYTES = 24,
+    PTEMU_SCRIBBLE_ADDRESS = 0x7c00,
+    PTEMU_SCRIBBLE_BYTES = 48,
+    PTEMU_DROP_PERIOD = 7,
+};
+
+/* The trace has written to its buffer: wild-write. */
+void ptemu_fault_wrote(struct ptemu_cpu *pt);
+
+/* The region that ends at `end` is full: overrun. */
+void ptemu_fault_region_full(struct ptemu_cpu *pt, uint64_t end);
+
+/* Whether to lose the next TNT or TIP: drop-packets. */
+static inline bool ptemu_fault_drops_packet(struct ptemu_cpu *pt)
+{
+    return ptemu_has_fault(pt, PTEMU_DROP_PACKETS) &&
+           ++pt->encoder.branch_packets % PTEMU_DROP_PERIOD == 0;
+}
+
+/* Programs, but for TraceEn, the trace of firmware-tracing. */
+void ptemu_fault_program_firmware_trace(struct ptemu_cpu *pt);
+
+/* That trace's ToPA table has no RAM to live in. Supplies its entries; false for any other. */
+bool ptemu_fault_firmware_entry(const struct ptemu_cpu *pt, uint64_t address, uint64_t *entry);
+
+/* Fills the MSRs as garbage-after-wake does. */
+void ptemu_fault_garble_msrs(struct ptemu_cpu *pt);
+
+/* Changes memory as firmware-scribble does. */
+void ptemu_fault_scribble(struct ptemu_machine *machine);
+
+#endif

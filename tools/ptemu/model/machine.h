@@ -1,0 +1,22 @@
+/* Power events, which concern every CPU. No CPU may run during any but ptemu_machine_exit(). */
+#ifndef PTEMU_MACHINE_H
+#define PTEMU_MACHINE_H
+
+#include "tools/ptemu/model/cpu.h"
+
+/* Starts the log. The caller has zeroed `machine` and set `host`, `options` and `log`. */
+void ptemu_machine_begin(struct ptemu_machine *machine);
+
+/* Powers a CPU on, at the reset vector. `pt` is zeroed, or was this CPU before. */
+void ptemu_machine_add_cpu(struct ptemu_machine *machine, struct ptemu_cpu *pt, unsigned index);
+
+void ptemu_machine_sleep(struct ptemu_machine *machine);
+void ptemu_machine_wake(struct ptemu_machine *machine);
+
+/* A reset that is not a wake. It is cold if the machine was asleep. */
+void ptemu_machine_reset(struct ptemu_machine *machine, bool cold);
+
+/* Completes the log. */
+void ptemu_machine_exit(struct ptemu_machine *machine);
+
+#endif

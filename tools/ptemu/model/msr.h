@@ -1,0 +1,16 @@
+/* The RTIT MSRs, and the ToPA bit of the performance status. The host checks the CPL. */
+#ifndef PTEMU_MSR_H
+#define PTEMU_MSR_H
+
+#include "tools/ptemu/model/cpu.h"
+
+/* Whether the model answers for this MSR. The other functions take no other. */
+bool ptemu_msr_concerns(uint32_t msr);
+
+/* Both return false for #GP, and have then changed nothing. */
+bool ptemu_msr_read(struct ptemu_cpu *pt, uint32_t msr, uint64_t *value);
+
+/* The CPU is at the WRMSR, and `next_ip` follows it. */
+bool ptemu_msr_write(struct ptemu_cpu *pt, uint32_t msr, uint64_t value, uint64_t next_ip);
+
+#endif

@@ -1,0 +1,89 @@
+#include "tools/ptemu/model/options.h"
+
+#include <string.h>
+
+const struct ptemu_fault_info ptemu_faults[PTEMU_FAULT_COUNT] = {
+    [PTEMU_IGNORE_BASE_WRITE] = {"ignore-base-write",
+                                 "from the first wake on, writes to OUTPUT_BASE are dropped"},
+    [PTEMU_STALE_OFFSET] = {"stale-offset", "from the first wake on, writes to OUTPUT_MASK_PTRS "
+                                            "leave the offset as it was"},
+    [PTEMU_OVERRUN] = {"overrun", "24 bytes are written past the end of each region that fills"},
+    [PTEMU_WILD_WRITE] = {"wild-write", "after each wake, 24 trace bytes land at 0x8000a40"},
+    [PTEMU_IGNORE_STOP] = {"ignore-stop", "STOP in a ToPA entry has no effect"},
+    [PTEMU_LOST_PMI] = {"lost-pmi", "INT in a ToPA entry sets the status bit, but no PMI comes"},
+    [PTEMU_NO_GP] = {"no-gp", "MSR accesses that must raise #GP are ignored instead"},
+    [PTEMU_DROP_PACKETS] = {"drop-packets", "every 7th TNT or TIP packet is lost, with no OVF"},
+    [PTEMU_KEEP_STATE] = {"keep-state", "S3 does not reset the MSRs"},
+    [PTEMU_GARBAGE_AFTER_WAKE] = {"garbage-after-wake",
+                                  "the MSRs wake with arbitrary values, TraceEn clear"},
+    [PTEMU_FIRMWARE_TRACING] = {"firmware-tracing",
+                                "firmware leaves its own trace running at boot and at wake"},
+    [PTEMU_FIRMWARE_SCRIBBLE] = {"firmware-scribble",
+                                 "firmware changes 48 bytes at 0x7c00 during each sleep"},
+};
+
+/* The text after `name=`, or NULL if the word sets something else. */
+static const char *value_of(const char *word, const char *name)
+{
+    size_t length = strlen(name);
+
+    return strncmp(word, name, length) == 0 && word[length] == '=' ? word + length + 1 : NULL;
+}
+
+static bool choose_cpu(struct ptemu_options *options, const char *name, FILE *errors)
+{
+    options->profile = ptemu_profile_find(name);
+    if (options->profile)
+        return true;
+    fprintf(errors, "ptemu: unknown cpu '%s'; choose from:", name);
+    for (const struct ptemu_profile *profile = ptemu_profiles; profile->name; profile++)
+        fprintf(errors, " %s", profile->name);
+    fputc('\n', errors);
+    return false;
+}
+
+static bool add_fault(struct ptemu_options *options, const char *name, FILE *errors)
+{
+    for (unsigned fault = 0; fault < PTEMU_FAULT_COUNT; fault++) {
+        if (strcmp(ptemu_faults[fault].name, name) == 0) {
+            options->faults |= 1U << fault;
+            return true;
+        }
+    }
+    fprintf(errors, "ptemu: unknown fault '%s'; choose from:", name);
+    for (unsigned fault = 0; fault < PTEMU_FAULT_COUNT; fault++)
+        fprintf(errors, " %s", ptemu_faults[fault].name);
+    fputc('\n', errors);
+    return false;
+}
+
+static bool parse_word(struct ptemu_options *options, const char *word, FILE *errors)
+{
+    const char *cpu = value_of(word, "cpu"), *fault = value_of(word, "fault");
+    const char *slack = value_of(word, "slack"), *log = value_of(word, "log");
+
+    if (cpu)
+        return choose_cpu(options, cpu, errors);
+    if (fault)
+        return add_fault(options, fault, errors);
+    if (slack && (strcmp(slack, "on") == 0 || strcmp(slack, "off") == 0)) {
+        options->slack = strcmp(slack, "on") == 0;
+        return true;
+    }
+    if (log && *log) {
+        options->log_path = log;
+        return true;
+    }
+    fprintf(errors, "ptemu: bad option '%s'; use cpu=PROFILE, fault=NAME, slack=on|off, log=PATH\n",
+            word);
+    return false;
+}
+
+bool ptemu_options_parse(struct ptemu_options *options, int count, char *const *words, FILE *errors)
+{
+    *options = (struct ptemu_options){.profile = ptemu_profile_find(PTEMU_DEFAULT_PROFILE)};
+    for (int i = 0; i < count; i++)
+        if (!parse_word(options, words[i], errors))
+            return false;
+    return true;
+}

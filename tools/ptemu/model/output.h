@@ -1,0 +1,40 @@
+/* Takes the byte stream to memory: a single range or the ToPA engine, and the PMI. */
+#ifndef PTEMU_OUTPUT_H
+#define PTEMU_OUTPUT_H
+
+#include <endian.h>
+#include <string.h>
+
+#include "tools/ptemu/model/cpu.h"
+
+/* Finds the region that the output MSRs name, or raises an operational error. */
+void ptemu_output_open(struct ptemu_cpu *pt);
+
+/* Writes the staged bytes. Those that come after a stop or an error are lost. */
+void ptemu_output_drain(struct ptemu_cpu *pt);
+
+/* Ends the output by setting STATUS_STOPPED or STATUS_ERROR. */
+void ptemu_output_halt(struct ptemu_cpu *pt, uint64_t status);
+
+/* Signals a ToPA PMI now. */
+void ptemu_output_pmi(struct ptemu_cpu *pt);
+
+/* Adds the low `size` bytes of `value`, at most 8, to the stream. */
+static inline void ptemu_output_put(struct ptemu_cpu *pt, uint64_t value, unsigned size)
+{
+    struct ptemu_output *output = &pt->output;
+
+    value = htole64(value);
+    memcpy(output->stage + output->staged, &value, sizeof(value));
+    output->staged += size;
+    if (output->staged >= output->drain_at)
+        ptemu_output_drain(pt);
+}
+
+/* Whether enough has been written since the last PSB for another. */
+static inline bool ptemu_output_wants_psb(const struct ptemu_cpu *pt)
+{
+    return pt->msr.byte_count >= BIT(11 + field(pt->msr.ctl, CTL_PSB_FREQ));
+}
+
+#endif

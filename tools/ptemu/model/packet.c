@@ -1,0 +1,206 @@
+#include "tools/ptemu/model/packet.h"
+
+#include "tools/ptemu/model/fault.h"
+#include "tools/ptemu/model/output.h"
+
+/* Headers of two bytes are in memory order: 02 is the low byte. */
+enum {
+    HEADER_MTC = 0x59,
+    HEADER_MODE = 0x99,
+    HEADER_CBR = 0x0302,
+    HEADER_PTW_4 = 0x1202,
+    HEADER_PSBEND = 0x2302,
+    HEADER_PTW_8 = 0x3202,
+    HEADER_PIP = 0x4302,
+    HEADER_TMA = 0x7302,
+    HEADER_TRACE_STOP = 0x8302,
+    HEADER_LONG_TNT = 0xa302,
+    PTW_FUP_FOLLOWS = 0x8000,
+};
+
+enum { IP_LOW_16 = 1, IP_LOW_32 = 2, IP_SIGN_EXTENDED = 3, IP_WHOLE = 6, IP_FORM_SHIFT = 5 };
+enum { SHORT_TNT_RESULTS = 6, LONG_TNT_RESULTS = 47, NO_RESULTS = 1 };
+enum { CORE_BUS_RATIO = 24, MAX_MTC_BURST = 16 };
+
+static void pad(struct ptemu_cpu *pt)
+{
+    if (ptemu_slack_one_in(pt, 8))
+        ptemu_output_put(pt, 0, 1 + ptemu_random(pt, 7));
+}
+
+/* A core cycle is a TSC tick. */
+static void cyc(struct ptemu_cpu *pt)
+{
+    uint64_t threshold = BIT(field(pt->msr.ctl, CTL_CYC_THRESH)) / 2;
+    uint64_t now = ptemu_tsc(pt), cycles = now - pt->encoder.cyc_tsc;
+    uint64_t rest = cycles >> 5;
+
+    if (now < pt->encoder.cyc_tsc || cycles < threshold)
+        return;
+    pt->encoder.cyc_tsc = now;
+    ptemu_output_put(pt, cycles << 3 | (rest != 0) << 2 | 3, 1);
+    for (; rest; rest >>= 7)
+        ptemu_output_put(pt, rest << 1 | (rest >> 7 != 0), 1);
+}
+
+/* Comes before a packet that CYC can time. */
+static void lead_in(struct ptemu_cpu *pt)
+{
+    pad(pt);
+    if (pt->msr.ctl & CTL_CYC_EN)
+        cyc(pt);
+}
+
+static void begin_timed_packet(struct ptemu_cpu *pt)
+{
+    ptemu_packet_flush_tnt(pt);
+    lead_in(pt);
+}
+
+static void begin_untimed_packet(struct ptemu_cpu *pt)
+{
+    ptemu_packet_flush_tnt(pt);
+    pad(pt);
+}
+
+static uint64_t mtc_period(const struct ptemu_cpu *pt, uint64_t tsc)
+{
+    return tsc / PTEMU_TSC_PER_CRYSTAL >> field(pt->msr.ctl, CTL_MTC_FREQ);
+}
+
+void ptemu_packet_begin(struct ptemu_cpu *pt)
+{
+    pt->encoder.tnt = NO_RESULTS;
+    pt->encoder.tnt_full = BIT(SHORT_TNT_RESULTS);
+    pt->encoder.cyc_tsc = ptemu_tsc(pt);
+    pt->encoder.mtc_period = mtc_period(pt, pt->encoder.cyc_tsc);
+}
+
+void ptemu_packet_flush_tnt(struct ptemu_cpu *pt)
+{
+    uint64_t results = pt->encoder.tnt;
+
+    if (results == NO_RESULTS)
+        return;
+    pt->encoder.tnt = NO_RESULTS;
+    pt->encoder.tnt_full = BIT(ptemu_slack_one_in(pt, 16) ? LONG_TNT_RESULTS : SHORT_TNT_RESULTS);
+    if (ptemu_fault_drops_packet(pt))
+        return;
+    lead_in(pt);
+    if (results < BIT(SHORT_TNT_RESULTS + 1))
+        ptemu_output_put(pt, results << 1, 1);
+    else
+        ptemu_output_put(pt, results << 16 | HEADER_LONG_TNT, 8);
+}
+
+static void put_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip)
+{
+    static const uint8_t sizes[] = {
+        [IP_LOW_16] = 2, [IP_LOW_32] = 4, [IP_SIGN_EXTENDED] = 6, [IP_WHOLE] = 8};
+    uint64_t changed = ip ^ pt->encoder.last_ip;
+    unsigned form = changed >> 16 ? IP_LOW_32 : IP_LOW_16;
+
+    if (changed >> 32 || ptemu_slack_one_in(pt, 8))
+        form = (ip + BIT(47)) >> 48 ? IP_WHOLE : IP_SIGN_EXTENDED;
+    pt->encoder.last_ip = ip;
+    ptemu_output_put(pt, form << IP_FORM_SHIFT | type, 1);
+    ptemu_output_put(pt, ip, sizes[form]);
+}
+
+void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip)
+{
+    if (type == PTEMU_FUP)
+        begin_untimed_packet(pt);
+    else
+        begin_timed_packet(pt);
+    if (type != PTEMU_TIP || !ptemu_fault_drops_packet(pt))
+        put_ip(pt, type, ptemu_traced_ip(pt, ip));
+}
+
+void ptemu_packet_pgd_without_ip(struct ptemu_cpu *pt)
+{
+    begin_timed_packet(pt);
+    ptemu_output_put(pt, PTEMU_TIP_PGD, 1);
+}
+
+void ptemu_packet_psb(struct ptemu_cpu *pt)
+{
+    ptemu_packet_flush_tnt(pt);
+    ptemu_output_drain(pt);
+    pt->msr.byte_count = 0;
+    pt->encoder.last_ip = 0;
+    ptemu_output_put(pt, PTEMU_PSB_HALF, 8);
+    ptemu_output_put(pt, PTEMU_PSB_HALF, 8);
+}
+
+void ptemu_packet_psbend(struct ptemu_cpu *pt)
+{
+    begin_untimed_packet(pt);
+    ptemu_output_put(pt, HEADER_PSBEND, 2);
+}
+
+void ptemu_packet_mode_exec(struct ptemu_cpu *pt, unsigned bits)
+{
+    unsigned long_code = bits == 64, default_32 = bits == 32;
+
+    begin_timed_packet(pt);
+    ptemu_output_put(pt, (default_32 << 1 | long_code) << 8 | HEADER_MODE, 2);
+}
+
+void ptemu_packet_pip(struct ptemu_cpu *pt, uint64_t cr3)
+{
+    begin_timed_packet(pt);
+    ptemu_output_put(pt, cr3 >> 5 << 17 | HEADER_PIP, 8);
+}
+
+void ptemu_packet_ptw(struct ptemu_cpu *pt, uint64_t value, unsigned size, bool fup_follows)
+{
+    unsigned header = size == sizeof(uint64_t) ? HEADER_PTW_8 : HEADER_PTW_4;
+
+    begin_timed_packet(pt);
+    ptemu_output_put(pt, header | (fup_follows ? PTW_FUP_FOLLOWS : 0), 2);
+    ptemu_output_put(pt, value, size);
+}
+
+void ptemu_packet_trace_stop(struct ptemu_cpu *pt)
+{
+    begin_untimed_packet(pt);
+    ptemu_output_put(pt, HEADER_TRACE_STOP, 2);
+}
+
+void ptemu_packet_time(struct ptemu_cpu *pt)
+{
+    if (pt->msr.ctl & CTL_TSC_EN) {
+        begin_timed_packet(pt);
+
+        uint64_t tsc = ptemu_tsc(pt);
+        uint64_t crystal = (uint16_t)(tsc / PTEMU_TSC_PER_CRYSTAL);
+        uint64_t fast_counter = tsc % PTEMU_TSC_PER_CRYSTAL;
+
+        ptemu_output_put(pt, tsc << 8 | PTEMU_TSC_HEADER, 8);
+        if (pt->msr.ctl & CTL_MTC_EN)
+            ptemu_output_put(pt, fast_counter << 40 | crystal << 16 | HEADER_TMA, 7);
+        pt->encoder.cyc_tsc = tsc;
+        pt->encoder.mtc_period = mtc_period(pt, tsc);
+    }
+    begin_timed_packet(pt);
+    ptemu_output_put(pt, CORE_BUS_RATIO << 16 | HEADER_CBR, 4);
+}
+
+void ptemu_packet_mtc(struct ptemu_cpu *pt)
+{
+    uint64_t now = mtc_period(pt, ptemu_tsc(pt));
+
+    /*
+     * The TSC runs on while the guest halts or the simulator is busy. Sending every MTC for that
+     * time would flood the buffer, so a long gap looks like a sleep state, in which MTC stops.
+     */
+    if (now - pt->encoder.mtc_period > MAX_MTC_BURST) {
+        pt->encoder.mtc_period = now - 1;
+        ptemu_packet_time(pt);
+    }
+    while (pt->encoder.mtc_period < now) {
+        lead_in(pt);
+        ptemu_output_put(pt, ++pt->encoder.mtc_period << 8 | HEADER_MTC, 2);
+    }
+}

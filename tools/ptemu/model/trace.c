@@ -1,0 +1,175 @@
+#include "tools/ptemu/model/trace.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+#include "tools/ptemu/model/log.h"
+#include "tools/ptemu/model/output.h"
+#include "tools/ptemu/model/packet.h"
+
+/* Reading the TSC costs as much as several blocks do. */
+enum { BLOCKS_PER_MTC_CHECK = 16 };
+
+static uint64_t cr3_address_bits(const struct ptemu_place *place)
+{
+    return BITS(63, place->pae ? 5 : PAGE_BITS);
+}
+
+void ptemu_trace_set_place(struct ptemu_cpu *pt, const struct ptemu_place *place)
+{
+    bool cpl_selected = pt->msr.ctl & (place->cpl == 0 ? CTL_OS : CTL_USER);
+    bool cr3_matches = !((place->cr3 ^ pt->msr.cr3_match) & cr3_address_bits(place));
+
+    pt->flow.place = *place;
+    pt->flow.ip_mask = BITS(place->bits - 1, 0);
+    if (pt->trigger_en)
+        pt->context_en = cpl_selected && (cr3_matches || !(pt->msr.ctl & CTL_CR3_FILTER));
+}
+
+void ptemu_trace_pip(struct ptemu_cpu *pt)
+{
+    if (pt->context_en && pt->msr.ctl & CTL_OS)
+        ptemu_packet_pip(pt, pt->flow.place.cr3 & cr3_address_bits(&pt->flow.place));
+}
+
+static void apply_ranges(struct ptemu_cpu *pt, uint64_t ip, bool *stop)
+{
+    bool filtered = false, selected = false;
+
+    *stop = false;
+    for (size_t n = 0; n < pt->core->ranges; n++) {
+        uint64_t use = field(pt->msr.ctl, CTL_ADDR_CFG(n));
+        bool inside = ip >= pt->msr.addr[2 * n] && ip <= pt->msr.addr[2 * n + 1];
+
+        filtered |= use == ADDR_CFG_FILTER;
+        selected |= use == ADDR_CFG_FILTER && inside;
+        *stop |= use == ADDR_CFG_STOP && inside && pt->context_en;
+    }
+    pt->filter_en = selected || !filtered;
+}
+
+bool ptemu_trace_gate(struct ptemu_cpu *pt, uint64_t ip, bool name_target)
+{
+    bool was_on = pt->packet_en, stop;
+
+    if (!pt->trigger_en)
+        return false;
+    apply_ranges(pt, ptemu_traced_ip(pt, ip), &stop);
+    pt->packet_en = pt->context_en && pt->filter_en && pt->msr.ctl & CTL_BRANCH_EN && !stop;
+    if (was_on && !pt->packet_en) {
+        if (pt->context_en && (name_target || stop))
+            ptemu_packet_ip(pt, PTEMU_TIP_PGD, ip);
+        else
+            ptemu_packet_pgd_without_ip(pt);
+    } else if (!was_on && pt->packet_en) {
+        pt->flow.calls = 0;
+        ptemu_packet_mode_exec(pt, pt->flow.place.bits);
+        ptemu_packet_ip(pt, PTEMU_TIP_PGE, ip);
+    }
+    if (stop) {
+        ptemu_packet_trace_stop(pt);
+        ptemu_output_drain(pt);
+        ptemu_output_halt(pt, STATUS_STOPPED);
+    }
+    return was_on && pt->packet_en;
+}
+
+static void psb_plus(struct ptemu_cpu *pt, uint64_t ip)
+{
+    pt->flow.calls = 0;
+    ptemu_packet_psb(pt);
+    ptemu_packet_time(pt);
+    ptemu_trace_pip(pt);
+    if (pt->packet_en) {
+        ptemu_packet_mode_exec(pt, pt->flow.place.bits);
+        ptemu_packet_ip(pt, PTEMU_FUP, ip);
+    }
+    ptemu_packet_psbend(pt);
+}
+
+static bool pending(const struct ptemu_cpu *pt, uint64_t status)
+{
+    return pt->msr.ctl & CTL_INJECT_PSB_PMI && pt->msr.status & status;
+}
+
+static void send_first_packets(struct ptemu_cpu *pt, uint64_t ip)
+{
+    bool psb = pt->msr.byte_count == 0 || !(pt->core->features & HAS_PSB_CYC) ||
+               ptemu_output_wants_psb(pt) || pending(pt, STATUS_PEND_PSB) ||
+               ptemu_slack_one_in(pt, 16);
+
+    if (pending(pt, STATUS_PEND_PSB))
+        pt->msr.status &= ~STATUS_PEND_PSB;
+    if (!psb) {
+        ptemu_packet_time(pt);
+        ptemu_trace_gate(pt, ip, true);
+    } else if (ptemu_slack_one_in(pt, 4)) { /* the order in the SDM's table */
+        ptemu_trace_gate(pt, ip, true);
+        psb_plus(pt, ip);
+    } else {
+        psb_plus(pt, ip);
+        ptemu_trace_gate(pt, ip, true);
+    }
+}
+
+void ptemu_trace_start(struct ptemu_cpu *pt, const struct ptemu_place *place)
+{
+    pt->msr.ctl |= CTL_TRACE_EN;
+    ptemu_log(pt->machine,
+              "enable cpu=%u tsc=0x%" PRIx64 " ctl=0x%" PRIx64 " base=0x%" PRIx64 " mask=0x%" PRIx64
+              "%s",
+              pt->index, ptemu_tsc(pt), pt->msr.ctl, pt->msr.output_base,
+              (uint64_t)pt->msr.offset << 32 | pt->msr.mask_or_index,
+              pt->firmware_owned ? " by=firmware" : "");
+    pt->watching = true;
+    pt->countdown = 1;
+    pt->trigger_en = !(pt->msr.status & (STATUS_ERROR | STATUS_STOPPED));
+    pt->packet_en = false;
+    pt->flow.start = place->ip;
+    pt->flow.block = (struct ptemu_block){.exit = PTEMU_EXIT_FALL};
+    ptemu_packet_begin(pt);
+    if (pt->trigger_en)
+        ptemu_output_open(pt);
+    ptemu_trace_set_place(pt, place);
+    if (pt->trigger_en)
+        send_first_packets(pt, place->ip);
+    if (!ptemu_has_slack(pt))
+        ptemu_output_drain(pt);
+    if (pending(pt, STATUS_PEND_TOPA_PMI))
+        ptemu_output_pmi(pt);
+}
+
+void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
+{
+    if (pt->packet_en) {
+        ptemu_packet_ip(pt, PTEMU_FUP, ip);
+        ptemu_packet_pgd_without_ip(pt);
+    }
+    ptemu_output_drain(pt);
+    if (pt->output.pmi_skid)
+        ptemu_output_pmi(pt);
+    if (pt->msr.ctl & CTL_INJECT_PSB_PMI && ptemu_output_wants_psb(pt))
+        pt->msr.status |= STATUS_PEND_PSB;
+    pt->msr.ctl &= ~CTL_TRACE_EN;
+    pt->trigger_en = pt->packet_en = false;
+    pt->watching = pt->paused_by_smi;
+    ptemu_log_writes(pt);
+    ptemu_log(pt->machine, "disable cpu=%u", pt->index);
+    ptemu_log_flush(pt->machine);
+}
+
+void ptemu_trace_poll(struct ptemu_cpu *pt, uint64_t ip)
+{
+    bool mtc = pt->trigger_en && pt->msr.ctl & CTL_MTC_EN;
+
+    pt->countdown = mtc ? BLOCKS_PER_MTC_CHECK : UINT_MAX;
+    if (mtc)
+        ptemu_packet_mtc(pt);
+    if (pt->trigger_en && ptemu_output_wants_psb(pt))
+        psb_plus(pt, ip);
+    if (pt->output.pmi_skid) {
+        pt->countdown = 1;
+        if (--pt->output.pmi_skid == 0)
+            ptemu_output_pmi(pt);
+    }
+}

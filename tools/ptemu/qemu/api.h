@@ -1,0 +1,121 @@
+/*
+ * All that the plugin uses of QEMU. Debian ships no header for the plugin interface, and that
+ * interface cannot change a guest, so this also declares internals that Debian's binaries export.
+ * Everything is looked up when the plugin loads: none of it is linked.
+ */
+#ifndef PTEMU_QEMU_API_H
+#define PTEMU_QEMU_API_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+struct qemu_cpu;  /* CPUState */
+struct qemu_tb;   /* a block that is being translated */
+struct qemu_insn; /* one of its instructions */
+
+struct qemu_info {
+    const char *target;
+    int min_version, version;
+    bool system_emulation;
+    int cpus, max_cpus;
+};
+
+struct qemu_notifier {
+    void (*notify)(struct qemu_notifier *self, void *data);
+    void *links[2];
+};
+
+/* How an x86 CPU's register file begins, in every supported version. */
+struct qemu_env {
+    uint64_t regs[16];
+    uint64_t eip, eflags;
+    uint64_t cc_operands[3];
+    uint32_t cc_op;
+    int32_t direction;
+    uint32_t hflags, hflags2;
+    struct {
+        uint32_t selector;
+        uint64_t base;
+        uint32_t limit, flags;
+    } segments[6], tables[4];
+    uint64_t cr[5];
+};
+
+enum { RAX, RCX, RDX, RBX, RSP };
+enum { SEGMENT_ES, SEGMENT_CS, SEGMENT_SS, SEGMENT_DS, SEGMENT_FS, SEGMENT_GS };
+enum {
+    HFLAG_CPL = 3,
+    HFLAG_INTERRUPT_SHADOW = 1 << 3,
+    HFLAG_CODE_32 = 1 << 4,
+    HFLAG_LONG_MODE = 1 << 14,
+    HFLAG_CODE_64 = 1 << 15,
+    HFLAG_SMM = 1 << 19,
+};
+
+enum qemu_callback_needs { NEEDS_NO_REGISTERS, NEEDS_REGISTERS };
+typedef void qemu_callback(unsigned cpu_index, void *data);
+
+/* Places in a CPU class's table of TCG operations. */
+struct qemu_slots {
+    unsigned restore;   /* restore_state_to_opc */
+    unsigned exception; /* do_interrupt */
+    unsigned interrupt; /* cpu_exec_interrupt */
+};
+
+struct qemu_api {
+    /* The plugin interface. */
+    void (*on_translate)(uint64_t id, void (*callback)(uint64_t id, struct qemu_tb *tb));
+    void (*on_cpu_init)(uint64_t id, void (*callback)(uint64_t id, unsigned cpu_index));
+    void (*on_flush)(uint64_t id, void (*callback)(uint64_t id));
+    void (*on_exit)(uint64_t id, void (*callback)(uint64_t id, void *data), void *data);
+    void (*on_block)(struct qemu_tb *tb, qemu_callback *callback, int needs, void *data);
+    void (*on_insn)(struct qemu_insn *insn, qemu_callback *callback, int needs, void *data);
+    size_t (*insn_count)(const struct qemu_tb *tb);
+    struct qemu_insn *(*insn)(const struct qemu_tb *tb, size_t index);
+    size_t (*insn_size)(const struct qemu_insn *insn);
+
+    /* The machine. */
+    void (*on_reset)(void (*callback)(void *data), void *data);
+    void (*on_suspend)(struct qemu_notifier *notifier);
+    bool (*is_running)(void);
+    void (*physical_rw)(uint64_t address, void *bytes, uint64_t size, bool write);
+    void (*flush_blocks)(struct qemu_cpu *cpu);
+    struct qemu_cpu *(*cpu)(int index);
+    void *(*current_apic)(void);
+    uint64_t (*apic_base_msr)(void *apic);
+
+    /* One CPU. `host_pc` is a callback's return address, which names the guest instruction. */
+    bool (*restore_state)(struct qemu_cpu *cpu, uintptr_t host_pc);
+    void (*leave_block)(struct qemu_cpu *cpu);
+    void (*raise)(struct qemu_env *env, int vector, int error_code, uintptr_t host_pc);
+    void (*cpuid)(struct qemu_env *env, uint32_t leaf, uint32_t subleaf, uint32_t *eax,
+                  uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
+    uint64_t (*tsc)(struct qemu_env *env);
+    uint32_t (*arithmetic_flags)(struct qemu_env *env, int cc_op); /* 10.0 ignores cc_op */
+    uint32_t (*fetch)(struct qemu_env *env, uint64_t address);
+    uint32_t (*load_32)(struct qemu_env *env, uint64_t address, uintptr_t host_pc);
+    uint64_t (*load_64)(struct qemu_env *env, uint64_t address, uintptr_t host_pc);
+    void (*deliver_exception)(struct qemu_cpu *cpu);
+    bool (*deliver_interrupt)(struct qemu_cpu *cpu, int requests);
+
+    struct qemu_slots slots;
+};
+
+extern struct qemu_api qemu;
+
+/* Fills in `qemu`. If this is not a QEMU that the plugin supports, says so and returns false. */
+bool qemu_bind(const struct qemu_info *info);
+
+/* Copies an instruction's bytes and returns their number, at most `room`. */
+size_t qemu_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t room);
+
+/* The CPU that this thread is running. */
+struct qemu_cpu *qemu_current_cpu(void);
+
+/* Reports what stops the plugin once it has loaded, and ends QEMU. */
+__attribute__((noreturn)) void qemu_give_up(const char *message);
+
+#endif

@@ -1,0 +1,19 @@
+/* Tells the model what each CPU executes: blocks, early exits, exceptions and interrupts. */
+#ifndef PTEMU_QEMU_FOLLOW_H
+#define PTEMU_QEMU_FOLLOW_H
+
+#include "tools/ptemu/qemu/vcpu.h"
+
+/* Hooks the events of every CPU of this one's class. Call it once, before any runs. */
+void follow_events(struct qemu_cpu *cpu);
+
+/* Makes a block report itself, if any CPU may be tracing. */
+void follow_block(const struct vcpu *translator, struct qemu_tb *tb);
+
+/* Call it when the model may have begun to watch this CPU, before the CPU runs another block. */
+void follow_cpu(struct vcpu *vcpu);
+
+/* QEMU has discarded every translation. */
+void follow_flushed(uint64_t id);
+
+#endif

@@ -1,0 +1,186 @@
+/*
+ * Each callback runs just before its instruction. It either returns, and QEMU executes the
+ * instruction, or does the work itself and leaves the block. QEMU 7.2 does not save registers for
+ * a callback, but it has saved them for the helper that each of these instructions calls.
+ */
+#include "tools/ptemu/qemu/intercept.h"
+
+#include <string.h>
+
+#include "tools/ptemu/model/decoder.h"
+#include "tools/ptemu/model/flow.h"
+#include "tools/ptemu/model/msr.h"
+#include "tools/ptemu/qemu/follow.h"
+
+#define HOST_PC ((uintptr_t)__builtin_return_address(0))
+#define EFLAGS_RESUME BIT(16)
+
+enum { VECTOR_UD = 6, VECTOR_GP = 13 };
+enum { ESCAPE = 0x0f, WRMSR = 0x30, RDMSR = 0x32, CPUID = 0xa2, GROUP_15 = 0xae };
+enum { PREFIX_REP = 0xf3, PTWRITE_IN_GROUP = 4 };
+
+static uint64_t next_ip(const struct vcpu *vcpu, uintptr_t size)
+{
+    return (vcpu->env->eip + size) & BITS(vcpu_code_bits(vcpu) - 1, 0);
+}
+
+/* After qemu.restore_state(), and neither returns. */
+static void retire(struct vcpu *vcpu, uintptr_t size)
+{
+    vcpu->env->eip = next_ip(vcpu, size);
+    vcpu->env->eflags &= ~EFLAGS_RESUME;
+    vcpu->env->hflags &= ~HFLAG_INTERRUPT_SHADOW;
+    qemu.leave_block(vcpu->cpu);
+}
+
+static void raise_gp(struct vcpu *vcpu)
+{
+    qemu.raise(vcpu->env, VECTOR_GP, 0, 0);
+}
+
+static void on_cpuid(unsigned cpu_index, void *size)
+{
+    struct vcpu *vcpu = &vcpus[cpu_index];
+    uint64_t *regs = vcpu->env->regs;
+    uint32_t leaf = regs[RAX], subleaf = regs[RCX];
+
+    if (!ptemu_cpuid_concerns(leaf))
+        return;
+    qemu.restore_state(vcpu->cpu, HOST_PC);
+
+    struct ptemu_cpuid answer = vcpu_cpuid(vcpu, leaf, subleaf);
+
+    ptemu_cpuid_amend(vcpu->pt.core, leaf, subleaf, &answer);
+    regs[RAX] = answer.eax;
+    regs[RBX] = answer.ebx;
+    regs[RCX] = answer.ecx;
+    regs[RDX] = answer.edx;
+    retire(vcpu, (uintptr_t)size);
+}
+
+/* Outside ring 0, QEMU raises the #GP itself. */
+static bool takes_msr_access(const struct vcpu *vcpu)
+{
+    return !(vcpu->env->hflags & HFLAG_CPL) && ptemu_msr_concerns(vcpu->env->regs[RCX]);
+}
+
+static void on_rdmsr(unsigned cpu_index, void *size)
+{
+    struct vcpu *vcpu = &vcpus[cpu_index];
+    uint64_t *regs = vcpu->env->regs, value;
+
+    if (!takes_msr_access(vcpu))
+        return;
+    qemu.restore_state(vcpu->cpu, HOST_PC);
+    if (!ptemu_msr_read(&vcpu->pt, regs[RCX], &value))
+        raise_gp(vcpu);
+    regs[RAX] = (uint32_t)value;
+    regs[RDX] = value >> 32;
+    retire(vcpu, (uintptr_t)size);
+}
+
+static void on_wrmsr(unsigned cpu_index, void *size)
+{
+    struct vcpu *vcpu = &vcpus[cpu_index];
+    const uint64_t *regs = vcpu->env->regs;
+    uint64_t value = regs[RDX] << 32 | (uint32_t)regs[RAX];
+
+    if (!takes_msr_access(vcpu))
+        return;
+    qemu.restore_state(vcpu->cpu, HOST_PC);
+    if (!ptemu_msr_write(&vcpu->pt, regs[RCX], value, next_ip(vcpu, (uintptr_t)size)))
+        raise_gp(vcpu);
+    follow_cpu(vcpu);
+    retire(vcpu, (uintptr_t)size);
+}
+
+static uint64_t linear(const struct vcpu *vcpu, unsigned segment, uint64_t offset)
+{
+    if (vcpu_code_bits(vcpu) != 64)
+        return (uint32_t)(vcpu->env->segments[segment].base + offset);
+    return segment >= SEGMENT_FS ? vcpu->env->segments[segment].base + offset : offset;
+}
+
+static uint64_t register_value(const struct vcpu *vcpu, ZydisRegister name, uint64_t rip)
+{
+    if (name == ZYDIS_REGISTER_NONE)
+        return 0;
+    if (ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_IP)
+        return rip;
+    return vcpu->env->regs[ZydisRegisterGetId(name)];
+}
+
+/* Does not return if the load faults. */
+static uint64_t operand_value(struct vcpu *vcpu, const ZydisDecodedInstruction *insn,
+                              const ZydisDecodedOperand *operand)
+{
+    uint64_t rip = next_ip(vcpu, insn->length);
+
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+        return register_value(vcpu, operand->reg.value, rip);
+
+    uint64_t offset = register_value(vcpu, operand->mem.base, rip) + operand->mem.disp.value +
+                      register_value(vcpu, operand->mem.index, rip) * operand->mem.scale;
+    uint64_t address = linear(vcpu, ZydisRegisterGetId(operand->mem.segment),
+                              offset & BITS(insn->address_width - 1, 0));
+
+    return operand->size == 64 ? qemu.load_64(vcpu->env, address, 0)
+                               : qemu.load_32(vcpu->env, address, 0);
+}
+
+/* QEMU stopped reading this instruction when it found it invalid, so it is fetched again. */
+static void on_ptwrite(unsigned cpu_index, void *unused)
+{
+    struct vcpu *vcpu = &vcpus[cpu_index];
+    ZydisDecoder decoder = ptemu_decoder(vcpu_code_bits(vcpu));
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecodedInstruction insn;
+    uint8_t bytes[PTEMU_MAX_INSN_BYTES];
+    ZyanStatus status = ZYDIS_STATUS_NO_MORE_DATA;
+
+    (void)unused;
+    qemu.restore_state(vcpu->cpu, HOST_PC);
+    for (size_t size = 0; size < sizeof(bytes) && status == ZYDIS_STATUS_NO_MORE_DATA; size++) {
+        bytes[size] = qemu.fetch(vcpu->env, linear(vcpu, SEGMENT_CS, vcpu->env->eip + size));
+        status = ZydisDecoderDecodeFull(&decoder, bytes, size + 1, &insn, operands);
+    }
+    if (ZYAN_FAILED(status) || insn.mnemonic != ZYDIS_MNEMONIC_PTWRITE)
+        qemu.raise(vcpu->env, VECTOR_UD, 0, 0);
+
+    uint64_t value = operand_value(vcpu, &insn, &operands[0]);
+
+    if (vcpu->pt.watching)
+        ptemu_flow_ptwrite(&vcpu->pt, vcpu->env->eip, value, operands[0].size / 8);
+    retire(vcpu, insn.length);
+}
+
+/* LOCK is left out: it makes each of these instructions invalid. */
+static bool is_prefix(uint8_t byte, unsigned bits)
+{
+    static const uint8_t legacy[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3};
+
+    return memchr(legacy, byte, sizeof(legacy)) || (bits == 64 && byte >> 4 == 4);
+}
+
+void intercept_insn(const struct vcpu *translator, struct qemu_insn *insn)
+{
+    uint8_t bytes[PTEMU_MAX_INSN_BYTES + 3] = {0};
+    size_t size = qemu_insn_bytes(insn, bytes, PTEMU_MAX_INSN_BYTES), prefixes = 0;
+
+    while (is_prefix(bytes[prefixes], vcpu_code_bits(translator)))
+        prefixes++;
+
+    const uint8_t *opcode = bytes + prefixes;
+
+    if (opcode[0] != ESCAPE)
+        return;
+    if (opcode[1] == CPUID)
+        qemu.on_insn(insn, on_cpuid, NEEDS_REGISTERS, (void *)size);
+    else if (opcode[1] == RDMSR)
+        qemu.on_insn(insn, on_rdmsr, NEEDS_REGISTERS, (void *)size);
+    else if (opcode[1] == WRMSR)
+        qemu.on_insn(insn, on_wrmsr, NEEDS_REGISTERS, (void *)size);
+    else if (opcode[1] == GROUP_15 && field(opcode[2], BITS(5, 3)) == PTWRITE_IN_GROUP &&
+             memchr(bytes, PREFIX_REP, prefixes) && translator->pt.core->features & HAS_PTWRITE)
+        qemu.on_insn(insn, on_ptwrite, NEEDS_REGISTERS, NULL);
+}

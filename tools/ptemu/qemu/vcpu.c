@@ -1,0 +1,161 @@
+#include "tools/ptemu/qemu/vcpu.h"
+
+#include <malloc.h>
+#include <string.h>
+
+#define APIC_PAGE UINT64_C(0xfee00000) /* also where an MSI is written */
+#define APIC_BASE_X2APIC BIT(10)
+#define APIC_SPURIOUS_ENABLED BIT(8)
+#define LVT_VECTOR_AND_MODE BITS(10, 0)
+#define LVT_MASKED BIT(16)
+#define CR0_PAGING BIT(31)
+#define CR4_PAE BIT(5)
+
+enum { APIC_ID = 0x20, APIC_SPURIOUS = 0xf0, APIC_LVT_PERFORMANCE = 0x340 };
+enum { XAPIC_ID_SHIFT = 24, MSI_DESTINATION_SHIFT = 12 };
+
+struct vcpu *vcpus;
+unsigned vcpu_count;
+
+bool vcpus_allocate(unsigned count)
+{
+    vcpus = aligned_alloc(_Alignof(struct vcpu), count * sizeof(*vcpus));
+    if (!vcpus)
+        return false;
+    memset(vcpus, 0, count * sizeof(*vcpus));
+    vcpu_count = count;
+    return true;
+}
+
+static bool in_reset_state(const struct qemu_env *env)
+{
+    return env->eip == 0xfff0 && env->segments[SEGMENT_CS].selector == 0xf000 &&
+           env->segments[SEGMENT_CS].base == 0xffff0000 && env->cr[0] == 0x60000010 &&
+           (env->hflags & (HFLAG_CPL | HFLAG_CODE_32 | HFLAG_CODE_64)) == 0;
+}
+
+/* Finding the registers by their reset values also proves that struct qemu_env is right. */
+static size_t find_env(struct qemu_cpu *cpu)
+{
+    size_t size = malloc_usable_size(cpu);
+
+    for (size_t at = 0; at + sizeof(struct qemu_env) <= size; at += sizeof(uint64_t))
+        if (in_reset_state((struct qemu_env *)((char *)cpu + at)))
+            return at;
+    qemu_give_up("cannot find the registers in this QEMU's CPU");
+}
+
+void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu)
+{
+    static size_t env_offset;
+
+    if (!env_offset)
+        env_offset = find_env(cpu);
+    vcpu->env = (struct qemu_env *)((char *)cpu + env_offset);
+    vcpu->cpu = cpu;
+}
+
+struct vcpu *vcpu_of(const struct qemu_cpu *cpu)
+{
+    for (unsigned i = 0; i < vcpu_count; i++)
+        if (vcpus[i].cpu == cpu)
+            return &vcpus[i];
+    return NULL;
+}
+
+unsigned vcpu_code_bits(const struct vcpu *vcpu)
+{
+    if (vcpu->env->hflags & HFLAG_CODE_64)
+        return 64;
+    return vcpu->env->hflags & HFLAG_CODE_32 ? 32 : 16;
+}
+
+struct ptemu_cpuid vcpu_cpuid(const struct vcpu *vcpu, uint32_t leaf, uint32_t subleaf)
+{
+    struct ptemu_cpuid answer;
+
+    qemu.cpuid(vcpu->env, leaf, subleaf, &answer.eax, &answer.ebx, &answer.ecx, &answer.edx);
+    return answer;
+}
+
+static void read_memory(uint64_t address, void *bytes, size_t size)
+{
+    qemu.physical_rw(address, bytes, size, false);
+}
+
+static void write_memory(uint64_t address, const void *bytes, size_t size)
+{
+    qemu.physical_rw(address, (void *)bytes, size, true);
+}
+
+static uint64_t read_tsc(const struct ptemu_cpu *pt)
+{
+    return qemu.tsc(vcpus[pt->index].env);
+}
+
+static struct ptemu_place read_place(const struct ptemu_cpu *pt)
+{
+    const struct vcpu *vcpu = &vcpus[pt->index];
+    const struct qemu_env *env = vcpu->env;
+
+    return (struct ptemu_place){
+        .ip = env->eip,
+        .cs_base = env->segments[SEGMENT_CS].base,
+        .cr3 = env->cr[3],
+        .cpl = env->hflags & HFLAG_CPL,
+        .bits = vcpu_code_bits(vcpu),
+        .pae = env->cr[0] & CR0_PAGING && env->cr[4] & CR4_PAE && !(env->hflags & HFLAG_LONG_MODE),
+        .smm = env->hflags & HFLAG_SMM,
+    };
+}
+
+static void read_condition(const struct ptemu_cpu *pt, uint64_t *rflags, uint64_t *rcx)
+{
+    struct qemu_env *env = vcpus[pt->index].env;
+
+    *rflags = qemu.arithmetic_flags(env, (int)env->cc_op);
+    *rcx = env->regs[RCX];
+}
+
+/* The page shows the calling thread's APIC, and QEMU keeps it open in x2APIC mode too. */
+static uint32_t apic_read(unsigned offset)
+{
+    uint32_t value;
+
+    read_memory(APIC_PAGE + offset, &value, sizeof(value));
+    return value;
+}
+
+static void apic_write(uint64_t offset, uint32_t value)
+{
+    write_memory(APIC_PAGE + offset, &value, sizeof(value));
+}
+
+/* QEMU's APIC stores the performance entry but never fires it; an MSI has the same effect. */
+static void send_pmi(const struct ptemu_cpu *pt)
+{
+    void *apic = qemu.current_apic();
+
+    (void)pt;
+    if (!apic)
+        return;
+
+    uint32_t entry = apic_read(APIC_LVT_PERFORMANCE);
+    uint64_t id = apic_read(APIC_ID);
+
+    if (entry & LVT_MASKED || !(apic_read(APIC_SPURIOUS) & APIC_SPURIOUS_ENABLED))
+        return;
+    if (!(qemu.apic_base_msr(apic) & APIC_BASE_X2APIC))
+        id >>= XAPIC_ID_SHIFT;
+    apic_write(APIC_LVT_PERFORMANCE, entry | LVT_MASKED);
+    apic_write(id << MSI_DESTINATION_SHIFT, entry & LVT_VECTOR_AND_MODE);
+}
+
+const struct ptemu_host vcpu_host = {
+    .read = read_memory,
+    .write = write_memory,
+    .tsc = read_tsc,
+    .place = read_place,
+    .condition = read_condition,
+    .pmi = send_pmi,
+};

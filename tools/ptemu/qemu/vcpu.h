@@ -1,0 +1,36 @@
+/* Pairs each of QEMU's CPUs with the model's, and gives the model its view of them. */
+#ifndef PTEMU_QEMU_VCPU_H
+#define PTEMU_QEMU_VCPU_H
+
+#include "tools/ptemu/model/cpu.h"
+#include "tools/ptemu/qemu/api.h"
+
+struct vcpu {
+    _Alignas(64) struct qemu_env *env;
+    struct qemu_cpu *cpu; /* NULL until it is plugged in */
+    unsigned idle_blocks; /* reported while the model was not watching */
+    struct ptemu_cpu pt;
+};
+
+/* By QEMU's CPU index. */
+extern struct vcpu *vcpus;
+extern unsigned vcpu_count;
+
+extern const struct ptemu_host vcpu_host;
+
+/* Returns false if memory runs out. */
+bool vcpus_allocate(unsigned count);
+
+/* The first CPU to be attached must be in its reset state. */
+void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu);
+
+/* NULL if the CPU is not attached. */
+struct vcpu *vcpu_of(const struct qemu_cpu *cpu);
+
+/* 16, 32 or 64. */
+unsigned vcpu_code_bits(const struct vcpu *vcpu);
+
+/* What QEMU itself answers. */
+struct ptemu_cpuid vcpu_cpuid(const struct vcpu *vcpu, uint32_t leaf, uint32_t subleaf);
+
+#endif
