@@ -1,0 +1,30 @@
+"""The bug that ptwake looks for, in Debian's own Linux."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from linux import guest
+from ptwake_host import ranges, writelog
+
+PAGE_0 = range(ranges.PAGE_SIZE)
+
+
+def test_a_trace_across_s3_overwrites_page_0(tmp_path):
+    path = tmp_path / "emulator.log"
+    output = guest.run(Path(__file__).with_name("page0.sh").read_text(),
+                       guest.pt_arguments("--write-log", path),
+                       board=replace(guest.BOARD, firmware="uefi"),
+                       kernel_options=["iomem=relaxed"])
+    print(output)
+    changed = dict(re.findall(r"^(.*): (\d+) bytes of page 0 changed", output, re.MULTILINE))
+    assert changed["sleep alone"] == changed["trace alone"] == "0"
+    # The reset registers describe a ring of 128 bytes, and some trace bytes are zero.
+    assert int(changed["trace across sleep"]) > 32
+
+    # It was the trace that did it, and only after the second wake.
+    with path.open() as lines:
+        log = writelog.parse(lines)
+    assert log.wakes == 2 and log.writes[1]
+    assert {wakes for wakes, writes in log.writes.items()
+            if any(ranges.overlap(write.addresses, PAGE_0) for write in writes)} == {2}
