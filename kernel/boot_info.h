@@ -1,0 +1,32 @@
+/* What every way of booting hands to the kernel. It holds copies, and points at nothing loaded. */
+#pragma once
+
+#include "kernel/mm/memory_map.h"
+
+enum { COMMAND_LINE_MAX = 4096, CONFIG_FILE_MAX = 65536, RSDP_SIZE = 36 };
+
+enum boot_path { BOOT_UEFI_LOADER, BOOT_MULTIBOOT2_UEFI, BOOT_MULTIBOOT2_BIOS };
+
+struct framebuffer {
+    phys_t address; /* 0 if there is none */
+    uint32_t width, height;
+    uint32_t pitch; /* bytes from one row to the next */
+    uint32_t bytes_per_pixel;
+    uint32_t white; /* the pixel with all of red, green and blue */
+};
+
+struct boot_info {
+    enum boot_path path;
+    phys_t efi_system_table; /* 0 under BIOS */
+    uint8_t rsdp[RSDP_SIZE]; /* zeros if there is no ACPI */
+    struct framebuffer framebuffer;
+    struct memory_map memory; /* as firmware gave it: in any order, and maybe overlapping */
+
+    /* A size may exceed its array: the text was too long, and the kernel will say so. */
+    size_t command_line_size, config_size;
+    char command_line[COMMAND_LINE_MAX];
+    char config[CONFIG_FILE_MAX]; /* ptwake.cfg */
+};
+
+/* The start-up list. Runs with the boot page tables: the first 4 GiB are in the direct map. */
+NORETURN void kernel_main(struct boot_info *boot);

@@ -1,0 +1,48 @@
+/* Exceptions, NMIs and interrupts. */
+#pragma once
+
+#include "kernel/lib/base.h"
+
+enum vector {
+    VECTOR_NMI = 2,
+    VECTOR_DOUBLE_FAULT = 8,
+    VECTOR_PAGE_FAULT = 14,
+    VECTOR_MACHINE_CHECK = 18,
+    VECTOR_FIRST_IRQ = 0x20,
+    VECTOR_LEGACY_PIC = 0x20, /* 16 vectors, all masked; only spurious ones arrive */
+    VECTOR_TICK = 0xec,
+    VECTOR_IRQ_WORK = 0xf6,
+    VECTOR_SPURIOUS = 0xff,
+    VECTORS = 256,
+};
+
+/* As trap_entry.asm and the CPU push it. */
+struct trap_frame {
+    uint64_t r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax;
+    uint64_t vector, error_code;
+    uint64_t rip, cs, rflags, rsp, ss;
+};
+
+/* What the kernel needs from the driver of the calling CPU's interrupt controller. */
+struct irq_controller {
+    void (*acknowledge)(unsigned vector);
+    void (*send_self)(unsigned vector);
+};
+
+void irq_set_controller(const struct irq_controller *controller);
+void irq_send_self(unsigned vector);
+
+/* The handler runs with interrupts off, after the interrupt was acknowledged. */
+void irq_set_handler(unsigned vector, void (*handler)(struct trap_frame *frame));
+
+/* NMIs merge, so every handler runs at each one and finds out whether it has work. */
+struct nmi_handler {
+    void (*run)(struct trap_frame *frame);
+    struct nmi_handler *next;
+};
+
+void nmi_add_handler(struct nmi_handler *handler);
+void nmi_remove_handler(struct nmi_handler *handler);
+
+void trap_build_idt(void);
+void trap_load_idt(void);

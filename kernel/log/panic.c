@@ -1,0 +1,76 @@
+#include "kernel/log/panic.h"
+
+#include "kernel/cpu/x86.h"
+#include "kernel/log/backtrace.h"
+#include "kernel/log/console.h"
+#include "kernel/log/log.h"
+#include "kernel/power/shutdown.h"
+
+static void begin(const char *message)
+{
+    static unsigned depth;
+
+    irq_disable();
+    /* A second panic still gets its line out; a third is the console itself failing. */
+    if (++depth > 2)
+        cpu_halt();
+    console_seize();
+    log_note("panic: %s", message);
+    if (depth > 1) {
+        log_note("end: status=%d", STATUS_ERROR);
+        cpu_halt();
+    }
+}
+
+static NORETURN void finish(const char *message)
+{
+    log_line("Bail out! %s", message);
+    end_run(STATUS_ERROR);
+}
+
+void panic(const char *format, ...)
+{
+    struct text message = TEXT(256);
+
+    text_add_caller_args(&message, format);
+    begin(message.data);
+    log_backtrace((uintptr_t)panic, (uintptr_t)__builtin_frame_address(0));
+    finish(message.data);
+}
+
+void panic_in(const struct trap_frame *f, const char *message)
+{
+    begin(message);
+    log_note("RIP %016lx RSP %016lx RFLAGS %08lx CS %04lx SS %04lx", f->rip, f->rsp, f->rflags,
+             f->cs, f->ss);
+    log_note("RAX %016lx RBX %016lx RCX %016lx", f->rax, f->rbx, f->rcx);
+    log_note("RDX %016lx RSI %016lx RDI %016lx", f->rdx, f->rsi, f->rdi);
+    log_note("RBP %016lx R8  %016lx R9  %016lx", f->rbp, f->r8, f->r9);
+    log_note("R10 %016lx R11 %016lx R12 %016lx", f->r10, f->r11, f->r12);
+    log_note("R13 %016lx R14 %016lx R15 %016lx", f->r13, f->r14, f->r15);
+    log_note("CR0 %08lx CR2 %016lx CR3 %016lx CR4 %08lx", read_cr0(), read_cr2(), read_cr3(),
+             read_cr4());
+    log_backtrace(f->rip, f->rbp);
+    finish(message);
+}
+
+void panic_exception(const struct trap_frame *frame)
+{
+    static const char *const names[VECTOR_FIRST_IRQ] = {
+        [0] = "divide error",         [1] = "debug trap",
+        [3] = "breakpoint",           [6] = "invalid opcode",
+        [7] = "device not available", [8] = "double fault",
+        [10] = "invalid TSS",         [11] = "segment not present",
+        [12] = "stack fault",         [13] = "general protection fault",
+        [14] = "page fault",          [16] = "x87 error",
+        [17] = "alignment check",     [18] = "machine check",
+        [19] = "SIMD error",
+    };
+    const char *name = names[frame->vector];
+    struct text message = TEXT(256);
+
+    text_add(&message, "%s (vector %lu, error code %#lx) in ", name ? name : "exception",
+             frame->vector, frame->error_code);
+    text_add_symbol(&message, frame->rip);
+    panic_in(frame, message.data);
+}

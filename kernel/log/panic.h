@@ -1,0 +1,10 @@
+/* The end of a run that cannot go on: a message, a backtrace, and exit status 3. */
+#pragma once
+
+#include "kernel/cpu/trap.h"
+
+NORETURN void panic(const char *format, ...) PRINTF_LIKE(1);
+
+/* With the registers and the backtrace of the code that `frame` interrupted. */
+NORETURN void panic_in(const struct trap_frame *frame, const char *message);
+NORETURN void panic_exception(const struct trap_frame *frame);

@@ -1,0 +1,127 @@
+#include "kernel/mm/paging.h"
+
+#include "kernel/cpu/msr.h"
+#include "kernel/lib/spinlock.h"
+#include "kernel/lib/string.h"
+#include "kernel/log/panic.h"
+#include "kernel/mm/page.h"
+
+#define PTE_PRESENT BIT(0)
+#define PTE_WRITABLE BIT(1)
+#define PTE_LARGE BIT(7)
+#define PTE_NO_EXECUTE BIT(63)
+#define PTE_ADDRESS UINT64_C(0x000ffffffffff000)
+
+/* PWT and PCD index the PAT: its reset value, but for write-combining in place of write-through. */
+#define PAT_VALUE UINT64_C(0x0007040600070106)
+#define PTE_WRITE_COMBINING BIT(3)
+#define PTE_UNCACHED (BIT(3) | BIT(4))
+
+#define CPUID_EDX_NX BIT(20)
+#define LARGE_PAGE_SIZE (2 * MIB)
+#define SPARE_TABLES_SIZE MIB
+
+enum level { LEVEL_PAGE, LEVEL_LARGE_PAGE, LEVEL_TOP = 3 };
+
+static struct spinlock lock;
+static uint64_t *top_table;
+static uint64_t no_execute;
+
+/* Firmware's AML maps devices at any time, even while a scan of memory holds every free page. */
+static phys_t spare_tables, spare_tables_end;
+
+static phys_t new_table(void)
+{
+    phys_t table = page_alloc(PAGE_SIZE);
+
+    if (!table) {
+        if (spare_tables == spare_tables_end)
+            panic("out of memory for page tables");
+        table = spare_tables;
+        spare_tables += PAGE_SIZE;
+    }
+    memset(phys_to_virt(table), 0, PAGE_SIZE);
+    return table;
+}
+
+/* The entry for `address` at the wanted level, or the large page above it that covers it. */
+static uint64_t *walk(uintptr_t address, enum level wanted)
+{
+    uint64_t *table = top_table;
+
+    for (unsigned level = LEVEL_TOP;; level--) {
+        uint64_t *entry = &table[address >> (12 + 9 * level) & 511];
+
+        if (level == wanted || *entry & PTE_LARGE)
+            return entry;
+        if (!(*entry & PTE_PRESENT))
+            *entry = new_table() | PTE_PRESENT | PTE_WRITABLE;
+        table = phys_to_virt(*entry & PTE_ADDRESS);
+    }
+}
+
+/* Only fills empty entries, so no TLB needs a flush. */
+static void map_page(uintptr_t address, phys_t page, uint64_t flags)
+{
+    uint64_t *entry = walk(address, LEVEL_PAGE);
+
+    if (!(*entry & PTE_PRESENT))
+        *entry = page | flags | PTE_PRESENT;
+}
+
+static void map_direct(phys_t start, phys_t end, uint64_t flags)
+{
+    flags |= PTE_WRITABLE | no_execute;
+    while (start < end) {
+        uintptr_t address = DIRECT_MAP_BASE + start;
+        /* A large page at 0 would span the fixed-range MTRRs' several memory types. */
+        bool fits_large = start && start % LARGE_PAGE_SIZE == 0 && end - start >= LARGE_PAGE_SIZE;
+        uint64_t *large = fits_large ? walk(address, LEVEL_LARGE_PAGE) : NULL;
+
+        if (large && !(*large & PTE_PRESENT)) {
+            *large = start | flags | PTE_LARGE | PTE_PRESENT;
+            start += LARGE_PAGE_SIZE;
+        } else {
+            map_page(address, start, flags);
+            start += PAGE_SIZE;
+        }
+    }
+}
+
+static void map_image(const char *start, const char *end, uint64_t flags)
+{
+    for (const char *page = start; page < end; page += PAGE_SIZE)
+        if (page != boot_stack_guard)
+            map_page((uintptr_t)page, virt_to_phys(page), flags);
+}
+
+void paging_init(void)
+{
+    if (cpuid(0x80000001, 0).edx & CPUID_EDX_NX) {
+        msr_write(MSR_EFER, msr_read(MSR_EFER) | EFER_NXE);
+        no_execute = PTE_NO_EXECUTE;
+    }
+    msr_write(MSR_PAT, PAT_VALUE);
+
+    top_table = phys_to_virt(new_table());
+    map_image(image_start, text_end, 0);
+    map_image(text_end, rodata_end, no_execute);
+    map_image(rodata_end, image_end, PTE_WRITABLE | no_execute);
+    map_direct(0, PAGE_SIZE, 0); /* RAM on every PC, even where the map reserves it */
+    for_each_memory_range (range, physical_memory())
+        if (range->type != MEMORY_RESERVED)
+            map_direct(range->start, range->end, 0);
+    write_cr3(virt_to_phys(top_table));
+
+    spare_tables = page_alloc(SPARE_TABLES_SIZE);
+    spare_tables_end = spare_tables ? spare_tables + SPARE_TABLES_SIZE : 0;
+}
+
+void *map_device(phys_t start, uint64_t size, enum cache_mode mode)
+{
+    spin_lock(&lock);
+    map_direct(align_down(start, PAGE_SIZE), align_up(start + size, PAGE_SIZE),
+               mode == UNCACHED ? PTE_UNCACHED : PTE_WRITE_COMBINING);
+    spin_unlock(&lock);
+    return phys_to_virt(start);
+}

@@ -1,0 +1,49 @@
+/* Boot options: the same words on a command line and in ptwake.cfg. table.h lists them. */
+#pragma once
+
+#include "kernel/lib/slice.h"
+#include "kernel/lib/text.h"
+#include "kernel/options/injections.h"
+#include "kernel/options/safeguards.h"
+
+enum { OPTION_VALUE_MAX = 512, OPTION_ERROR_MAX = 768 };
+
+/* In the order of the words in table.h. */
+enum { SCAN_LOW, SCAN_ALL };
+enum { APIC_KEEP, APIC_X2APIC };
+enum { END_POWEROFF, END_REBOOT, END_HALT };
+
+struct options {
+#define NUMBER(name, ...) uint64_t name;
+#define CHOICE(name, ...) unsigned name;
+#define SET(name, ...) uint64_t name;
+#define STRING(name, ...) char name[OPTION_VALUE_MAX + 1];
+#include "kernel/options/table.h"
+#undef NUMBER
+#undef CHOICE
+#undef SET
+#undef STRING
+};
+
+extern struct options options;
+
+static inline bool safeguard_on(enum safeguard safeguard)
+{
+    return !(options.without & BIT(safeguard));
+}
+
+static inline bool injected(enum injection injection)
+{
+    return options.inject & BIT(injection);
+}
+
+void options_set_defaults(struct options *into);
+
+/* Sets one option from lower-case text. On failure it changes nothing, and explains in `error`. */
+bool options_set(struct options *into, struct slice name, struct slice value, struct text *error);
+
+/* Adds "name=value" for each option that differs from its default, in words that parse again. */
+void options_format_changed(const struct options *from, struct text *text);
+
+/* Adds "name<TAB>help" for the option at `index`. False past the last one. */
+bool options_format_help(size_t index, struct text *text);

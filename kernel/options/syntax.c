@@ -1,0 +1,95 @@
+#include "kernel/options/syntax.h"
+
+#include "kernel/lib/string.h"
+
+static int peek(const struct slice *line)
+{
+    return line->length && *line->data != '#' ? (uint8_t)*line->data : '\0';
+}
+
+static void advance(struct slice *line)
+{
+    line->data++;
+    line->length--;
+}
+
+static void skip_spaces(struct slice *line)
+{
+    while (isspace(peek(line)))
+        advance(line);
+}
+
+/* Moves characters to `word`, in lower case, up to a space or `stop`. */
+static void read_word(struct slice *line, char stop, struct text *word)
+{
+    for (int c; (c = peek(line)) && !isspace(c) && c != stop; advance(line))
+        if (c != '"')
+            text_add(word, "%c", tolower(c));
+}
+
+static void read_list(struct slice *line, struct text *list)
+{
+    for (;;) {
+        skip_spaces(line);
+        read_word(line, ',', list);
+        skip_spaces(line);
+        if (!slice_skip(line, ","))
+            return;
+        text_add(list, ",");
+    }
+}
+
+static bool parse_setting(struct options *into, struct slice *line, struct text *error)
+{
+    struct text name = TEXT(64), value = TEXT(OPTION_VALUE_MAX + 2);
+
+    read_word(line, '=', &name);
+    skip_spaces(line);
+    if (slice_skip(line, "="))
+        read_list(line, &value);
+    if (value.length > OPTION_VALUE_MAX) {
+        text_add(error, "%s: the value is longer than %d characters", name.data, OPTION_VALUE_MAX);
+        return false;
+    }
+    return options_set(into, slice_of(name.data), slice_of(value.data), error);
+}
+
+bool options_parse_words(struct options *into, struct slice words, struct text *error)
+{
+    for (skip_spaces(&words); peek(&words); skip_spaces(&words))
+        if (!parse_setting(into, &words, error))
+            return false;
+    return true;
+}
+
+/* Takes the next line, which LF, CRLF or a lone CR ends. */
+static struct slice take_line(struct slice *file)
+{
+    struct slice line = {file->data, 0};
+
+    while (file->length && *file->data != '\n' && *file->data != '\r') {
+        advance(file);
+        line.length++;
+    }
+    slice_skip(file, "\r");
+    slice_skip(file, "\n");
+    return line;
+}
+
+bool options_parse_file(struct options *into, struct slice file, struct text *error)
+{
+    if (strnlen(file.data, file.length) != file.length) {
+        text_add(error, "ptwake.cfg holds zero bytes, as UTF-16 text does: save it as UTF-8");
+        return false;
+    }
+    slice_skip(&file, "\xef\xbb\xbf");
+    for (unsigned number = 1; file.length; number++) {
+        struct text why = TEXT(OPTION_ERROR_MAX);
+
+        if (!options_parse_words(into, take_line(&file), &why)) {
+            text_add(error, "ptwake.cfg line %u: %s", number, why.data);
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,50 @@
+/* Events, after the manner of Linux's perf. Each belongs to the CPU that opened it. */
+#pragma once
+
+#include "kernel/perf/irq_work.h"
+
+struct aux_buffer;
+struct event;
+
+/* All but `open` and `close` are called with interrupts off. */
+struct event_source {
+    const char *name;
+    /* Returns NULL, or why the event cannot be had. */
+    const char *(*open)(struct event *event);
+    void (*close)(struct event *event);
+    /* Gives the event the hardware and starts it; takes it off, bringing its buffer up to date. */
+    bool (*add)(struct event *event);
+    void (*remove)(struct event *event);
+    /* Copies the newest `size` bytes of a snapshot buffer. May be called from an NMI. */
+    bool (*sample_aux)(struct event *event, void *to, size_t size);
+
+    struct event_source *next;
+};
+
+enum event_state { EVENT_OFF, EVENT_ACTIVE };
+
+struct event {
+    /* Set by the owner before event_open(). */
+    uint64_t config; /* its meaning is the source's */
+    struct aux_buffer *aux;
+
+    const struct event_source *source;
+    void *source_data;
+    enum event_state state;
+    struct irq_work deferred_disable;
+};
+
+void event_source_register(struct event_source *source);
+
+/* Returns NULL, or why not. The event starts disabled. */
+const char *event_open(struct event *event, const char *source_name);
+void event_close(struct event *event);
+
+bool event_enable(struct event *event);
+void event_disable(struct event *event);
+
+/* Safe in an NMI: the event is disabled once interrupts are on. */
+void event_disable_later(struct event *event);
+
+/* Safe in an NMI. False unless the event is active and has a snapshot buffer that large. */
+bool event_sample_aux(struct event *event, void *to, size_t size);

@@ -1,0 +1,24 @@
+/* The end of a run. */
+#pragma once
+
+#include "kernel/lib/base.h"
+
+enum exit_status {
+    STATUS_PASS = 0,
+    STATUS_FAIL = 1,
+    STATUS_USAGE = 2,
+    STATUS_ERROR = 3,
+    STATUS_SKIP = 77,
+};
+
+/* A function that returns has failed, and has said why. */
+struct platform_power_ops {
+    void (*prepare_power_off)(void); /* with interrupts on */
+    void (*power_off)(void);
+    void (*reboot)(void);
+};
+
+void shutdown_set_platform(const struct platform_power_ops *ops);
+
+/* Logs the status, runs the shutdown callbacks, and does what `end=` says. */
+NORETURN void end_run(enum exit_status status);

@@ -1,0 +1,99 @@
+#include "kernel/power/sleep.h"
+
+#include "kernel/cpu/saved_state.h"
+#include "kernel/cpu/x86.h"
+#include "kernel/options/options.h"
+#include "kernel/power/syscore.h"
+#include "kernel/power/trampoline.h"
+#include "kernel/time/clock.h"
+#include "kernel/time/watchdog.h"
+
+const struct probe_point probe_sleep_quiesced = {"sleep.quiesced"},
+                         probe_sleep_suspended = {"sleep.suspended"},
+                         probe_wake_first = {"wake.first"}, probe_wake_restored = {"wake.restored"},
+                         probe_sleep_resumed = {"sleep.resumed"};
+
+struct sleep_request {
+    unsigned seconds;
+    struct text *error;
+};
+
+static const struct platform_sleep_ops *platform;
+static unsigned sleeps;
+static uint64_t last_wake_ns;
+
+void sleep_set_platform(const struct platform_sleep_ops *ops)
+{
+    platform = ops;
+}
+
+const char *sleep_unavailable(void)
+{
+    if (!platform)
+        return "the machine has no usable ACPI tables";
+    if (!trampoline_address())
+        return "no page below 1 MiB is free for the waking vector";
+    return platform->unavailable();
+}
+
+unsigned sleep_count(void)
+{
+    return sleeps;
+}
+
+/* Power supplies and embedded controllers need a while after one wake before the next sleep. */
+static void stay_awake(void)
+{
+    while (sleeps && clock_now_ns() - last_wake_ns < options.awake * SECOND) {
+        watchdog_feed();
+        clock_delay(MILLISECOND);
+    }
+}
+
+static void enter(void *context)
+{
+    struct sleep_request *request = context;
+
+    platform->enter(request->seconds, request->error);
+}
+
+static bool suspend_and_sleep(struct sleep_request *request)
+{
+    const struct syscore_ops *refused = syscore_suspend();
+
+    if (refused) {
+        text_add(request->error, "the suspend callback of %s refused", refused->name);
+        return false;
+    }
+    probe(&probe_sleep_suspended);
+
+    bool slept = cpu_sleep(enter, request);
+
+    if (slept) {
+        sleeps++;
+        probe(&probe_wake_first);
+        syscore_early_restore();
+        probe(&probe_wake_restored);
+    }
+    platform->leave(slept);
+    syscore_resume();
+    return slept;
+}
+
+bool sleep_s3(unsigned seconds, struct text *error)
+{
+    bool slept = false;
+
+    stay_awake();
+    trampoline_install(cpu_wake_entry);
+    if (platform->prepare(trampoline_address(), error)) {
+        irq_disable();
+        probe(&probe_sleep_quiesced);
+        slept = suspend_and_sleep(&(struct sleep_request){seconds, error});
+        probe(&probe_sleep_resumed);
+        irq_enable();
+    }
+    platform->finish();
+    last_wake_ns = clock_now_ns();
+    return slept;
+}

@@ -1,0 +1,38 @@
+/* Suspend to RAM. */
+#pragma once
+
+#include "kernel/lib/text.h"
+#include "kernel/probe.h"
+
+/* What the firmware's driver does for each step. A failure is explained in `error`. */
+struct platform_sleep_ops {
+    /* NULL, or why this machine cannot sleep. */
+    const char *(*unavailable)(void);
+    /* With interrupts on. */
+    bool (*prepare)(phys_t waking_vector, struct text *error);
+    /* With interrupts off. Arms the alarm and cuts the power: it returns only if that failed. */
+    void (*enter)(unsigned seconds, struct text *error);
+    /* With interrupts off, after `enter`, whether or not the machine slept. */
+    void (*leave)(bool slept);
+    /* With interrupts on, after `prepare`, whatever came of it. */
+    void (*finish)(void);
+};
+
+void sleep_set_platform(const struct platform_sleep_ops *ops);
+
+/* NULL, or why this machine cannot sleep. */
+const char *sleep_unavailable(void);
+
+/* True only if the processor came back through the waking vector. Call with interrupts on. */
+bool sleep_s3(unsigned seconds, struct text *error);
+
+/* How often sleep_s3() has really slept. Counted before the first probe point of a wake. */
+unsigned sleep_count(void);
+
+/* In this order, all with interrupts off. The two of a wake come only if the machine slept. */
+extern const struct probe_point
+    probe_sleep_quiesced,  /* firmware is prepared; no suspend callback has run */
+    probe_sleep_suspended, /* all suspend callbacks have run, and none refused */
+    probe_wake_first,      /* the processor's own state is back; no driver has run */
+    probe_wake_restored,   /* after the early-restore callbacks */
+    probe_sleep_resumed;   /* after the resume callbacks or their rollback, before any AML */

@@ -1,0 +1,29 @@
+/* The chain of callbacks round a sleep. They run on one CPU, with interrupts off. */
+#pragma once
+
+#include "kernel/lib/base.h"
+
+/* Every callback is optional. */
+struct syscore_ops {
+    const char *name;
+    /* In reverse order of registration. False abandons the sleep. */
+    bool (*suspend)(void);
+    /* In order, only if the processor lost power, and before any `resume`. */
+    void (*early_restore)(void);
+    /* In order; also when the sleep was abandoned after this one had suspended. */
+    void (*resume)(void);
+    /* In reverse order. */
+    void (*shutdown)(void);
+
+    struct syscore_ops *previous, *next;
+};
+
+void syscore_register(struct syscore_ops *ops);
+void syscore_unregister(struct syscore_ops *ops);
+
+/* Returns NULL, or the member that refused, after resuming those that had already suspended. */
+const struct syscore_ops *syscore_suspend(void);
+
+void syscore_early_restore(void);
+void syscore_resume(void);
+void syscore_shutdown(void);

@@ -1,0 +1,40 @@
+#include "kernel/power/trampoline.h"
+
+#include "kernel/lib/string.h"
+#include "kernel/mm/page.h"
+
+/* The start of boot/trampoline.asm. Its addresses count from the start of the page. */
+struct trampoline_header {
+    uint8_t jump[6];
+    uint16_t gdt_limit;
+    uint32_t gdt_address;
+    struct {
+        uint32_t address;
+        uint32_t selector;
+    } protected_mode, long_mode;
+    uint32_t page_tables;
+    uint64_t entry;
+} PACKED;
+
+extern const char trampoline_code[], trampoline_code_end[];
+
+phys_t trampoline_address(void)
+{
+    /* Firmware is known to damage the first 64 KiB, and borrows the top of low memory last. */
+    phys_t page = memory_map_find_free(physical_memory(), PAGE_SIZE, 64 * KIB, LOW_MEMORY_END);
+
+    return page ? page : memory_map_find_free(physical_memory(), PAGE_SIZE, PAGE_SIZE, 64 * KIB);
+}
+
+void trampoline_install(void (*entry)(void))
+{
+    phys_t page = trampoline_address();
+    struct trampoline_header *header =
+        memcpy(phys_to_virt(page), trampoline_code, trampoline_code_end - trampoline_code);
+
+    header->gdt_address += page;
+    header->protected_mode.address += page;
+    header->long_mode.address += page;
+    header->page_tables = virt_to_phys(boot_page_tables);
+    header->entry = (uintptr_t)entry;
+}
