@@ -1,0 +1,44 @@
+; From real mode to long mode, after a wake from S3. Assembled flat; trampoline.c copies it to a
+; page below 1 MiB and fills in the header. It trusts only CS, needs no stack and writes no memory.
+
+%include "boot/long_mode.inc"
+
+bits 16
+start:  jmp     short real_mode
+        times   4 db 0
+
+gdt_pointer:                    ; struct trampoline_header
+        dw      BOOT_GDT_SIZE - 1
+        dd      gdt
+to_protected_mode:
+        dd      protected_mode, BOOT_CODE32
+to_long_mode:
+        dd      long_mode, BOOT_CODE64
+page_tables:
+        dd      0
+entry:  dq      0
+
+real_mode:
+        cli
+        cld
+        xor     ebx, ebx
+        mov     bx, cs
+        shl     ebx, 4          ; EBX = this page, from here on
+        o32 lgdt [cs:gdt_pointer]
+        mov     eax, CR0_UNPAGED
+        mov     cr0, eax
+        jmp     dword far [cs:to_protected_mode]
+
+bits 32
+protected_mode:
+        LOAD_DATA_SEGMENTS
+        mov     eax, [ebx + page_tables]
+        ENABLE_LONG_MODE
+        jmp     far [ebx + to_long_mode]
+
+bits 64
+long_mode:
+        jmp     [rel entry]
+
+        align   8
+gdt:    BOOT_GDT
