@@ -1,0 +1,1 @@
+/* ACPICA includes this after its types. ptwake has nothing to add. */

@@ -1,0 +1,2 @@
+/* The one Linux header that its copy of ACPICA includes. */
+#define kmemleak_not_leak(object) ((void)(object))

@@ -1,0 +1,40 @@
+#include "drivers/acpi/power.h"
+#include "kernel/log/log.h"
+#include "kernel/power/shutdown.h"
+#include "kernel/time/clock.h"
+
+enum { RESET_CONTROL_PORT = 0xcf9, RESET_SYSTEM = 0x02, RESET_NOW = 0x04 };
+#define RESET_TIMEOUT (SECOND / 2)
+
+static acpi_status prepared;
+
+static void prepare_power_off(void)
+{
+    acpi_announce_state(ACPI_STATE_S5);
+    prepared = acpi_enter_sleep_state_prep(ACPI_STATE_S5);
+}
+
+static void power_off(void)
+{
+    acpi_status status = ACPI_SUCCESS(prepared) ? acpi_enter_state(ACPI_STATE_S5, NULL) : prepared;
+
+    log_note("cannot power off (%s); halting", acpi_format_exception(status));
+}
+
+static void reboot(void)
+{
+    if (ACPI_SUCCESS(acpi_reset()))
+        clock_delay(RESET_TIMEOUT);
+    outb(RESET_CONTROL_PORT, RESET_SYSTEM);
+    clock_delay(MILLISECOND);
+    outb(RESET_CONTROL_PORT, RESET_SYSTEM | RESET_NOW);
+    clock_delay(RESET_TIMEOUT);
+    log_note("neither ACPI's reset register nor port %#x resets the machine", RESET_CONTROL_PORT);
+}
+
+void acpi_power_off_init(void)
+{
+    static const struct platform_power_ops ops = {prepare_power_off, power_off, reboot};
+
+    shutdown_set_platform(&ops);
+}

@@ -1,0 +1,62 @@
+#include "drivers/acpi/tables.h"
+
+#include "kernel/log/log.h"
+#include "kernel/mm/layout.h"
+
+enum { INITIAL_TABLES = 64 };
+
+static phys_t root_pointer;
+static bool usable;
+
+acpi_physical_address acpi_os_get_root_pointer(void)
+{
+    return root_pointer;
+}
+
+void acpi_tables_init(const void *rsdp)
+{
+    root_pointer = ACPI_VALIDATE_RSDP_SIG((const char *)rsdp) ? virt_to_phys(rsdp) : 0;
+
+    /* Real AML is written against Windows, which forgives much. */
+    acpi_gbl_enable_interpreter_slack = TRUE;
+
+    acpi_status status = acpi_initialize_subsystem();
+
+    if (ACPI_SUCCESS(status))
+        status = acpi_initialize_tables(NULL, INITIAL_TABLES, TRUE);
+    usable = ACPI_SUCCESS(status) && acpi_gbl_FADT.header.length;
+    if (!usable)
+        log_finding("no usable ACPI tables (%s)", acpi_format_exception(status));
+}
+
+bool acpi_tables_usable(void)
+{
+    return usable;
+}
+
+const void *acpi_find_table(const char *signature)
+{
+    struct acpi_table_header *table;
+
+    return usable && ACPI_SUCCESS(acpi_get_table((char *)signature, 1, &table)) ? table : NULL;
+}
+
+void acpi_for_each_madt_entry(enum acpi_madt_type type,
+                              void (*visit)(const struct acpi_subtable_header *, void *context),
+                              void *context)
+{
+    /* Kept, since the resume path comes here and must take none of ACPICA's mutexes. */
+    static const struct acpi_table_madt *madt;
+
+    if (!madt && !(madt = acpi_find_table(ACPI_SIG_MADT)))
+        return;
+    for (size_t offset = sizeof(*madt); offset + 2 <= madt->header.length;) {
+        const struct acpi_subtable_header *entry = (const void *)((const char *)madt + offset);
+
+        offset += entry->length;
+        if (entry->length < sizeof(*entry) || offset > madt->header.length)
+            return;
+        if (entry->type == type)
+            visit(entry, context);
+    }
+}

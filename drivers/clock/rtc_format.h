@@ -1,0 +1,17 @@
+/* The time of day in the RTC's four formats: binary or BCD, with 12 or 24 hours. */
+#pragma once
+
+#include "kernel/lib/base.h"
+
+enum { SECONDS_PER_DAY = 24 * 60 * 60 };
+
+/* The bits of register B that give the format. */
+enum { RTC_24_HOURS = 0x02, RTC_BINARY = 0x04 };
+
+struct rtc_bytes {
+    uint8_t second, minute, hour;
+};
+
+/* To seconds since midnight. False if the bytes are no time. */
+bool rtc_decode(struct rtc_bytes bytes, uint8_t format, uint32_t *time_of_day);
+struct rtc_bytes rtc_encode(uint32_t time_of_day, uint8_t format);

@@ -1,0 +1,71 @@
+#include "drivers/pt/internal.h"
+#include "kernel/cpu/msr.h"
+#include "kernel/cpu/x86.h"
+
+/* Reserved in both output MSRs' use here, so no real value ever equals it. */
+#define UNKNOWN_VALUE BIT(63)
+
+const struct probe_point probe_pt_enable = {"pt.enable"};
+
+void pt_set_trace_en(struct pt_event *pt)
+{
+    probe(&probe_pt_enable);
+    /* The copy first: an NMI in between may stop the trace, and must not find it marked off. */
+    pt->ctl |= RTIT_CTL_TRACE_EN;
+    msr_write(IA32_RTIT_CTL, pt->ctl);
+}
+
+void pt_clear_trace_en(struct pt_event *pt)
+{
+    if (!(pt->ctl & RTIT_CTL_TRACE_EN))
+        return;
+    msr_write(IA32_RTIT_CTL, pt->ctl & ~RTIT_CTL_TRACE_EN);
+    pt->ctl &= ~RTIT_CTL_TRACE_EN;
+    memory_fence(); /* makes the flushed packets visible to other CPUs */
+}
+
+static void write_cached(uint32_t msr, uint64_t *cached, uint64_t value)
+{
+    if (*cached != value) {
+        msr_write(msr, value);
+        *cached = value;
+    }
+}
+
+void pt_write_position(struct event *event)
+{
+    struct pt_cpu *cpu = pt_this_cpu();
+    struct pt_event *pt = pt_event_of(event);
+    struct pt_pointers wanted = pt_output_pointers(&pt->output, event->aux->regions, pt->position);
+
+    write_cached(IA32_RTIT_OUTPUT_BASE, &cpu->cached.base, wanted.base);
+    write_cached(IA32_RTIT_OUTPUT_MASK_PTRS, &cpu->cached.mask_ptrs, wanted.mask_ptrs);
+}
+
+void pt_read_position(struct event *event)
+{
+    struct pt_cpu *cpu = pt_this_cpu();
+    struct pt_event *pt = pt_event_of(event);
+
+    /* Around a sleep the MSRs may hold their reset values, and the saved position stands. */
+    if (cpu->suspended)
+        return;
+    if (pt->output.table_count)
+        cpu->cached.base = msr_read(IA32_RTIT_OUTPUT_BASE);
+    cpu->cached.mask_ptrs = msr_read(IA32_RTIT_OUTPUT_MASK_PTRS);
+    pt->position = pt_output_position(&pt->output, cpu->cached);
+}
+
+void pt_invalidate_cache(void)
+{
+    pt_this_cpu()->cached = (struct pt_pointers){UNKNOWN_VALUE, UNKNOWN_VALUE};
+}
+
+uint64_t pt_take_status(void)
+{
+    uint64_t status = msr_read(IA32_RTIT_STATUS), sticky = RTIT_STATUS_ERROR | RTIT_STATUS_STOPPED;
+
+    if (status & sticky)
+        msr_write(IA32_RTIT_STATUS, status & ~sticky);
+    return status;
+}

@@ -1,0 +1,60 @@
+/* What the files of the PT driver share. docs/architecture.md describes its states. */
+#pragma once
+
+#include "drivers/pt/output.h"
+#include "drivers/pt/pt.h"
+#include "kernel/cpu/trap.h"
+#include "kernel/perf/aux.h"
+
+struct pt_event {
+    struct pt_output output;
+    uint64_t ctl;      /* the software copy of IA32_RTIT_CTL: S3 does not change it */
+    uint64_t position; /* in the ring, as last read from the hardware or about to be written */
+    bool stopped;
+    bool started_before;
+};
+
+struct pt_cpu {
+    struct pt_caps caps;
+    struct aux_transaction transaction;
+    /* The trace should be on. Only then may an NMI handle a PMI, or restart it after a sample. */
+    volatile bool running;
+    /* From suspend until the output MSRs are valid again: the event that was stopped. */
+    struct event *volatile suspended;
+    struct pt_pointers cached; /* what the output MSRs are believed to hold */
+    bool has_global_status;
+};
+
+struct pt_cpu *pt_this_cpu(void);
+
+static inline struct pt_event *pt_event_of(const struct event *event)
+{
+    return event->source_data;
+}
+
+/* hardware.c: the MSRs. */
+void pt_set_trace_en(struct pt_event *pt);
+void pt_clear_trace_en(struct pt_event *pt);
+void pt_write_position(struct event *event);
+void pt_read_position(struct event *event);
+void pt_invalidate_cache(void);
+
+/* Clears Error and Stopped, and returns the status as it was. */
+uint64_t pt_take_status(void);
+
+/* trace.c: starting and stopping. Interrupts must be off. */
+bool pt_start(struct event *event);
+void pt_stop(struct event *event, bool update);
+
+/* The part of a start that programs the hardware, for an event whose transaction is open. */
+void pt_configure_and_start(struct event *event);
+
+bool pt_sample(struct event *event, void *to, size_t size);
+void pt_handle_nmi(struct trap_frame *frame);
+
+/* source.c and power.c. */
+void pt_register_source(void);
+void pt_register_syscore(void);
+
+/* Records and stops a trace that this driver did not start. `when` completes the message. */
+void pt_stop_foreign_trace(const char *when);

@@ -1,0 +1,96 @@
+/* The fix: the trace across a system sleep. Each safeguard can be removed with `without=`. */
+#include "drivers/pt/internal.h"
+#include "kernel/cpu/msr.h"
+#include "kernel/log/log.h"
+#include "kernel/options/options.h"
+#include "kernel/power/syscore.h"
+
+void pt_stop_foreign_trace(const char *when)
+{
+    const struct pt_caps *caps = &pt_this_cpu()->caps;
+    uint64_t ctl = msr_read(IA32_RTIT_CTL);
+
+    if (ctl & RTIT_CTL_TRACE_EN) {
+        bool has_output = caps->topa || caps->single_range;
+
+        msr_write(IA32_RTIT_CTL, ctl & ~RTIT_CTL_TRACE_EN);
+        log_finding("firmware left a trace running %s, now stopped: CTL=%#lx OUTPUT_BASE=%#lx "
+                    "OUTPUT_MASK_PTRS=%#lx",
+                    when, ctl, has_output ? msr_read(IA32_RTIT_OUTPUT_BASE) : 0,
+                    has_output ? msr_read(IA32_RTIT_OUTPUT_MASK_PTRS) : 0);
+    }
+    pt_take_status();
+}
+
+/* Without the callbacks, and on a CPU that keeps its state, the driver's own trace runs on. */
+static bool own_trace_is_running(const struct pt_cpu *cpu)
+{
+    if (!cpu->running)
+        return false;
+
+    const struct pt_event *pt = pt_event_of(cpu->transaction.event);
+    uint64_t base = msr_read(IA32_RTIT_OUTPUT_BASE);
+    bool own_base = base == cpu->cached.base;
+
+    for (size_t i = 0; i < pt->output.table_count; i++)
+        own_base |= base == pt->output.tables[i].address;
+    return own_base && msr_read(IA32_RTIT_CTL) == pt->ctl;
+}
+
+static void pt_early_restore(void)
+{
+    if (safeguard_on(SAFEGUARD_INVALIDATE))
+        pt_invalidate_cache();
+    if (!own_trace_is_running(pt_this_cpu()))
+        pt_stop_foreign_trace("at wake");
+}
+
+static bool pt_suspend(void)
+{
+    struct pt_cpu *cpu = pt_this_cpu();
+    struct event *event = cpu->transaction.event;
+
+    if (!safeguard_on(SAFEGUARD_SYSCORE) || !event)
+        return true;
+    pt_stop(event, false);
+    /* That stop brought a normal buffer's head up to date, but read nothing for a snapshot. */
+    if (event->aux->snapshot && safeguard_on(SAFEGUARD_SAVE_OFFSETS))
+        pt_read_position(event);
+    cpu->suspended = event;
+    return true;
+}
+
+static void pt_resume(void)
+{
+    struct pt_cpu *cpu = pt_this_cpu();
+    struct event *event = cpu->suspended;
+
+    if (event && event->state == EVENT_ACTIVE) {
+        /* With its transaction still open, a snapshot's plain start would take the short path. */
+        if (cpu->transaction.event && safeguard_on(SAFEGUARD_RECONFIGURE))
+            pt_configure_and_start(event);
+        else
+            pt_start(event);
+    }
+    cpu->suspended = NULL;
+}
+
+/* Asks the hardware, since the software copy may be a step behind it. */
+static void pt_shutdown(void)
+{
+    pt_this_cpu()->running = false;
+    msr_write(IA32_RTIT_CTL, msr_read(IA32_RTIT_CTL) & ~RTIT_CTL_TRACE_EN);
+}
+
+void pt_register_syscore(void)
+{
+    static struct syscore_ops ops = {
+        .name = "intel_pt",
+        .suspend = pt_suspend,
+        .early_restore = pt_early_restore,
+        .resume = pt_resume,
+        .shutdown = pt_shutdown,
+    };
+
+    syscore_register(&ops);
+}

@@ -1,0 +1,107 @@
+/* The driver as an event source: it checks a buffer against the CPU, and builds its tables. */
+#include "drivers/pt/internal.h"
+#include "kernel/mm/heap.h"
+#include "kernel/mm/layout.h"
+
+/* Errata TGL052, ADL037 and RPL017: a single range above one page may hold wrong data. */
+static bool uses_single_range(const struct event *event, const struct pt_caps *caps)
+{
+    return caps->single_range && event->aux->snapshot && aux_size(event->aux) == PAGE_SIZE &&
+           !(event->config & PT_CONFIG_TOPA);
+}
+
+static const char *check_topa(const struct aux_buffer *aux, const struct pt_caps *caps)
+{
+    if (!caps->topa)
+        return "the CPU has no ToPA output";
+    if (aux->region_size < PAGE_SIZE || aux->region_size > TOPA_LARGEST_REGION ||
+        aux->region_size & (aux->region_size - 1))
+        return "a ToPA region's size is a power of two from 4 KiB to 128 MiB";
+    if (!caps->topa_multiple_entries && aux->snapshot && aux->region_count > 1)
+        return "with single-entry ToPA, a snapshot buffer is one region";
+    if (!aux->snapshot && !pt_this_cpu()->has_global_status)
+        return "normal mode needs IA32_PERF_GLOBAL_STATUS, which the CPU lacks";
+    return NULL;
+}
+
+static bool build_tables(struct pt_output *output, struct aux_buffer *aux)
+{
+    size_t most = output->single_entry ? 1 : TOPA_ENTRIES_PER_PAGE - 1;
+
+    output->regions_per_table = aux->regions_per_table ? MIN(aux->regions_per_table, most) : most;
+    output->table_count = (aux->region_count - 1) / output->regions_per_table + 1;
+    output->tables = heap_alloc(output->table_count * sizeof(*output->tables));
+    if (!output->tables)
+        return false;
+    for (size_t i = 0; i < output->table_count; i++) {
+        phys_t table = aux->allocator->alloc(aux->allocator, PAGE_SIZE, false);
+
+        if (!table)
+            return false;
+        output->tables[i] = (struct pt_table){table, phys_to_virt(table)};
+    }
+    pt_output_fill_tables(output, aux->regions);
+    return true;
+}
+
+static void pt_close(struct event *event)
+{
+    heap_free(pt_event_of(event)->output.tables);
+    heap_free(event->source_data);
+}
+
+static const char *pt_open(struct event *event)
+{
+    const struct pt_caps *caps = &pt_this_cpu()->caps;
+
+    if (!event->aux)
+        return "a trace needs an AUX buffer";
+    if (event->config & (RTIT_CTL_TRACE_EN | RTIT_CTL_FABRIC_EN))
+        return "TraceEn and FabricEn are not the caller's to set";
+
+    bool topa = !uses_single_range(event, caps);
+    const char *problem = topa ? check_topa(event->aux, caps) : NULL;
+
+    if (problem)
+        return problem;
+
+    struct pt_event *pt = event->source_data = heap_alloc(sizeof(*pt));
+
+    if (!pt)
+        return "out of memory";
+    pt->stopped = true;
+    pt->output = (struct pt_output){
+        .region_size = event->aux->region_size,
+        .region_count = event->aux->region_count,
+        .single_entry = !caps->topa_multiple_entries,
+    };
+    if (topa && !build_tables(&pt->output, event->aux)) {
+        pt_close(event);
+        return "out of memory for ToPA tables";
+    }
+    return NULL;
+}
+
+static bool pt_add(struct event *event)
+{
+    return !pt_this_cpu()->transaction.event && pt_start(event);
+}
+
+static void pt_remove(struct event *event)
+{
+    pt_stop(event, true);
+}
+
+void pt_register_source(void)
+{
+    static struct event_source source = {
+        .name = "intel_pt",
+        .open = pt_open,
+        .close = pt_close,
+        .add = pt_add,
+        .remove = pt_remove,
+        .sample_aux = pt_sample,
+    };
+
+    event_source_register(&source);
+}
