@@ -49,7 +49,8 @@ def test_flags_and_options_reach_qemu(mocks):
                  "-machine pc -smp 2 -m 1G", "PIIX4_PM.disable_s3=0", "model-id=broadwell"):
         assert part in line
     assert line.endswith("-name x") and "pflash" not in line
-    assert mocks.seen["config"].splitlines()[1:] == ["sleep=2", "cycles=3", "tests=a.*", "sleep=9"]
+    assert mocks.seen["config"].splitlines()[1:] == [
+        "sleep=2", "awake=0", "cycles=3", "tests=a.*", "sleep=9"]
 
 
 def test_a_given_image_keeps_its_options_and_is_not_changed(mocks, tmp_path):

@@ -23,7 +23,7 @@ from .witness import EmulatorLogCheck
 HOST_CHECKS: list[Callable[[], HostCheck]] = [EmulatorLogCheck]
 
 # The kernel's own defaults suit a real machine.
-QEMU_OPTIONS = ("sleep=2",)
+QEMU_OPTIONS = ("sleep=2", "awake=0")
 KERNEL_SLEEP_SECONDS = 15
 # How long a machine that is awake may print nothing.
 SILENCE_SECONDS = 90.0

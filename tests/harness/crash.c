@@ -1,0 +1,35 @@
+#include "tests/harness/crash.h"
+
+#include "kernel/cpu/x86.h"
+#include "kernel/options/options.h"
+
+/* Not inlined, so that a backtrace names them. */
+static __attribute__((noinline)) void spin_for_ever(void)
+{
+    for (;;)
+        cpu_relax();
+}
+
+static __attribute__((noinline)) void write_bad_pointer(void)
+{
+    *(volatile char *)PAGE_SIZE = 0;
+}
+
+static __attribute__((noinline)) void overflow_stack(void)
+{
+    __asm__ volatile("1: push %rax; jmp 1b");
+}
+
+void crash_if_injected(void)
+{
+    if (injected(INJECT_HANG))
+        spin_for_ever();
+    if (injected(INJECT_SILENT_HANG))
+        cpu_halt();
+    if (injected(INJECT_TRIPLE_FAULT))
+        cpu_triple_fault();
+    if (injected(INJECT_BAD_POINTER))
+        write_bad_pointer();
+    if (injected(INJECT_STACK_OVERFLOW))
+        overflow_stack();
+}

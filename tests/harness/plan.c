@@ -1,0 +1,119 @@
+#include "tests/harness/plan.h"
+
+#include "kernel/lib/slice.h"
+#include "kernel/lib/string.h"
+
+static bool pattern_selects(struct slice pattern, const struct test_case *test)
+{
+    struct slice name = slice_of(test->name);
+    size_t suite_length = strcspn(test->name, ".");
+
+    if (test->selection == SELECT_BY_NAME)
+        return slice_equals(pattern, name);
+    if (test->selection == SELECT_BY_SUITE &&
+        (pattern.length < suite_length || memcmp(pattern.data, name.data, suite_length) != 0))
+        return false;
+    return glob_matches(pattern, name);
+}
+
+static bool is_asked_for(const struct test_case *test, const char *patterns)
+{
+    struct slice list = slice_of(patterns), pattern;
+
+    if (!*patterns)
+        return test->selection == SELECT_BY_DEFAULT;
+    while (slice_split(&list, ',', &pattern))
+        if (pattern_selects(pattern, test))
+            return true;
+    return false;
+}
+
+static bool is_wanted_control(const struct test_case *control, const struct test_case *cases,
+                              size_t case_count, const char *patterns)
+{
+    for (size_t i = 0; i < case_count; i++)
+        if (cases[i].control && strcmp(cases[i].control, control->name) == 0 &&
+            is_asked_for(&cases[i], patterns))
+            return true;
+    return false;
+}
+
+static bool all_match(const struct test_case *cases, size_t case_count, const char *patterns,
+                      struct text *error)
+{
+    struct slice list = slice_of(patterns), pattern;
+
+    while (*patterns && slice_split(&list, ',', &pattern)) {
+        bool matched = false;
+
+        for (size_t i = 0; i < case_count; i++)
+            matched |= pattern_selects(pattern, &cases[i]);
+        if (!matched) {
+            text_add(error, "tests=%s: \"%.*s\" matches no test", patterns, SLICE_ARGS(pattern));
+            return false;
+        }
+    }
+    return true;
+}
+
+bool plan_select(struct plan *plan, const struct test_case *cases, size_t case_count,
+                 const char *patterns, struct text *error)
+{
+    plan->count = 0;
+    if (case_count > PLAN_MAX) {
+        text_add(error, "this build has more than %d tests", PLAN_MAX);
+        return false;
+    }
+    if (!all_match(cases, case_count, patterns, error))
+        return false;
+    for (const struct test_case *test = cases; test < cases + case_count; test++) {
+        bool asked_for = is_asked_for(test, patterns);
+
+        if (asked_for || is_wanted_control(test, cases, case_count, patterns))
+            plan->tests[plan->count++] = (struct planned_test){test, asked_for, VERDICT_NONE};
+    }
+    return true;
+}
+
+const struct planned_test *plan_find(const struct plan *plan, const char *name)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (strcmp(plan->tests[i].definition->name, name) == 0)
+            return &plan->tests[i];
+    return NULL;
+}
+
+size_t plan_count_verdicts(const struct plan *plan, enum verdict verdict)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < plan->count; i++)
+        count += plan->tests[i].verdict == verdict;
+    return count;
+}
+
+/* The user asked whether PT survives S3, and no test could say. Other passes must not hide that. */
+static bool main_question_unanswered(const struct plan *plan)
+{
+    const unsigned both = NEED_PT | NEED_S3;
+    bool asked = false;
+
+    for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++)
+        if (test->asked_for && (test->definition->needs & both) == both) {
+            if (test->verdict == VERDICT_PASS)
+                return false;
+            asked = true;
+        }
+    return asked;
+}
+
+enum exit_status plan_exit_status(const struct plan *plan)
+{
+    if (plan_count_verdicts(plan, VERDICT_FAIL))
+        return STATUS_FAIL;
+    if (plan_count_verdicts(plan, VERDICT_ERROR) || plan_count_verdicts(plan, VERDICT_NONE))
+        return STATUS_ERROR;
+    if (!plan_count_verdicts(plan, VERDICT_PASS) || main_question_unanswered(plan))
+        return STATUS_SKIP;
+    return STATUS_PASS;
+}

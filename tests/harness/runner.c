@@ -1,0 +1,140 @@
+/* The kernel's payload: it runs the selected tests, and reports them as KTAP. */
+#include "kernel/lib/random.h"
+#include "kernel/log/console.h"
+#include "kernel/log/log.h"
+#include "kernel/options/options.h"
+#include "kernel/payload.h"
+#include "tests/harness/crash.h"
+#include "tests/harness/header.h"
+#include "tests/harness/needs.h"
+#include "tests/harness/plan.h"
+
+extern const struct test_case tests_start[], tests_end[];
+
+static struct plan plan;
+
+void payload_begin(const char *usage_error)
+{
+    struct text error = TEXT(OPTION_ERROR_MAX);
+
+    if (usage_error)
+        text_add(&error, "%s", usage_error);
+    else
+        plan_select(&plan, tests_start, tests_end - tests_start, options.tests, &error);
+
+    log_line("KTAP version 1");
+    log_line("1..%zu", plan.count);
+    if (error.length) {
+        log_note("usage: %s", error.data);
+        log_line("Bail out! %s", error.data);
+        end_run(STATUS_USAGE);
+    }
+    log_run_header();
+}
+
+static void log_estimate(void)
+{
+    uint64_t sleeps = 0;
+
+    for (size_t i = 0; i < plan.count; i++) {
+        const struct test_case *test = plan.tests[i].definition;
+
+        if (test->sleeps != SLEEPS_NEVER && !unmet_need(test->needs))
+            sleeps += test->sleeps == SLEEPS_ONCE ? 1 : options.cycles;
+    }
+    if (!sleeps)
+        return;
+    log_note("estimate: %lu sleep%s of %lu s, about %lu s in all", sleeps, sleeps == 1 ? "" : "s",
+             options.sleep, sleeps * options.sleep + (sleeps - 1) * options.awake);
+    log_note("the screen stays dark after the first sleep; %s",
+             console_survives_sleep() ? "the results go to the serial port"
+                                      : "NO SERIAL PORT WAS FOUND, so no result can be shown");
+}
+
+/* A test's choices depend on its name, not on which others run, so one can be replayed alone. */
+static uint64_t seed_for(const char *name)
+{
+    uint64_t seed = options.seed;
+
+    for (; *name; name++)
+        seed = random_next(&seed) + *name;
+    return seed;
+}
+
+/* A pass is worth something only if the same run could have seen the bug. */
+static void require_control(struct test *t, const char *name)
+{
+    const struct planned_test *control = plan_find(&plan, name);
+
+    if (control && control->verdict == VERDICT_SKIP)
+        test_skip(t, "nothing went wrong, but %s was skipped, so nothing could have", name);
+    else if (!control || control->verdict != VERDICT_PASS)
+        test_error(t, "nothing was seen to go wrong, but %s did not show that it would be", name);
+}
+
+static void run_test(struct test *t)
+{
+    const struct test_case *test = t->definition;
+    const char *missing = unmet_need(test->needs);
+
+    if (missing) {
+        test_skip(t, "%s", missing);
+        return;
+    }
+    test_step(t, "starting");
+    crash_if_injected();
+    test->run(t);
+    t->context[0] = '\0';
+    if (t->verdict == VERDICT_NONE)
+        test_error(t, "the test gave no verdict");
+    if (t->verdict == VERDICT_PASS && test->control)
+        require_control(t, test->control);
+}
+
+static void log_result(size_t number, const struct test *t)
+{
+    const char *name = t->definition->name;
+
+    if (t->verdict == VERDICT_PASS) {
+        if (*t->summary)
+            log_note("summary: %s", t->summary);
+        log_line("ok %zu %s", number, name);
+    } else if (t->verdict == VERDICT_SKIP) {
+        log_line("ok %zu %s # SKIP %s", number, name, t->reason);
+    } else {
+        log_line("not ok %zu %s # %s %s", number, name,
+                 t->verdict == VERDICT_FAIL ? "FAIL" : "ERROR", t->reason);
+    }
+}
+
+static void log_verdict(enum exit_status status)
+{
+    const char *word = status == STATUS_PASS   ? "PASS"
+                       : status == STATUS_FAIL ? "FAIL"
+                       : status == STATUS_SKIP ? "SKIP"
+                                               : "ERROR";
+
+    log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped", word,
+             platform_kind(), plan_count_verdicts(&plan, VERDICT_PASS),
+             plan_count_verdicts(&plan, VERDICT_FAIL), plan_count_verdicts(&plan, VERDICT_ERROR),
+             plan_count_verdicts(&plan, VERDICT_SKIP));
+}
+
+enum exit_status payload_run(const struct boot_info *boot)
+{
+    log_machine_header(boot);
+    log_estimate();
+    for (size_t i = 0; i < plan.count; i++) {
+        const struct test_case *test = plan.tests[i].definition;
+        struct test t = {.definition = test, .random = seed_for(test->name)};
+
+        run_test(&t);
+        log_result(i + 1, &t);
+        plan.tests[i].verdict = t.verdict;
+    }
+
+    enum exit_status status = plan_exit_status(&plan);
+
+    log_verdict(status);
+    return status;
+}

@@ -1,0 +1,135 @@
+/* Choosing and claiming the memory to watch. watch_check.c compares it. */
+#include "tests/harness/watch.h"
+
+#include "kernel/lib/string.h"
+#include "kernel/mm/heap.h"
+#include "kernel/mm/page.h"
+#include "kernel/options/options.h"
+#include "kernel/power/trampoline.h"
+#include "tests/harness/pattern.h"
+
+static void watch_span(struct watch *watch, struct span span, enum zone zone, bool by_copy)
+{
+    uint64_t *copy = by_copy ? heap_alloc(span.size) : NULL;
+
+    if (watch->watched_count == WATCH_SPANS_MAX || (by_copy && !copy)) {
+        heap_free(copy);
+        watch->out_of_room = true;
+        return;
+    }
+    if (by_copy)
+        memcpy(copy, phys_to_virt(span.start), span.size);
+    else
+        pattern_fill(span.start, span.size);
+    watch->watched[watch->watched_count++] = (struct watched_span){span, zone, copy};
+}
+
+static bool own(struct watch *watch, struct span span)
+{
+    if (watch->owned_count == WATCH_SPANS_MAX) {
+        page_free(span.start, span.size);
+        watch->out_of_room = true;
+        return false;
+    }
+    watch->owned[watch->owned_count++] = span;
+    return true;
+}
+
+/* The guard in front is as large as the block, which keeps that aligned. */
+static phys_t alloc_between_guards(struct watch *watch, size_t size)
+{
+    phys_t start = page_alloc_within(2 * size + PAGE_SIZE, size, 0, UINT64_MAX);
+
+    if (!start || !own(watch, (struct span){start, 2 * size + PAGE_SIZE}))
+        return 0;
+    watch_span(watch, (struct span){start, size}, ZONE_GUARD, false);
+    watch_span(watch, (struct span){start + 2 * size, PAGE_SIZE}, ZONE_GUARD, false);
+    return start + size;
+}
+
+static phys_t alloc_for_hardware(struct aux_allocator *allocator, size_t size, bool holds_trace)
+{
+    struct watch *watch = container_of(allocator, struct watch, allocator);
+    struct span span = {alloc_between_guards(watch, size), size};
+
+    if (span.start && holds_trace) {
+        watch->buffers[watch->buffer_count++] = span;
+    } else if (span.start) {
+        memset(phys_to_virt(span.start), 0, size);
+        watch_span(watch, span, ZONE_TABLE, true);
+    }
+    return span.start;
+}
+
+static void watch_low_span(struct watch *watch, phys_t start, phys_t end, enum memory_type type)
+{
+    start = MAX(start, PAGE_SIZE);
+    end = MIN(end, LOW_MEMORY_END);
+    if (start >= end)
+        return;
+    /* By copy even where it is filled, so that what firmware puts there in a sleep can stay. */
+    if (type == MEMORY_FREE)
+        pattern_fill(start, end - start);
+    watch_span(watch, (struct span){start, end - start}, ZONE_LOW, true);
+}
+
+/* Reserved memory is firmware's to change at any time, and the trampoline is the kernel's. */
+static void watch_low_memory(struct watch *watch)
+{
+    phys_t trampoline = trampoline_address();
+
+    watch_span(watch, (struct span){0, PAGE_SIZE}, ZONE_PAGE_ZERO, true);
+    for_each_memory_range (range, physical_memory())
+        if (range->type == MEMORY_FREE || range->type == MEMORY_BOOT_SERVICES) {
+            watch_low_span(watch, range->start, MIN(range->end, trampoline), range->type);
+            watch_low_span(watch, MAX(range->start, trampoline + PAGE_SIZE), range->end,
+                           range->type);
+        }
+}
+
+struct watch *watch_create(void)
+{
+    struct watch *watch = heap_alloc(sizeof(*watch));
+
+    if (!watch)
+        return NULL;
+    watch->allocator.alloc = alloc_for_hardware;
+    watch_low_memory(watch);
+    watch->decoy = alloc_between_guards(watch, DECOY_SIZE);
+    if (watch->decoy)
+        watch_span(watch, (struct span){watch->decoy, DECOY_SIZE}, ZONE_DECOY, false);
+    if (watch->decoy && !watch->out_of_room)
+        return watch;
+    watch_destroy(watch);
+    return NULL;
+}
+
+bool watch_complete(struct watch *watch)
+{
+    for (struct watched_span *w = watch->watched; w < watch->watched + watch->watched_count; w++)
+        if (w->zone == ZONE_TABLE)
+            memcpy(w->copy, phys_to_virt(w->span.start), w->span.size);
+    for (struct span run; options.scan == SCAN_ALL && !watch->out_of_room;) {
+        run.start = page_alloc_run(&run.size);
+        if (!run.start)
+            break;
+        if (own(watch, run))
+            watch_span(watch, run, ZONE_FREE, false);
+    }
+    return !watch->out_of_room;
+}
+
+void watch_destroy(struct watch *watch)
+{
+    for (size_t i = 0; i < watch->watched_count; i++)
+        heap_free(watch->watched[i].copy);
+    for (size_t i = 0; i < watch->owned_count; i++)
+        page_free(watch->owned[i].start, watch->owned[i].size);
+    heap_free(watch);
+}
+
+void watch_set_page_zero(struct watch *watch, const void *contents)
+{
+    memcpy(phys_to_virt(0), contents, PAGE_SIZE);
+    memcpy(watch->watched[0].copy, contents, PAGE_SIZE);
+}

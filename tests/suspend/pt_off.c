@@ -1,0 +1,124 @@
+/*
+ * Hazard:   a machine that cannot sleep, or whose firmware writes to RAM, would be taken for a
+ *           machine whose PT is at fault.
+ * Stimulus: S3 with no trace, and with known values in registers that only the kernel's own
+ *           save and restore can bring back.
+ * Failure:  one of those values was lost. Pages that change while awake are excluded from the
+ *           later tests; if page 0, the decoy or a guard does, that is an ERROR.
+ */
+#include "kernel/cpu/msr.h"
+#include "kernel/cpu/x86.h"
+#include "kernel/lib/random.h"
+#include "kernel/log/log.h"
+#include "kernel/options/options.h"
+#include "kernel/power/sleep.h"
+#include "tests/suspend/window.h"
+
+struct quiet_sleep {
+    struct window window;
+    struct watch *watch;
+};
+
+static uint64_t read_xmm7(void)
+{
+    uint64_t value;
+
+    __asm__ volatile("movq %%xmm7, %0" : "=r"(value));
+    return value;
+}
+
+static void write_xmm7(uint64_t value)
+{
+    __asm__ volatile("movq %0, %%xmm7" : : "r"(value));
+}
+
+static uint64_t read_cstar(void)
+{
+    return msr_read(MSR_CSTAR);
+}
+
+static void write_cstar(uint64_t value)
+{
+    msr_write(MSR_CSTAR, value);
+}
+
+/* One of each kind. The kernel has no other use for them. */
+static const struct {
+    const char *name;
+    uint64_t (*read)(void);
+    void (*write)(uint64_t value);
+} sentinels[] = {
+    {"DR1", read_dr1, write_dr1},
+    {"XMM7", read_xmm7, write_xmm7},
+    {"IA32_CSTAR", read_cstar, write_cstar},
+};
+
+static void at_probe(const struct probe_point *point, void *context)
+{
+    struct quiet_sleep *sleep = context;
+
+    if (point == &probe_sleep_suspended)
+        watch_check(sleep->watch, true, SUSPECT_NO_TRACE, &sleep->window.damage);
+    if (point == &probe_wake_first && injected(INJECT_LOSE_REGISTER))
+        write_dr1(0);
+    if (point == &probe_wake_restored)
+        window_check_at_wake(&sleep->window, sleep->watch);
+}
+
+static void exclude_restless_pages(struct test *t, const struct damage_list *changed)
+{
+    struct text where = TEXT(TEST_TEXT_MAX);
+    bool excluded = changed->count <= DAMAGE_LISTED_MAX;
+
+    for (size_t i = 0; excluded && i < changed->count; i++)
+        excluded = watch_exclude(changed->pages[i].span.start, changed->pages[i].zone);
+    text_add_damage(&where, changed);
+    if (!excluded)
+        test_error(t, "memory that cannot be excluded changed with PT off, at %s", where.data);
+    else if (changed->count)
+        log_finding("memory changed while awake with PT off, at %s", where.data);
+}
+
+static void sleep_once(struct test *t, struct watch *watch)
+{
+    struct quiet_sleep sleep = {.watch = watch};
+    uint64_t value = 1 + random_below(&t->random, BIT(46)); /* canonical, as an address must be */
+
+    for (size_t i = 0; i < ARRAY_SIZE(sentinels); i++)
+        sentinels[i].write(value);
+    window_open(&sleep.window);
+    probe_listen(at_probe, &sleep);
+    window_sleep(&sleep.window, t);
+    probe_listen(NULL, NULL);
+    watch_check(watch, true, SUSPECT_NO_TRACE, &sleep.window.damage);
+    window_close(&sleep.window, t, watch);
+
+    for (size_t i = 0; i < ARRAY_SIZE(sentinels); i++) {
+        if (sentinels[i].read() != value)
+            test_fail(t, "%s is %#lx after the sleep, expected %#lx", sentinels[i].name,
+                      sentinels[i].read(), value);
+        sentinels[i].write(0);
+    }
+    exclude_restless_pages(t, &sleep.window.damage.unexplained);
+}
+
+static void pt_off(struct test *t)
+{
+    struct watch *watch = watch_create();
+
+    if (!watch)
+        return test_error(t, "out of memory");
+    if (!watch_complete(watch))
+        test_error(t, "memory is in too many pieces to watch");
+    for (uint64_t cycle = 1; cycle <= options.cycles && test_ok(t); cycle++) {
+        test_context(t, "cycle %lu", cycle);
+        sleep_once(t, watch);
+    }
+    watch_log_coverage(watch);
+    test_summary(t, "With tracing off, the machine slept in S3 and came back whole.");
+    test_pass(t);
+    watch_destroy(watch);
+}
+
+TEST(pt_off, 100, "suspend.pt-off", "the machine sleeps in S3 and wakes, with no trace running",
+     .needs = NEED_S3, .selection = SELECT_BY_DEFAULT, .sleeps = SLEEPS_EACH_CYCLE);
