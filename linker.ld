@@ -25,6 +25,9 @@ SECTIONS
         tests_start = .;
         KEEP(*(SORT(.tests.*)))
         tests_end = .;
+        observers_start = .;
+        KEEP(*(.observers))
+        observers_end = .;
         symbols_start = .;
         KEEP(*(.symbols))
         symbols_end = .;

@@ -3,6 +3,8 @@
 #include "kernel/cpu/saved_state.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/options/options.h"
+#include "kernel/power/device.h"
+#include "kernel/power/phase.h"
 #include "kernel/power/syscore.h"
 #include "kernel/power/trampoline.h"
 #include "kernel/time/clock.h"
@@ -59,6 +61,8 @@ static void enter(void *context)
 
 static bool suspend_and_sleep(struct sleep_request *request)
 {
+    phase_enter(PHASE_SYSCORE_SUSPEND);
+
     const struct syscore_ops *refused = syscore_suspend();
 
     if (refused) {
@@ -66,15 +70,18 @@ static bool suspend_and_sleep(struct sleep_request *request)
         return false;
     }
     probe(&probe_sleep_suspended);
+    phase_enter(PHASE_ASLEEP);
 
     bool slept = cpu_sleep(enter, request);
 
     if (slept) {
         sleeps++;
         probe(&probe_wake_first);
+        phase_enter(PHASE_EARLY_RESTORE);
         syscore_early_restore();
         probe(&probe_wake_restored);
     }
+    phase_enter(PHASE_SYSCORE_RESUME);
     platform->leave(slept);
     syscore_resume();
     return slept;
@@ -85,6 +92,9 @@ bool sleep_s3(unsigned seconds, struct text *error)
     bool slept = false;
 
     stay_awake();
+    phase_enter(PHASE_DEVICES_SUSPEND);
+    devices_suspend();
+    phase_enter(PHASE_FIRMWARE_PREPARE);
     trampoline_install(cpu_wake_entry);
     if (platform->prepare(trampoline_address(), error)) {
         irq_disable();
@@ -93,7 +103,11 @@ bool sleep_s3(unsigned seconds, struct text *error)
         probe(&probe_sleep_resumed);
         irq_enable();
     }
+    phase_enter(PHASE_FIRMWARE_FINISH);
     platform->finish();
+    phase_enter(PHASE_DEVICES_RESUME);
+    devices_resume();
+    phase_enter(PHASE_AWAKE);
     last_wake_ns = clock_now_ns();
     return slept;
 }

@@ -7,6 +7,7 @@
 #include "tests/harness/crash.h"
 #include "tests/harness/header.h"
 #include "tests/harness/needs.h"
+#include "tests/harness/observer.h"
 #include "tests/harness/plan.h"
 
 extern const struct test_case tests_start[], tests_end[];
@@ -83,8 +84,14 @@ static void run_test(struct test *t)
     }
     test_step(t, "starting");
     crash_if_injected();
+    for_each_observer (observer)
+        if (observer->before)
+            observer->before(t);
     test->run(t);
     t->context[0] = '\0';
+    for_each_observer (observer)
+        if (observer->after)
+            observer->after(t);
     if (t->verdict == VERDICT_NONE)
         test_error(t, "the test gave no verdict");
     if (t->verdict == VERDICT_PASS && test->control)

@@ -1,0 +1,2 @@
+/* Rows of ../table.h. */
+/* clang-format off */

@@ -1,0 +1,24 @@
+#include "kernel/power/device.h"
+
+static struct device_ops *first, *last;
+
+void device_register(struct device_ops *ops)
+{
+    ops->previous = last;
+    *(last ? &last->next : &first) = ops;
+    last = ops;
+}
+
+void devices_suspend(void)
+{
+    for (const struct device_ops *ops = last; ops; ops = ops->previous)
+        if (ops->suspend)
+            ops->suspend();
+}
+
+void devices_resume(void)
+{
+    for (const struct device_ops *ops = first; ops; ops = ops->next)
+        if (ops->resume)
+            ops->resume();
+}

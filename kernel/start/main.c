@@ -1,0 +1,53 @@
+/* The start-up list. The order of joining the syscore chain is also the order of resuming. */
+#include "drivers/pt/pt.h"
+#include "kernel/cpu/cpu.h"
+#include "kernel/log/log.h"
+#include "kernel/mm/heap.h"
+#include "kernel/mm/page.h"
+#include "kernel/mm/paging.h"
+#include "kernel/options/syntax.h"
+#include "kernel/payload.h"
+#include "kernel/power/phase.h"
+#include "kernel/start/start.h"
+
+/* The command line overrides the file. */
+static bool read_options(const struct boot_info *boot, struct text *error)
+{
+    options_set_defaults(&options);
+    if (boot->config_size > CONFIG_FILE_MAX)
+        text_add(error, "ptwake.cfg is larger than %d bytes", CONFIG_FILE_MAX);
+    else if (boot->command_line_size > COMMAND_LINE_MAX)
+        text_add(error, "the command line is longer than %d characters", COMMAND_LINE_MAX);
+    else if (options_parse_file(&options, (struct slice){boot->config, boot->config_size}, error))
+        options_parse_words(&options, (struct slice){boot->command_line, boot->command_line_size},
+                            error);
+    return !error->length;
+}
+
+void kernel_main(struct boot_info *boot)
+{
+    struct text usage_error = TEXT(OPTION_ERROR_MAX);
+
+    cpu_init_boot();
+
+    bool options_good = read_options(boot, &usage_error);
+
+    phase_enter(PHASE_BOOT);
+    start_early_consoles(boot);
+    page_init(&boot->memory);
+    paging_init();
+    start_mapped_consoles(boot);
+    heap_init();
+    payload_begin(options_good ? NULL : usage_error.data);
+
+    start_firmware_tables(boot);
+    start_late_output(boot);
+    start_interrupts();
+    start_platform();
+    log_step("starting Intel PT");
+    pt_init();
+    start_other_cpus();
+
+    phase_enter(PHASE_AWAKE);
+    end_run(payload_run(boot));
+}
