@@ -2,7 +2,7 @@
 #include "kernel/cpu/msr.h"
 #include "kernel/cpu/x86.h"
 
-/* Reserved in both output MSRs' use here, so no real value ever equals it. */
+/* No base or pointer that the driver writes has this bit set. */
 #define UNKNOWN_VALUE BIT(63)
 
 const struct probe_point probe_pt_enable = {"pt.enable"};
@@ -68,4 +68,15 @@ uint64_t pt_take_status(void)
     if (status & sticky)
         msr_write(IA32_RTIT_STATUS, status & ~sticky);
     return status;
+}
+
+void pt_borrow_hardware(void)
+{
+    pt_this_cpu()->borrowed = true;
+}
+
+void pt_return_hardware(void)
+{
+    pt_invalidate_cache();
+    pt_this_cpu()->borrowed = false;
 }

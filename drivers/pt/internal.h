@@ -23,6 +23,7 @@ struct pt_cpu {
     struct event *volatile suspended;
     struct pt_pointers cached; /* what the output MSRs are believed to hold */
     bool has_global_status;
+    volatile bool borrowed;
 };
 
 struct pt_cpu *pt_this_cpu(void);

@@ -21,3 +21,10 @@ const char *pt_unavailable(void);
 
 /* Just before each write that sets TraceEn, with it still clear. */
 extern const struct probe_point probe_pt_enable;
+
+/*
+ * For code that programs the calling CPU's trace MSRs itself, while no event is enabled there.
+ * In between, the driver leaves PMIs alone; afterwards it assumes nothing about the registers.
+ */
+void pt_borrow_hardware(void);
+void pt_return_hardware(void);

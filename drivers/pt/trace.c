@@ -138,7 +138,8 @@ void pt_handle_nmi(struct trap_frame *frame)
     struct event *event = cpu->transaction.event;
 
     (void)frame;
-    if (!cpu->has_global_status || !(msr_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_TOPA_PMI))
+    if (cpu->borrowed || !cpu->has_global_status ||
+        !(msr_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_TOPA_PMI))
         return;
     msr_write(IA32_PERF_GLOBAL_STATUS_RESET, GLOBAL_STATUS_TOPA_PMI);
     lapic_unmask_pmi();
