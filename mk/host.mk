@@ -28,7 +28,7 @@ run: run-packages
 
 test: test-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) test-products
-	$(Q)$(PYTEST) -n $(TEST_WORKERS) tests/host tests/system
+	$(Q)$(PYTEST) -n $(TEST_WORKERS) --dist loadfile tests/host tests/system
 
 bench: test-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all

@@ -74,6 +74,16 @@ def test_what_follows_the_last_line_is_no_crash(mocks, ending):
     assert mocks.run([*GOOD, ending]).status == 0
 
 
+@pytest.mark.parametrize("firmware, resets, status", [
+    ("uefi", 1, 0), ("uefi", 2, 3), ("bios", 2, 0), ("bios", 3, 3)])
+def test_an_announcement_allows_one_reboot(mocks, firmware, resets, status):
+    script = [GOOD[0], serial(*START, "# reset: announced"), *[["event", "RESET"]] * resets,
+              *([["pause", 0.2], serial("SeaBIOS", *REST)] if status == 0 else [])]
+    outcome = mocks.run(script, "--firmware", firmware)
+    assert outcome.status == status
+    assert ("reset unannounced" in outcome.stderr) == (status == 3)
+
+
 @pytest.mark.parametrize("ending, words", [
     (["event", "RESET"], "reset unannounced"),
     (["exit", 0], "switched off"),

@@ -1,14 +1,16 @@
 """The fourth witness: each way in which the emulator's log and the kernel can disagree."""
 
+import itertools
 import random
+import tracemalloc
 
 import pytest
 
-from ptwake_host import ranges, writelog
+from ptwake_host import ranges
 from ptwake_host.checks import Evidence
-from ptwake_host.ktap import Log, Note, Result, Verdict
+from ptwake_host.ktap import Log, Note, Result, Verdict, fields
 from ptwake_host.witness import EmulatorLogCheck
-from ptwake_host.writelog import Moment
+from ptwake_host.writelog import Moment, WriteLog
 
 HEADER = "ptemu-log version=1 cpu=skylake"
 ENABLE = "enable cpu=0 tsc=0x50"
@@ -27,17 +29,28 @@ def window(**changes):
 
 
 WOKEN = ["sleep", "wake", ENABLE, write(0x5f00, 0x200)]
+CPU_1 = ["enable cpu=1 tsc=0x60", write(0x9000, cpu=1)]
+WINDOW_1 = window(cpu=1, buffer="0x9000+0x1000")
+AWAKE = {"wake": 0, "slept": 0, "from": 0x10}
+RESET = Note("", "reset", "announced")
+STEP = Note("", "step", "suspend.a: cycle 2: entering S3")
+REBOOTED = ["enable cpu=0 tsc=0x910", write(0x5000), "reset", "reset", ENABLE, write(0x5080)]
+ACROSS_RESET = [RESET, window(wake=0, slept=0, resets=1)]
 
 
 @pytest.fixture
 def judge(tmp_path):
     def judge(records, windows, verdict=Verdict.PASS, header=HEADER):
         path = tmp_path / "emulator.log"
-        path.write_text("".join(line + "\n" for line in [header, *records]))
+        with path.open("w") as file:
+            file.writelines(line + "\n" for line in itertools.chain([header], records))
         check, log = EmulatorLogCheck(), Log()
         for text in windows:
-            check.observe(Note("", "window", text))
-            log.results.append(Result(writelog.fields(text)["test"], verdict))
+            if isinstance(text, Note):
+                check.observe(text)
+            else:
+                check.observe(Note("", "window", text))
+                log.results.append(Result(fields(text)["test"], verdict))
         return check.judge(Evidence(log, path))
     return judge
 
@@ -56,9 +69,13 @@ def judge(tmp_path):
     ([*WOKEN, "enable cpu=0 tsc=0x200", write(0)],
      [window(), window(test="suspend.b", slept=0, traced=0, stray="0x0+0x80",
                        **{"from": 0x180, "to": 0x280})], Verdict.FAIL),
+    ([*WOKEN, *CPU_1], [window(cpu=0), WINDOW_1], Verdict.PASS),
+    ([ENABLE, write(0x5000)], [window(**AWAKE)], Verdict.PASS),
+    ([*REBOOTED, "enable cpu=0 tsc=0x200", write(0), *WOKEN],
+     [*ACROSS_RESET, STEP, window(resets=1)], Verdict.PASS),
 ], ids=["clean", "PT off", "both saw a stray write", "control", "more ranges than fit a line",
         "firmware's writes", "writes outside the window", "trace on through the sleep",
-        "a cycle that never slept"])
+        "a cycle that never slept", "a window for each CPU", "no S3", "across a reset"])
 def test_agreement(judge, records, windows, verdict):
     assert judge(records, windows, verdict) == Result("host.emulator-log", Verdict.PASS)
 
@@ -79,10 +96,28 @@ def test_agreement(judge, records, windows, verdict):
     (WOKEN, [window(test=CONTROL)], "no stray write for it to catch"),
     (["enable cpu=0 tsc=0x910", write(0x5000), "sleep", "wake"], [window()],
      "wrote nothing to its buffer (0x5000+0x1000,"),
+    ([*WOKEN, *CPU_1, write(0x5000, cpu=1)], [window(cpu=0), WINDOW_1], "CPU 1, wake 1: the emu"),
+    (WOKEN, [window(cpu=0), WINDOW_1], "wrote nothing to its buffer (0x9000"),
+    (WOKEN, [window(cpu=0), window(cpu=0)], "calls wake 2 wake 1"),
+    ([], [window(**AWAKE)], "wrote nothing"),
+    ([*REBOOTED, write(0)], ACROSS_RESET, "wrote 0x0+0x80"),
+    ([*REBOOTED[:2], write(0), *REBOOTED[2:]], ACROSS_RESET, "wrote 0x0+0x80"),
 ])
 def test_disagreement(judge, records, windows, words):
     result = judge(records, windows)
     assert result.verdict is Verdict.FAIL and words in result.reason
+
+
+def test_a_long_soak_is_compared_in_constant_memory(judge):
+    cycles = 3000
+    windows = (Note("", "window", window(wake=wake + 1)) for wake in range(cycles))
+    records = (record for _ in range(cycles) for record in WOKEN)
+    tracemalloc.start()
+    result = judge(records, windows)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    # Python's own free lists fill to about half of this; a kept window or write would not fit.
+    assert result.verdict is Verdict.PASS and peak < 300_000
 
 
 def test_nothing_to_compare_is_a_skip(judge):
@@ -103,7 +138,7 @@ def test_what_cannot_be_read_is_an_error(judge, header, records, windows):
 
 def test_a_log_cut_inside_a_number_is_refused():
     with pytest.raises(ValueError, match="line 3"):
-        writelog.parse([HEADER + "\n", ENABLE + "\n", "write cpu=0 start=0x0 size=0x1"])
+        WriteLog([HEADER + "\n", ENABLE + "\n", "write cpu=0 start=0x0 size=0x1"]).count_wakes()
 
 
 def test_the_write_log_gives_back_what_the_guest_wrote():
@@ -119,11 +154,11 @@ def test_the_write_log_gives_back_what_the_guest_wrote():
                       rng.choice(["", "new-word cpu=x", "enable cpu=9 tsc=0 by=firmware"]),
                       f"write size=64 start={rng.choice([hex, str])(start)} cpu={cpu}"]
             if not by_firmware:
-                expected.append((Moment(wakes, tsc), range(start, start + 64)))
-        log = writelog.parse(line + "\n" for line in lines)
-        first, last = sorted(Moment(rng.randint(0, wakes), rng.getrandbits(64)) for _ in "ab")
-        assert log.wakes == wakes
-        assert log.between(first, last) == [each for each in expected if first <= each[0] <= last]
+                expected.append((cpu, Moment(wakes, 0, tsc), range(start, start + 64)))
+        log = WriteLog(line + "\n" for line in lines)
+        first, last = sorted(Moment(rng.randint(0, wakes), 0, rng.getrandbits(64)) for _ in "ab")
+        assert log.between(first, last) == [each for each in expected if first <= each[1] <= last]
+        assert log.count_wakes() == wakes
 
 
 def test_range_arithmetic_agrees_with_sets():

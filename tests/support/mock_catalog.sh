@@ -8,7 +8,7 @@ check)
     shift
     for word; do
         case $word in
-        sleep=* | cycles=* | tests=*) ;;
+        sleep=* | awake=* | cycles=* | tests=*) ;;
         *) echo "unknown option '$word'" >&2 && exit 2 ;;
         esac
     done

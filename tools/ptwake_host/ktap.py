@@ -63,8 +63,17 @@ class Note:
     key: str = ""
     value: str = ""
 
+    @property
+    def announces_reset(self) -> bool:
+        return self.key == "reset" and self.value.startswith("announced")
+
 
 Item = Plan | Result | Note
+
+
+def fields(text: str) -> dict[str, str]:
+    """The `key=value` words of a line."""
+    return {key: value for key, _, value in (word.partition("=") for word in text.split())}
 
 
 class LineSplitter:
@@ -145,10 +154,10 @@ class Log:
         return worst(*statuses)
 
     def _read_note(self, text: str) -> Note | None:
-        fields = _NOTE.fullmatch(text)
-        if fields is None:
+        parts = _NOTE.fullmatch(text)
+        if parts is None:
             return Note(text)
-        key, value = fields.groups()
+        key, value = parts.groups()
         if key == "end":
             self.end = _END_STATUS.get(value, Status.ERROR)
             return None if value in _END_STATUS else self._damaged(f"cannot read {text!r}")
@@ -165,10 +174,10 @@ class Log:
         return Plan(count)
 
     def _read_result(self, text: str) -> Item:
-        fields = _RESULT.fullmatch(text)
-        if fields is None:
+        parts = _RESULT.fullmatch(text)
+        if parts is None:
             return self._damaged(f"cannot read {text!r}")
-        outcome, number, name, directive, reason = fields.groups()
+        outcome, number, name, directive, reason = parts.groups()
         verdict = Verdict(directive or ("PASS" if outcome == "ok" else "FAIL"))
         if (outcome == "ok") != (verdict in (Verdict.PASS, Verdict.SKIP)):
             return self._damaged(f"{text!r} contradicts itself")

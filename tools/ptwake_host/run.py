@@ -59,7 +59,8 @@ def run(request: Request) -> Status:
         if request.out:
             outputs.insert(0, _open_out(request.out, serial, write_log, scratch))
         transcript = Transcript(outputs, [check() for check in HOST_CHECKS])
-        limits = Limits(request.timeout, SILENCE_SECONDS + _sleep_seconds(config))
+        limits = Limits(request.timeout, SILENCE_SECONDS + _sleep_seconds(config),
+                        qemu.RESETS_PER_REBOOT[request.board.firmware])
 
         summary.say(f"booting in QEMU: {request.board.machine}, {request.board.firmware.upper()}, "
                     f"CPU {request.cpu.profile}")

@@ -5,11 +5,12 @@ import signal
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import BinaryIO
 
 from . import summary
-from .ktap import LineSplitter
-from .machine import Machine
+from .ktap import LineSplitter, Note
+from .machine import READ_SIZE, Machine
 from .transcript import Transcript
 
 EMULATOR_PREFIX = "ptemu: "
@@ -18,10 +19,12 @@ MESSAGE_LINES = 3
 
 @dataclass(frozen=True)
 class Limits:
-    """In seconds. `silence` applies only if there is no `total`."""
+    """Times are in seconds. `silence` applies only if there is no `total`."""
 
     total: float | None
     silence: float
+    # How many resets the firmware makes of one reboot.
+    resets_per_reboot: int
 
 
 def watch(machine: Machine, serial: BinaryIO, transcript: Transcript, limits: Limits,
@@ -29,24 +32,30 @@ def watch(machine: Machine, serial: BinaryIO, transcript: Transcript, limits: Li
     """Feed `transcript`. Return what cut the run short, or "" if the kernel ended its log."""
     splitter = LineSplitter()
     started = heard = time.monotonic()
+    resets_allowed = 0
     while True:
         # Events come before the log: then all that the guest printed ahead of one has been
         # read, and a reset or power-off just after the last line is not taken for a crash.
         exit_status = machine.exit_status()
         events = machine.events()
-        for line in splitter.feed(serial.read()):
-            if item := transcript.read(line):
+        if wake_now and "SUSPEND" in events:
+            machine.send("system_wakeup")
+        for data in iter(partial(serial.read, READ_SIZE), b""):
+            for line in splitter.feed(data):
+                if (item := transcript.read(line)) is None:
+                    continue
                 summary.progress(item, transcript)
                 heard = time.monotonic()
+                if isinstance(item, Note) and item.announces_reset:
+                    resets_allowed += limits.resets_per_reboot
         if transcript.log.end is not None:
             return ""
         # A wake from S3 resets the devices too, but QEMU reports that as WAKEUP.
-        if "RESET" in events:
+        resets_allowed -= events.count("RESET")
+        if resets_allowed < 0:
             return "the machine reset unannounced, as after a triple fault or with nothing to boot"
         if exit_status is not None:
             return _describe_exit(exit_status, machine.messages())
-        if wake_now and "SUSPEND" in events:
-            machine.send("system_wakeup")
         _check_reader()
         now = time.monotonic()
         if limits.total is not None and now - started > limits.total:

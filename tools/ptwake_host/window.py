@@ -3,23 +3,26 @@
 from dataclasses import dataclass
 
 from . import ranges
-from .writelog import Moment, fields
+from .ktap import fields
 
 
 @dataclass(frozen=True)
 class Window:
     test: str
+    cpu: int | None  # None stands for all
     wake: int
     slept: bool
-    first: Moment
-    last: Moment
+    resets: int
+    from_tsc: int
+    to_tsc: int
     buffer: tuple[range, ...]
     stray: tuple[range, ...]
     more_stray: bool
     traced: bool
 
     def __str__(self) -> str:
-        return f"{self.test}, {'' if self.slept else 'after '}wake {self.wake}"
+        cpu = "" if self.cpu is None else f", CPU {self.cpu}"
+        return f"{self.test}{cpu}, {'' if self.slept else 'after '}wake {self.wake}"
 
 
 def parse(text: str) -> Window:
@@ -27,12 +30,11 @@ def parse(text: str) -> Window:
     values = fields(text)
     flag = {"0": False, "1": True}
     try:
-        wake = int(values["wake"], 0)
-        slept = flag[values.get("slept", "1")]
         return Window(
-            test=values["test"], wake=wake, slept=slept,
-            first=Moment(wake - 1 if slept else wake, int(values["from"], 0)),
-            last=Moment(wake, int(values["to"], 0)),
+            test=values["test"], cpu=int(values["cpu"], 0) if "cpu" in values else None,
+            wake=int(values["wake"], 0), slept=flag[values.get("slept", "1")],
+            resets=int(values.get("resets", "0"), 0),
+            from_tsc=int(values["from"], 0), to_tsc=int(values["to"], 0),
             buffer=_ranges(values["buffer"]),
             stray=_ranges(values["stray"].removesuffix(",more")),
             more_stray=values["stray"].endswith(",more"),

@@ -1,12 +1,14 @@
 """The fourth witness: the emulator's record of its writes must bear the kernel out."""
 
-from collections.abc import Iterator, Sequence
+import tempfile
+import weakref
+from collections.abc import Iterator
 
-from . import ranges, window, writelog
+from . import ranges, window
 from .checks import Evidence
 from .ktap import Note, Result, Verdict
 from .window import Window
-from .writelog import Moment, WriteLog
+from .writelog import Moment, Write, WriteLog
 
 NAME = "host.emulator-log"
 # These tests run the unfixed driver, and pass by catching its stray writes.
@@ -15,62 +17,87 @@ CONTROL_PREFIX = "suspend.control-"
 
 class EmulatorLogCheck:
     def __init__(self) -> None:
-        self._windows: list[str] = []
+        # On disk, since a soak has a window for each cycle and CPU.
+        self._windows = tempfile.TemporaryFile("w+", encoding="utf-8")
+        weakref.finalize(self, self._windows.close)
+        self._test = ""
+        # The resets announced in this cycle: its windows began before them.
+        self._resets_in_cycle = 0
+        self._cycle_ended = False
 
     def observe(self, note: Note) -> None:
         if note.key == "window":
-            self._windows.append(note.value)
+            print(self._resets_in_cycle, note.value, file=self._windows)
+            self._cycle_ended = True
+        elif note.key in ("step", "reset"):
+            test = note.value.partition(": ")[0] if note.key == "step" else self._test
+            if self._cycle_ended or test != self._test:
+                self._resets_in_cycle = 0
+            self._test, self._cycle_ended = test, False
+            self._resets_in_cycle += note.announces_reset
 
     def judge(self, evidence: Evidence) -> Result:
         if evidence.write_log is None:
             return Result(NAME, Verdict.SKIP, "no emulator is loaded")
-        try:
-            with evidence.write_log.open(errors="replace") as lines:
-                log = writelog.parse(lines)
-        except ValueError as error:
-            return Result(NAME, Verdict.ERROR, f"cannot read the emulator's log: {error}")
-        try:
-            windows = [window.parse(text) for text in self._windows]
-        except ValueError as error:
-            return Result(NAME, Verdict.ERROR, str(error))
-        if not windows and not log.wakes:
-            return Result(NAME, Verdict.SKIP, "nothing slept, so there is no window to compare")
         passed = {result.name for result in evidence.log.results
                   if result.verdict is Verdict.PASS}
-        found = list(_disagreements(windows, passed, log))
-        if not found:
-            return Result(NAME, Verdict.PASS)
-        others = f" (and {len(found) - 1} more)" if len(found) > 1 else ""
-        return Result(NAME, Verdict.FAIL, found[0] + others)
+        try:
+            with evidence.write_log.open(errors="replace") as lines:
+                found = self._disagreements(passed, WriteLog(lines))
+                first, others = next(found, ""), sum(1 for _ in found)
+        except ValueError as error:
+            return Result(NAME, Verdict.ERROR, str(error))
+        if first:
+            return Result(NAME, Verdict.FAIL, first + (f" (and {others} more)" if others else ""))
+        if not self._windows.tell():
+            return Result(NAME, Verdict.SKIP, "nothing slept, so there is no window to compare")
+        return Result(NAME, Verdict.PASS)
+
+    def _disagreements(self, passed: set[str], log: WriteLog) -> Iterator[str]:
+        controls = {test for test in passed if test.startswith(CONTROL_PREFIX)}
+        wakes = _WakeCount()
+        self._windows.seek(0)
+        for line in self._windows:
+            resets_within, _, text = line.rstrip("\n").partition(" ")
+            seen = window.parse(text)
+            yield from wakes.add(seen)
+            writes = _writes_within(seen, int(resets_within), log)
+            stray = [part for write in writes
+                     for part in ranges.outside(write.addresses, seen.buffer)]
+            if stray:
+                controls.discard(seen.test)
+            for complaint in (*_compare_stray(seen, stray, seen.test in passed),
+                              *_compare_traced(seen, writes)):
+                yield f"{seen}: {complaint}"
+        if wakes.count != (real := log.count_wakes()):
+            yield f"the kernel counted {wakes.count} wakes, the emulator {real}"
+        for test in sorted(controls):
+            yield f"{test} passed, but the emulator made no stray write for it to catch"
 
 
-def _disagreements(windows: Sequence[Window], passed: set[str], log: WriteLog) -> Iterator[str]:
-    yield from _compare_wakes(windows, log)
-    controls = {test for test in passed if test.startswith(CONTROL_PREFIX)}
-    for each in windows:
-        stray = [part for write in log.between(each.first, each.last)
-                 for part in ranges.outside(write.addresses, each.buffer)]
-        if stray:
-            controls.discard(each.test)
-        for complaint in _compare_stray(each, stray, each.test in passed):
-            yield f"{each}: {complaint}"
-        if each.traced and not _traced_after_wake(each, log):
-            buffer = ",".join(map(ranges.show, each.buffer)) or "none"
-            yield (f"{each}: the kernel saw the trace continue, but the emulator wrote nothing "
-                   f"to its buffer ({buffer}) after the wake")
-    for test in sorted(controls):
-        yield f"{test} passed, but the emulator made no stray write for it to catch"
+class _WakeCount:
+    """Each wake has one window, or one for each CPU that traced."""
 
+    def __init__(self) -> None:
+        self.count = 0
+        self._latest = 0
+        self._cpus: set[int | None] = set()
 
-def _compare_wakes(windows: Sequence[Window], log: WriteLog) -> Iterator[str]:
-    counted = [each.wake for each in windows if each.slept]
-    if len(counted) != log.wakes:
-        yield f"the kernel counted {len(counted)} wakes, the emulator {log.wakes}"
-        return
-    for real, claimed in enumerate(counted, 1):
-        if real != claimed:
-            yield f"the kernel calls wake {real} wake {claimed}"
+    def add(self, seen: Window) -> Iterator[str]:
+        if not seen.slept:
             return
+        if seen.wake != self._latest or seen.cpu in self._cpus:
+            self.count += 1
+            if seen.wake != self._latest + 1:
+                yield f"the kernel calls wake {self.count} wake {seen.wake}"
+            self._latest, self._cpus = seen.wake, set()
+        self._cpus.add(seen.cpu)
+
+
+def _writes_within(seen: Window, resets_within: int, log: WriteLog) -> list[Write]:
+    first = Moment(seen.wake - seen.slept, seen.resets - resets_within, seen.from_tsc)
+    last = Moment(seen.wake, seen.resets, seen.to_tsc)
+    return [write for write in log.between(first, last) if seen.cpu in (None, write.cpu)]
 
 
 def _compare_stray(seen: Window, written: list[range], passed: bool) -> Iterator[str]:
@@ -94,6 +121,11 @@ def _compare_stray(seen: Window, written: list[range], passed: bool) -> Iterator
                 yield f"the kernel did not report the stray write at {ranges.show(missed)}"
 
 
-def _traced_after_wake(seen: Window, log: WriteLog) -> bool:
-    return any(ranges.overlap(write.addresses, part) for part in seen.buffer
-               for write in log.between(Moment(seen.wake, 0), seen.last))
+def _compare_traced(seen: Window, writes: list[Write]) -> Iterator[str]:
+    """With no sleep in the window, any write in it will do."""
+    woken = [write for write in writes if write.enabled.wakes == seen.wake]
+    if seen.traced and not any(ranges.overlap(write.addresses, part)
+                               for part in seen.buffer for write in woken):
+        buffer = ",".join(map(ranges.show, seen.buffer)) or "none"
+        yield ("the kernel saw the trace continue, but the emulator wrote nothing to its buffer "
+               f"({buffer}) {'after the wake' if seen.slept else 'in that time'}")
