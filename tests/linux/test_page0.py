@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from linux import guest
-from ptwake_host import ranges, writelog
+from ptwake_host import ranges
+from ptwake_host.writelog import Moment, WriteLog
 
 PAGE_0 = range(ranges.PAGE_SIZE)
 
@@ -24,7 +25,9 @@ def test_a_trace_across_s3_overwrites_page_0(tmp_path):
 
     # It was the trace that did it, and only after the second wake.
     with path.open() as lines:
-        log = writelog.parse(lines)
-    assert log.wakes == 2 and log.writes[1]
-    assert {wakes for wakes, writes in log.writes.items()
-            if any(ranges.overlap(write.addresses, PAGE_0) for write in writes)} == {2}
+        log = WriteLog(lines)
+        writes = log.between(Moment(0, 0, 0), Moment(3, 0, 0))
+        assert log.count_wakes() == 2
+    assert {write.enabled.wakes for write in writes} == {1, 2}
+    assert {write.enabled.wakes for write in writes
+            if ranges.overlap(write.addresses, PAGE_0)} == {2}

@@ -1,53 +1,66 @@
-"""The host command with the real QEMU: how a run ends, and what it leaves behind."""
+"""The host command with the real QEMU and kernel: how a run ends, and what it leaves behind."""
 
+import signal
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-# A guest of one sector, which prints the start of a log and then goes wrong.
-BOOT_SECTOR = r"""
-        org 0x7c00
-        cli
-        xor ax, ax
-        mov ds, ax
-        mov si, text
-        mov cx, text_end - text
-        mov dx, 0x3f8
-        rep outsb
-        {ending}
-text:   db `KTAP version 1\r\n1..1\r\n# step: demo.test: going wrong\r\n`
-text_end:
-no_idt: times 510 - ($ - $$) db 0
-        dw 0xaa55
-"""
-HANG = "hlt"
-TRIPLE_FAULT = "lidt [no_idt]\nmov eax, cr0\ninc ax\nmov cr0, eax\nud2"
+from support.command import PTWAKE, children, is_running, kunit_passes, prove_passes
+
+QUICK = ("run", "--firmware", "bios", "--wake", "now")
+ONE_SLEEP = "tests=suspend.pt-off"
 
 
-@pytest.fixture
-def broken_guest(tmp_path):
-    def words(ending):
-        source, image = tmp_path / "guest.asm", tmp_path / "a guest, broken.img"
-        source.write_text(BOOT_SECTOR.format(ending=ending))
-        subprocess.run(["nasm", "-o", image, source], check=True)
-        with image.open("ab") as file:
-            file.truncate(1 << 20)
-        return "run", "--firmware", "bios", "--cpu", "none", "--image", image
-    return words
+@pytest.mark.parametrize("words, status, said", [
+    ([], 0, "Verdict: PASS"),
+    (["--cpu", "none"], 77, "Verdict: SKIPPED"),
+    (["without=syscore"], 1, "Verdict: FAIL"),
+    (["--fault", "wild-write"], 1, "FAIL host.emulator-log"),
+    (["inject=triple-fault"], 3, "triple fault or with nothing to boot; last step: suspend.pt-off"),
+    (["inject=bad-pointer"], 3, "the kernel gave up: page fault"),
+    (["inject=silent-hang", "--timeout", "3"], 3, "--timeout of 3 s is over"),
+    (["--", "-device", "no-such-device"], 3, "'no-such-device' is not a valid device"),
+], ids=["pass", "skip", "fail", "host check", "triple fault", "panic", "hang", "QEMU refuses"])
+def test_kunit_and_prove_agree_with_the_exit_status(ptwake, kunit_py, tmp_path, words, status,
+                                                    said):
+    outcome = ptwake(*QUICK, "--out", tmp_path, *words)
+    assert outcome.status == status and said in outcome.stderr
+    log = tmp_path / "results.ktap"
+    assert log.read_text() == outcome.stdout
+    assert kunit_passes(kunit_py, log) == prove_passes(log) == (status in (0, 77))
 
 
-def test_a_triple_fault_is_an_error_at_the_last_step(ptwake, broken_guest):
-    outcome = ptwake(*broken_guest(TRIPLE_FAULT))
-    assert outcome.status == 3 and outcome.verdicts == {"demo.test": "ERROR"}
-    assert "triple fault" in outcome.stderr
-    assert "last step: demo.test: going wrong" in outcome.stderr
+def test_runs_at_once_keep_their_own_options_and_logs(ptwake):
+    def run(cycles):
+        return ptwake(*QUICK, ONE_SLEEP, f"cycles={cycles}")
+
+    with ThreadPoolExecutor() as pool:
+        outcomes = list(pool.map(run, (1, 2, 3)))
+    assert [outcome.stdout.count("# window:") for outcome in outcomes] == [1, 2, 3]
+    assert [outcome.verdicts["host.emulator-log"] for outcome in outcomes] == ["PASS"] * 3
 
 
-def test_a_hang_ends_at_the_timeout(ptwake, broken_guest):
-    outcome = ptwake(*broken_guest(HANG), "--timeout", "2")
-    assert outcome.status == 3 and "--timeout of 2 s" in outcome.stderr
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_run_ended_in_its_sleep_leaves_nothing_behind(tmp_path, number):
+    command = ["env", "--default-signal", f"TMPDIR={tmp_path}", *PTWAKE, "run", "--firmware",
+               "bios", "--timeout", "120", ONE_SLEEP, "sleep=600"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert any("entering S3" in line for line in process.stdout)
+        [qemu] = children(process.pid)
+        process.send_signal(number)
+        assert process.wait() == -number
+    give_up = time.monotonic() + 60
+    while is_running(qemu) and time.monotonic() < give_up:
+        time.sleep(0.02)
+    assert not is_running(qemu)
+    assert list(tmp_path.iterdir()) == []
 
 
-def test_qemus_own_complaint_reaches_the_user(ptwake, broken_guest):
-    outcome = ptwake(*broken_guest(HANG), "--", "-device", "no-such-device")
-    assert outcome.status == 3 and "'no-such-device' is not a valid device" in outcome.stderr
+def test_an_image_boots_with_its_options_from_an_awkward_path(ptwake, tmp_path):
+    image = tmp_path / "my stick, v2.img"
+    assert ptwake("image", ONE_SLEEP, "cycles=9", "awake=0", "-o", image).status == 0
+    outcome = ptwake(*QUICK, "--image", image, "cycles=2")
+    assert outcome.verdicts == {"suspend.pt-off": "PASS", "host.emulator-log": "PASS"}
+    assert outcome.stdout.count("# window:") == 2
