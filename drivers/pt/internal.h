@@ -10,18 +10,21 @@ struct pt_event {
     struct pt_output output;
     uint64_t ctl;      /* the software copy of IA32_RTIT_CTL: S3 does not change it */
     uint64_t position; /* in the ring, as last read from the hardware or about to be written */
-    bool stopped;
+    bool stopped, paused;
     bool started_before;
 };
 
 struct pt_cpu {
     struct pt_caps caps;
+    struct event *event;  /* the one that has the hardware */
+    struct event *parked; /* the one that had it when the CPU went offline */
     struct aux_transaction transaction;
-    /* The trace should be on. Only then may an NMI handle a PMI, or restart it after a sample. */
+    /* The event is started. Only then may an NMI handle a PMI. */
     volatile bool running;
     /* From suspend until the output MSRs are valid again: the event that was stopped. */
     struct event *volatile suspended;
     struct pt_pointers cached; /* what the output MSRs are believed to hold */
+    struct pt_filters cached_filters;
     bool has_global_status;
     volatile bool borrowed;
 };
@@ -37,8 +40,12 @@ static inline struct pt_event *pt_event_of(const struct event *event)
 void pt_set_trace_en(struct pt_event *pt);
 void pt_clear_trace_en(struct pt_event *pt);
 void pt_write_position(struct event *event);
+void pt_write_filters(const struct event *event);
 void pt_read_position(struct event *event);
 void pt_invalidate_cache(void);
+
+/* From here on, TraceEn is never set again on any CPU. */
+void pt_bar_tracing(void);
 
 /* Clears Error and Stopped, and returns the status as it was. */
 uint64_t pt_take_status(void);
@@ -50,6 +57,7 @@ void pt_stop(struct event *event, bool update);
 /* The part of a start that programs the hardware, for an event whose transaction is open. */
 void pt_configure_and_start(struct event *event);
 
+void pt_set_paused(struct event *event, bool paused);
 bool pt_sample(struct event *event, void *to, size_t size);
 void pt_handle_nmi(struct trap_frame *frame);
 

@@ -5,6 +5,9 @@
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
 
+const struct probe_point probe_pt_stopped = {"pt.stopped"}, probe_pt_suspended = {"pt.suspended"},
+                         probe_pt_resuming = {"pt.resuming"};
+
 void pt_stop_foreign_trace(const char *when)
 {
     const struct pt_caps *caps = &pt_this_cpu()->caps;
@@ -28,9 +31,10 @@ static bool own_trace_is_running(const struct pt_cpu *cpu)
     if (!cpu->running)
         return false;
 
-    const struct pt_event *pt = pt_event_of(cpu->transaction.event);
+    const struct event *event = cpu->transaction.event;
+    const struct pt_event *pt = pt_event_of(event);
     uint64_t base = msr_read(IA32_RTIT_OUTPUT_BASE);
-    bool own_base = base == cpu->cached.base;
+    bool own_base = base == event->aux->regions[0];
 
     for (size_t i = 0; i < pt->output.table_count; i++)
         own_base |= base == pt->output.tables[i].address;
@@ -53,10 +57,12 @@ static bool pt_suspend(void)
     if (!safeguard_on(SAFEGUARD_SYSCORE) || !event)
         return true;
     pt_stop(event, false);
+    probe(&probe_pt_stopped);
     /* That stop brought a normal buffer's head up to date, but read nothing for a snapshot. */
     if (event->aux->snapshot && safeguard_on(SAFEGUARD_SAVE_OFFSETS))
         pt_read_position(event);
     cpu->suspended = event;
+    probe(&probe_pt_suspended);
     return true;
 }
 
@@ -65,7 +71,10 @@ static void pt_resume(void)
     struct pt_cpu *cpu = pt_this_cpu();
     struct event *event = cpu->suspended;
 
-    if (event && event->state == EVENT_ACTIVE) {
+    if (!event)
+        return;
+    probe(&probe_pt_resuming);
+    if (event->state == EVENT_ACTIVE || !safeguard_on(SAFEGUARD_ACTIVE_ONLY)) {
         /* With its transaction still open, a snapshot's plain start would take the short path. */
         if (cpu->transaction.event && safeguard_on(SAFEGUARD_RECONFIGURE))
             pt_configure_and_start(event);
@@ -78,6 +87,9 @@ static void pt_resume(void)
 /* Asks the hardware, since the software copy may be a step behind it. */
 static void pt_shutdown(void)
 {
+    if (!safeguard_on(SAFEGUARD_SHUTDOWN))
+        return;
+    pt_bar_tracing();
     pt_this_cpu()->running = false;
     msr_write(IA32_RTIT_CTL, msr_read(IA32_RTIT_CTL) & ~RTIT_CTL_TRACE_EN);
 }

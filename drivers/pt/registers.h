@@ -33,6 +33,8 @@
 #define RTIT_CTL_CYC_THRESH(n) ((uint64_t)(n) << 19)
 #define RTIT_CTL_PSB_FREQ(n) ((uint64_t)(n) << 24)
 #define RTIT_CTL_ADDR_CFG(n, value) ((uint64_t)(value) << (32 + 4 * (n)))
+#define RTIT_ADDR_CFG_FILTER 1
+#define RTIT_ADDR_CFG_BITS 0xf
 
 #define RTIT_STATUS_FILTER_EN BIT(0)
 #define RTIT_STATUS_CONTEXT_EN BIT(1)

@@ -24,6 +24,24 @@ static const char *check_topa(const struct aux_buffer *aux, const struct pt_caps
     return NULL;
 }
 
+static const char *check_config(const struct event *event, const struct pt_caps *caps)
+{
+    uint64_t filters = event->config & RTIT_CTL_CR3_FILTER;
+
+    if (event->config & (RTIT_CTL_TRACE_EN | RTIT_CTL_FABRIC_EN))
+        return "TraceEn and FabricEn are not the caller's to set";
+    if (filters && !caps->cr3_filter)
+        return "the CPU has no CR3 filter";
+    for (unsigned n = 0; n < PT_ADDRESS_RANGES_MAX; n++) {
+        uint64_t range = event->config & RTIT_CTL_ADDR_CFG(n, RTIT_ADDR_CFG_BITS);
+
+        if (range && n >= caps->address_ranges)
+            return "the CPU has too few address ranges";
+        filters |= range;
+    }
+    return filters && !event->settings ? "a filter needs its values" : NULL;
+}
+
 static bool build_tables(struct pt_output *output, struct aux_buffer *aux)
 {
     size_t most = output->single_entry ? 1 : TOPA_ENTRIES_PER_PAGE - 1;
@@ -54,14 +72,16 @@ static const char *pt_open(struct event *event)
 {
     const struct pt_caps *caps = &pt_this_cpu()->caps;
 
+    if (!caps->present)
+        return "this CPU has no Intel PT";
     if (!event->aux)
         return "a trace needs an AUX buffer";
-    if (event->config & (RTIT_CTL_TRACE_EN | RTIT_CTL_FABRIC_EN))
-        return "TraceEn and FabricEn are not the caller's to set";
 
     bool topa = !uses_single_range(event, caps);
-    const char *problem = topa ? check_topa(event->aux, caps) : NULL;
+    const char *problem = check_config(event, caps);
 
+    if (!problem && topa)
+        problem = check_topa(event->aux, caps);
     if (problem)
         return problem;
 
@@ -84,12 +104,26 @@ static const char *pt_open(struct event *event)
 
 static bool pt_add(struct event *event)
 {
-    return !pt_this_cpu()->transaction.event && pt_start(event);
+    struct pt_cpu *cpu = pt_this_cpu();
+
+    if (cpu->event || !pt_start(event))
+        return false;
+    cpu->event = event;
+    return true;
 }
 
 static void pt_remove(struct event *event)
 {
     pt_stop(event, true);
+    pt_this_cpu()->event = NULL;
+}
+
+static void pt_set_throttled(struct event *event, bool throttled)
+{
+    if (throttled)
+        pt_stop(event, false);
+    else
+        pt_start(event);
 }
 
 void pt_register_source(void)
@@ -100,6 +134,8 @@ void pt_register_source(void)
         .close = pt_close,
         .add = pt_add,
         .remove = pt_remove,
+        .set_throttled = pt_set_throttled,
+        .set_paused = pt_set_paused,
         .sample_aux = pt_sample,
     };
 

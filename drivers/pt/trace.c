@@ -3,9 +3,12 @@
 #include "drivers/pt/internal.h"
 #include "kernel/cpu/msr.h"
 #include "kernel/lib/string.h"
+#include "kernel/options/options.h"
 
 /* A single-entry CPU interrupts before its region is full. With this little left, move on. */
 enum { SINGLE_ENTRY_MARGIN = 512 };
+
+const struct probe_point probe_pt_configured = {"pt.configured"};
 
 static void set_running(struct pt_cpu *cpu, bool running)
 {
@@ -76,11 +79,13 @@ void pt_configure_and_start(struct event *event)
 
     pt->stopped = false;
     pt_write_position(event);
-    cpu->suspended = NULL; /* the MSRs are valid again */
+    cpu->suspended = NULL; /* the output MSRs are valid again */
+    pt_write_filters(event);
     if (!pt->started_before)
         msr_write(IA32_RTIT_STATUS, 0); /* a byte count of 0 starts the trace with a PSB */
     pt->started_before = true;
     pt->ctl = event->config | (pt->output.table_count ? RTIT_CTL_TOPA : 0);
+    probe(&probe_pt_configured);
     set_running(cpu, true);
     pt_set_trace_en(pt);
 }
@@ -94,7 +99,7 @@ bool pt_start(struct event *event)
         if (!open_transaction(event))
             return false;
         pt_configure_and_start(event);
-    } else if (pt->stopped) {
+    } else if (pt->stopped || !safeguard_on(SAFEGUARD_START_ONCE)) {
         /* The short path trusts every other register to be as the stop left it. */
         pt->stopped = false;
         set_running(cpu, true);
@@ -116,18 +121,30 @@ void pt_stop(struct event *event, bool update)
         close_transaction(event);
 }
 
+void pt_set_paused(struct event *event, bool paused)
+{
+    struct pt_event *pt = pt_event_of(event);
+
+    pt->paused = paused;
+    if (paused)
+        pt_clear_trace_en(pt);
+    else if (pt_this_cpu()->running && !(pt->ctl & RTIT_CTL_TRACE_EN))
+        pt_set_trace_en(pt);
+}
+
 /* Stop, copy, restart. The restart only sets TraceEn: after an unnoticed S3, that is the bug. */
 bool pt_sample(struct event *event, void *to, size_t size)
 {
     struct pt_cpu *cpu = pt_this_cpu();
     struct pt_event *pt = pt_event_of(event);
+    bool was_on = pt->ctl & RTIT_CTL_TRACE_EN;
 
     if (cpu->transaction.event != event)
         return false;
     pt_clear_trace_en(pt);
     pt_read_position(event);
     aux_copy(event->aux, pt->position + aux_size(event->aux) - size, to, size);
-    if (cpu->running)
+    if (was_on && cpu->running)
         pt_set_trace_en(pt);
     return true;
 }

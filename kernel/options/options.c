@@ -160,7 +160,8 @@ static void add_value(struct text *text, const struct option *option, const void
     else if (option->kind == KIND_SET)
         add_words(text, option, *(const uint64_t *)field, ",");
     else
-        text_add(text, "%s", (const char *)field);
+        text_add(text, strchr(field, ' ') || strchr(field, '#') ? "\"%s\"" : "%s",
+                 (const char *)field);
 }
 
 void options_format_changed(const struct options *from, struct text *text)

@@ -38,11 +38,11 @@ void event_close(struct event *event)
     event->source->close(event);
 }
 
-bool event_enable(struct event *event)
+static bool activate_from(struct event *event, enum event_state state)
 {
     bool irq = irq_save();
 
-    if (event->state == EVENT_OFF && event->source->add(event))
+    if (event->state == state && event->source->add(event))
         event->state = EVENT_ACTIVE;
 
     bool active = event->state == EVENT_ACTIVE;
@@ -51,16 +51,54 @@ bool event_enable(struct event *event)
     return active;
 }
 
+static void lower_to(struct event *event, enum event_state state)
+{
+    bool irq = irq_save(), was_active = event->state == EVENT_ACTIVE;
+
+    event->state = MIN(event->state, state);
+    compiler_barrier(); /* from here on an NMI takes no sample */
+    if (was_active)
+        event->source->remove(event);
+    irq_restore(irq);
+}
+
+bool event_enable(struct event *event)
+{
+    return activate_from(event, EVENT_OFF);
+}
+
 void event_disable(struct event *event)
+{
+    lower_to(event, EVENT_OFF);
+}
+
+bool event_schedule_in(struct event *event)
+{
+    return activate_from(event, EVENT_INACTIVE);
+}
+
+void event_schedule_out(struct event *event)
+{
+    lower_to(event, EVENT_INACTIVE);
+}
+
+static void set_if_active(struct event *event, void (*set)(struct event *, bool), bool value)
 {
     bool irq = irq_save();
 
-    if (event->state == EVENT_ACTIVE) {
-        event->state = EVENT_OFF;
-        compiler_barrier(); /* from here on an NMI takes no sample */
-        event->source->remove(event);
-    }
+    if (set && event->state == EVENT_ACTIVE)
+        set(event, value);
     irq_restore(irq);
+}
+
+void event_set_throttled(struct event *event, bool throttled)
+{
+    set_if_active(event, event->source->set_throttled, throttled);
+}
+
+void event_set_paused(struct event *event, bool paused)
+{
+    set_if_active(event, event->source->set_paused, paused);
 }
 
 void event_disable_later(struct event *event)

@@ -15,17 +15,26 @@ struct event_source {
     /* Gives the event the hardware and starts it; takes it off, bringing its buffer up to date. */
     bool (*add)(struct event *event);
     void (*remove)(struct event *event);
+    /* Optional. Stops it, with the hardware still its own, or starts it again. */
+    void (*set_throttled)(struct event *event, bool throttled);
+    /* Optional. As cheap as can be: only the output is switched off and on. */
+    void (*set_paused)(struct event *event, bool paused);
     /* Copies the newest `size` bytes of a snapshot buffer. May be called from an NMI. */
     bool (*sample_aux)(struct event *event, void *to, size_t size);
 
     struct event_source *next;
 };
 
-enum event_state { EVENT_OFF, EVENT_ACTIVE };
+enum event_state {
+    EVENT_OFF,
+    EVENT_INACTIVE, /* enabled, but scheduled out */
+    EVENT_ACTIVE,   /* it has the hardware, even while throttled or paused */
+};
 
 struct event {
     /* Set by the owner before event_open(). */
-    uint64_t config; /* its meaning is the source's */
+    uint64_t config;      /* its meaning is the source's */
+    const void *settings; /* likewise; may be NULL */
     struct aux_buffer *aux;
 
     const struct event_source *source;
@@ -42,6 +51,14 @@ void event_close(struct event *event);
 
 bool event_enable(struct event *event);
 void event_disable(struct event *event);
+
+/* Takes an active event off the hardware, and puts an inactive one back. */
+void event_schedule_out(struct event *event);
+bool event_schedule_in(struct event *event);
+
+/* These do nothing unless the event is active. */
+void event_set_throttled(struct event *event, bool throttled);
+void event_set_paused(struct event *event, bool paused);
 
 /* Safe in an NMI: the event is disabled once interrupts are on. */
 void event_disable_later(struct event *event);

@@ -2,6 +2,7 @@
 
 #include "kernel/cpu/cpu.h"
 #include "kernel/cpu/trap.h"
+#include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
 
 static PER_CPU struct irq_work *newest;
@@ -56,7 +57,7 @@ static void irq_work_interrupt(struct trap_frame *frame)
 /* An interrupt that was raised on the way into a sleep died with the APIC. */
 static void irq_work_resume(void)
 {
-    if (*this_cpu_ptr(&newest))
+    if (*this_cpu_ptr(&newest) && safeguard_on(SAFEGUARD_IRQ_WORK_RESEND))
         irq_send_self(VECTOR_IRQ_WORK);
 }
 

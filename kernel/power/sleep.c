@@ -13,9 +13,10 @@
 const struct probe_point probe_sleep_quiesced = {"sleep.quiesced"},
                          probe_sleep_suspended = {"sleep.suspended"},
                          probe_wake_first = {"wake.first"}, probe_wake_restored = {"wake.restored"},
-                         probe_sleep_resumed = {"sleep.resumed"};
+                         probe_sleep_resumed = {"sleep.resumed"}, probe_idle_left = {"idle.left"};
 
 struct sleep_request {
+    const struct platform_sleep_ops *ops;
     unsigned seconds;
     struct text *error;
 };
@@ -27,6 +28,11 @@ static uint64_t last_wake_ns;
 void sleep_set_platform(const struct platform_sleep_ops *ops)
 {
     platform = ops;
+}
+
+const struct platform_sleep_ops *sleep_platform(void)
+{
+    return platform;
 }
 
 const char *sleep_unavailable(void)
@@ -56,7 +62,7 @@ static void enter(void *context)
 {
     struct sleep_request *request = context;
 
-    platform->enter(request->seconds, request->error);
+    request->ops->enter(request->seconds, request->error);
 }
 
 static bool suspend_and_sleep(struct sleep_request *request)
@@ -75,39 +81,66 @@ static bool suspend_and_sleep(struct sleep_request *request)
     bool slept = cpu_sleep(enter, request);
 
     if (slept) {
-        sleeps++;
+        sleeps += request->ops == platform;
         probe(&probe_wake_first);
         phase_enter(PHASE_EARLY_RESTORE);
         syscore_early_restore();
         probe(&probe_wake_restored);
     }
     phase_enter(PHASE_SYSCORE_RESUME);
-    platform->leave(slept);
+    if (request->ops->leave)
+        request->ops->leave(slept);
     syscore_resume();
     return slept;
 }
 
-bool sleep_s3(unsigned seconds, struct text *error)
+static void quiesce(void)
+{
+    phase_enter(PHASE_DEVICES_SUSPEND);
+    devices_suspend();
+}
+
+static void revive(void)
+{
+    phase_enter(PHASE_DEVICES_RESUME);
+    devices_resume();
+    phase_enter(PHASE_AWAKE);
+}
+
+bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struct text *error)
 {
     bool slept = false;
 
-    stay_awake();
-    phase_enter(PHASE_DEVICES_SUSPEND);
-    devices_suspend();
+    if (ops == platform)
+        stay_awake();
+    quiesce();
     phase_enter(PHASE_FIRMWARE_PREPARE);
-    trampoline_install(cpu_wake_entry);
-    if (platform->prepare(trampoline_address(), error)) {
+    if (!ops->prepare || ops->prepare(trampoline_address(), error)) {
+        trampoline_install(cpu_wake_entry);
         irq_disable();
         probe(&probe_sleep_quiesced);
-        slept = suspend_and_sleep(&(struct sleep_request){seconds, error});
+        slept = suspend_and_sleep(&(struct sleep_request){ops, seconds, error});
         probe(&probe_sleep_resumed);
         irq_enable();
     }
     phase_enter(PHASE_FIRMWARE_FINISH);
-    platform->finish();
-    phase_enter(PHASE_DEVICES_RESUME);
-    devices_resume();
-    phase_enter(PHASE_AWAKE);
+    if (ops->finish)
+        ops->finish();
+    revive();
     last_wake_ns = clock_now_ns();
     return slept;
+}
+
+void sleep_to_idle(unsigned seconds)
+{
+    quiesce();
+    phase_enter(PHASE_ASLEEP);
+    for (struct deadline end = deadline_in(seconds * SECOND); !deadline_passed(end);) {
+        __asm__ volatile("hlt"); /* until the next tick */
+        watchdog_feed();
+    }
+    irq_disable();
+    probe(&probe_idle_left);
+    irq_enable();
+    revive();
 }

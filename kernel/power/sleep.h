@@ -1,4 +1,4 @@
-/* Suspend to RAM. */
+/* System sleep. */
 #pragma once
 
 #include "kernel/lib/text.h"
@@ -19,14 +19,22 @@ struct platform_sleep_ops {
 };
 
 void sleep_set_platform(const struct platform_sleep_ops *ops);
+const struct platform_sleep_ops *sleep_platform(void);
 
 /* NULL, or why this machine cannot sleep. */
 const char *sleep_unavailable(void);
 
-/* True only if the processor came back through the waking vector. Call with interrupts on. */
-bool sleep_s3(unsigned seconds, struct text *error);
+/*
+ * Takes the kernel down as for S3, lets `ops` do what happens at the bottom, and brings it back.
+ * With sleep_platform() that is S3; hibernation and a kexec jump have their own, which need only
+ * `enter`. True only if the processor came back through cpu_wake_entry. Interrupts must be on.
+ */
+bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struct text *error);
 
-/* How often sleep_s3() has really slept. Counted before the first probe point of a wake. */
+/* Suspend-to-idle. Nothing loses power, and no syscore callback runs. */
+void sleep_to_idle(unsigned seconds);
+
+/* How often the machine has really been in S3. Counted before the first probe point of a wake. */
 unsigned sleep_count(void);
 
 /* In this order, all with interrupts off. The two of a wake come only if the machine slept. */
@@ -36,3 +44,6 @@ extern const struct probe_point
     probe_wake_first,      /* the processor's own state is back; no driver has run */
     probe_wake_restored,   /* after the early-restore callbacks */
     probe_sleep_resumed;   /* after the resume callbacks or their rollback, before any AML */
+
+/* At the end of suspend-to-idle, with interrupts off. */
+extern const struct probe_point probe_idle_left;

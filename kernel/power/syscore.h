@@ -16,10 +16,15 @@ struct syscore_ops {
     void (*shutdown)(void);
 
     struct syscore_ops *previous, *next;
+    uint64_t suspend_ticks, resume_ticks; /* of the TSC, that the latest calls took */
 };
 
 void syscore_register(struct syscore_ops *ops);
+void syscore_register_before(struct syscore_ops *ops, struct syscore_ops *member);
 void syscore_unregister(struct syscore_ops *ops);
+
+/* In order of registration: the first if `member` is NULL, and NULL after the last. */
+struct syscore_ops *syscore_next(const struct syscore_ops *member);
 
 /* Returns NULL, or the member that refused, after resuming those that had already suspended. */
 const struct syscore_ops *syscore_suspend(void);

@@ -42,7 +42,7 @@ void window_sleep(struct window *window, struct test *t)
 
     test_step(t, "entering S3");
     syscore_register(&refuser);
-    window->slept = sleep_s3(options.sleep, &why);
+    window->slept = sleep_through(sleep_platform(), options.sleep, &why);
     syscore_unregister(&refuser);
     test_step(t, window->slept ? "awake again" : "still awake");
     if (!window->slept)
