@@ -8,12 +8,12 @@
 
 enum { PTEMU_MAX_INSN_BYTES = 15 };
 
-/* What a block's last instruction does. */
+/* What a block's last instruction does. ptemu_flow_block() relies on the numbers. */
 enum ptemu_exit {
-    PTEMU_EXIT_FALL,
-    PTEMU_EXIT_COND,
+    PTEMU_EXIT_FALL = 0,
+    PTEMU_EXIT_COND = 1,
+    PTEMU_EXIT_JUMP = 2,
     PTEMU_EXIT_COND_TO_NEXT, /* both ways lead to the next instruction */
-    PTEMU_EXIT_JUMP,
     PTEMU_EXIT_CALL,
     PTEMU_EXIT_INDIRECT_JUMP,
     PTEMU_EXIT_INDIRECT_CALL,

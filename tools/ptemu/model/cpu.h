@@ -65,6 +65,7 @@ enum { PTEMU_CALL_DEPTH = 64, PTEMU_MAX_STAGED = 256, PTEMU_LOG_RANGES = 64 };
 
 struct ptemu_flow {
     struct ptemu_block block; /* the one that is running */
+    uint8_t simple_exits;     /* those below this need no more than a TNT bit */
     uint64_t start;           /* its address */
     uint64_t ip_mask;         /* where addresses wrap in this mode */
     struct ptemu_place place; /* as of the last far transfer */
@@ -74,7 +75,7 @@ struct ptemu_flow {
 
 struct ptemu_encoder {
     uint64_t tnt;      /* pending results, below a leading 1 */
-    uint64_t tnt_full; /* the value from which they fill a packet */
+    uint64_t tnt_full; /* the value from which they are sent */
     uint64_t last_ip;
     uint64_t cyc_tsc;    /* the time of the last CYC */
     uint64_t mtc_period; /* the last one announced */

@@ -18,14 +18,14 @@ static void rest_at(struct ptemu_cpu *pt, uint64_t ip, unsigned size)
 }
 
 /* Whether a taken near branch needs its usual packet. Only address ranges can make it differ. */
-static inline bool passes_ranges(struct ptemu_cpu *pt, uint64_t ip, bool name_target)
+static inline bool passes_ranges(struct ptemu_cpu *pt, uint64_t ip)
 {
-    return pt->msr.ctl & CTL_ADDR_CFGS ? ptemu_trace_gate(pt, ip, name_target) : pt->packet_en;
+    return pt->msr.ctl & CTL_ADDR_CFGS ? ptemu_trace_gate(pt, ip, true) : pt->packet_en;
 }
 
 static inline void conditional(struct ptemu_cpu *pt, uint64_t ip, bool taken)
 {
-    if (pt->msr.ctl & CTL_ADDR_CFGS && taken ? ptemu_trace_gate(pt, ip, false) : pt->packet_en)
+    if (taken ? passes_ranges(pt, ip) : pt->packet_en)
         ptemu_packet_tnt(pt, taken);
 }
 
@@ -115,8 +115,7 @@ static inline void finish_block(struct ptemu_cpu *pt, uint64_t ip)
 
     switch ((enum ptemu_exit)last.exit) {
     case PTEMU_EXIT_COND:
-        /* One test, not two: the host would mispredict as often as the guest does. */
-        if ((ip == target) == (ip == next))
+        if (ip != target && ip != next)
             break;
         conditional(pt, ip, ip == target);
         return;
@@ -129,19 +128,19 @@ static inline void finish_block(struct ptemu_cpu *pt, uint64_t ip)
     case PTEMU_EXIT_CALL:
         if (ip != target)
             break;
-        if (passes_ranges(pt, ip, true) && last.exit == PTEMU_EXIT_CALL)
+        if (passes_ranges(pt, ip) && last.exit == PTEMU_EXIT_CALL)
             push_call(&pt->flow, next);
         return;
     case PTEMU_EXIT_INDIRECT_JUMP:
     case PTEMU_EXIT_INDIRECT_CALL:
-        if (!passes_ranges(pt, ip, true))
+        if (!passes_ranges(pt, ip))
             return;
         if (last.exit == PTEMU_EXIT_INDIRECT_CALL)
             push_call(&pt->flow, next);
         ptemu_packet_ip(pt, PTEMU_TIP, ip);
         return;
     case PTEMU_EXIT_RETURN:
-        if (passes_ranges(pt, ip, true))
+        if (passes_ranges(pt, ip))
             near_return(pt, ip);
         return;
     case PTEMU_EXIT_FAR:
@@ -160,13 +159,41 @@ static inline void finish_block(struct ptemu_cpu *pt, uint64_t ip)
         unannounced_transfer(pt);
 }
 
-void ptemu_flow_block(struct ptemu_cpu *pt, uint64_t ip, struct ptemu_block block)
+static inline void begin_block(struct ptemu_cpu *pt, uint64_t ip, struct ptemu_block block)
 {
-    finish_block(pt, ip);
     pt->flow.start = ip;
     pt->flow.block = block;
     if (--pt->countdown == 0)
         ptemu_trace_poll(pt, ip);
+}
+
+__attribute__((noinline)) static void change_block(struct ptemu_cpu *pt, uint64_t ip,
+                                                   struct ptemu_block block)
+{
+    finish_block(pt, ip);
+    begin_block(pt, ip, block);
+}
+
+/*
+ * A short cut through change_block() for the commonest exits, which need at most a TNT bit. It
+ * does not branch on the guest's decision, which the host would mispredict a second time.
+ */
+void ptemu_flow_block(struct ptemu_cpu *pt, uint64_t ip, struct ptemu_block block)
+{
+    const struct ptemu_block *last = &pt->flow.block;
+    uint64_t distance = ip - pt->flow.start - last->size;
+    uint64_t taken = distance != 0;
+
+    if (last->exit >= pt->flow.simple_exits || distance != taken * last->displacement ||
+        pt->encoder.tnt >= pt->encoder.tnt_full / 2) {
+        change_block(pt, ip, block);
+        return;
+    }
+
+    unsigned results = last->exit & pt->packet_en; /* of the three, only COND is odd */
+
+    pt->encoder.tnt += (pt->encoder.tnt + taken) * results;
+    begin_block(pt, ip, block);
 }
 
 void ptemu_flow_abandon(struct ptemu_cpu *pt, uint64_t ip)

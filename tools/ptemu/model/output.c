@@ -130,13 +130,15 @@ static uint64_t room(const struct ptemu_cpu *pt)
            pt->msr.offset;
 }
 
-/* Without slack, staging never delays a PMI, a stop or an error. */
+/* Without slack, staging never delays a PSB, a PMI, a stop or an error. */
 static void plan_drain(struct ptemu_cpu *pt)
 {
+    uint64_t until_psb = ptemu_output_psb_period(pt) - pt->msr.byte_count;
+
     if (ptemu_has_slack(pt) || !pt->trigger_en)
         pt->output.drain_at = PTEMU_MAX_STAGED;
     else
-        pt->output.drain_at = MIN(room(pt), CACHE_LINE);
+        pt->output.drain_at = MIN(MIN(room(pt), until_psb), CACHE_LINE);
 }
 
 void ptemu_output_open(struct ptemu_cpu *pt)

@@ -31,10 +31,15 @@ static inline void ptemu_output_put(struct ptemu_cpu *pt, uint64_t value, unsign
         ptemu_output_drain(pt);
 }
 
+static inline uint64_t ptemu_output_psb_period(const struct ptemu_cpu *pt)
+{
+    return BIT(11 + field(pt->msr.ctl, CTL_PSB_FREQ));
+}
+
 /* Whether enough has been written since the last PSB for another. */
 static inline bool ptemu_output_wants_psb(const struct ptemu_cpu *pt)
 {
-    return pt->msr.byte_count >= BIT(11 + field(pt->msr.ctl, CTL_PSB_FREQ));
+    return pt->msr.byte_count >= ptemu_output_psb_period(pt);
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "tools/ptemu/model/packet.h"
 
+#include <sys/param.h>
+
 #include "tools/ptemu/model/fault.h"
 #include "tools/ptemu/model/output.h"
 
@@ -20,9 +22,10 @@ enum {
 
 enum { IP_LOW_16 = 1, IP_LOW_32 = 2, IP_SIGN_EXTENDED = 3, IP_WHOLE = 6, IP_FORM_SHIFT = 5 };
 enum { SHORT_TNT_RESULTS = 6, LONG_TNT_RESULTS = 47, NO_RESULTS = 1 };
-enum { CORE_BUS_RATIO = 24, MAX_MTC_BURST = 16 };
+enum { BATCHED_RESULTS = 5 * SHORT_TNT_RESULTS };
+enum { CORE_BUS_RATIO = 24, MAX_MTC_BURST = 32 };
 
-static void pad(struct ptemu_cpu *pt)
+static inline void pad(struct ptemu_cpu *pt)
 {
     if (ptemu_slack_one_in(pt, 8))
         ptemu_output_put(pt, 0, 1 + ptemu_random(pt, 7));
@@ -44,7 +47,7 @@ static void cyc(struct ptemu_cpu *pt)
 }
 
 /* Comes before a packet that CYC can time. */
-static void lead_in(struct ptemu_cpu *pt)
+static inline void lead_in(struct ptemu_cpu *pt)
 {
     pad(pt);
     if (pt->msr.ctl & CTL_CYC_EN)
@@ -71,26 +74,37 @@ static uint64_t mtc_period(const struct ptemu_cpu *pt, uint64_t tsc)
 void ptemu_packet_begin(struct ptemu_cpu *pt)
 {
     pt->encoder.tnt = NO_RESULTS;
-    pt->encoder.tnt_full = BIT(SHORT_TNT_RESULTS);
+    /* Several packets' worth of results are gathered, for speed, unless CYC has to time each. */
+    pt->encoder.tnt_full = BIT(pt->msr.ctl & CTL_CYC_EN ? SHORT_TNT_RESULTS : BATCHED_RESULTS);
     pt->encoder.cyc_tsc = ptemu_tsc(pt);
     pt->encoder.mtc_period = mtc_period(pt, pt->encoder.cyc_tsc);
+}
+
+static inline void put_tnt(struct ptemu_cpu *pt, uint64_t results, unsigned count)
+{
+    uint64_t payload = BIT(count) | (results & (BIT(count) - 1));
+
+    if (ptemu_fault_drops_packet(pt))
+        return;
+    lead_in(pt);
+    if (count <= SHORT_TNT_RESULTS)
+        ptemu_output_put(pt, payload << 1, 1);
+    else
+        ptemu_output_put(pt, payload << 16 | HEADER_LONG_TNT, 8);
 }
 
 void ptemu_packet_flush_tnt(struct ptemu_cpu *pt)
 {
     uint64_t results = pt->encoder.tnt;
 
-    if (results == NO_RESULTS)
-        return;
+    for (unsigned left = 63 - __builtin_clzll(results); left;) {
+        unsigned most = ptemu_slack_one_in(pt, 16) ? LONG_TNT_RESULTS : SHORT_TNT_RESULTS;
+        unsigned count = MIN(left, most);
+
+        left -= count;
+        put_tnt(pt, results >> left, count);
+    }
     pt->encoder.tnt = NO_RESULTS;
-    pt->encoder.tnt_full = BIT(ptemu_slack_one_in(pt, 16) ? LONG_TNT_RESULTS : SHORT_TNT_RESULTS);
-    if (ptemu_fault_drops_packet(pt))
-        return;
-    lead_in(pt);
-    if (results < BIT(SHORT_TNT_RESULTS + 1))
-        ptemu_output_put(pt, results << 1, 1);
-    else
-        ptemu_output_put(pt, results << 16 | HEADER_LONG_TNT, 8);
 }
 
 static void put_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip)

@@ -8,7 +8,7 @@
 #include "tools/ptemu/model/packet.h"
 
 /* Reading the TSC costs as much as several blocks do. */
-enum { BLOCKS_PER_MTC_CHECK = 16 };
+enum { BLOCKS_PER_MTC_CHECK = 64 };
 
 static uint64_t cr3_address_bits(const struct ptemu_place *place)
 {
@@ -125,8 +125,11 @@ void ptemu_trace_start(struct ptemu_cpu *pt, const struct ptemu_place *place)
     pt->countdown = 1;
     pt->trigger_en = !(pt->msr.status & (STATUS_ERROR | STATUS_STOPPED));
     pt->packet_en = false;
+    pt->flow.simple_exits = pt->msr.ctl & CTL_ADDR_CFGS ? 0 : PTEMU_EXIT_JUMP + 1;
     pt->flow.start = place->ip;
     pt->flow.block = (struct ptemu_block){.exit = PTEMU_EXIT_FALL};
+    if (pending(pt, STATUS_PEND_TOPA_PMI))
+        ptemu_output_pmi(pt);
     ptemu_packet_begin(pt);
     if (pt->trigger_en)
         ptemu_output_open(pt);
@@ -135,8 +138,6 @@ void ptemu_trace_start(struct ptemu_cpu *pt, const struct ptemu_place *place)
         send_first_packets(pt, place->ip);
     if (!ptemu_has_slack(pt))
         ptemu_output_drain(pt);
-    if (pending(pt, STATUS_PEND_TOPA_PMI))
-        ptemu_output_pmi(pt);
 }
 
 void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
@@ -158,7 +159,7 @@ void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
     ptemu_log_flush(pt->machine);
 }
 
-void ptemu_trace_poll(struct ptemu_cpu *pt, uint64_t ip)
+__attribute__((noinline)) void ptemu_trace_poll(struct ptemu_cpu *pt, uint64_t ip)
 {
     bool mtc = pt->trigger_en && pt->msr.ctl & CTL_MTC_EN;
 

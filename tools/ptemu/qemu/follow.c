@@ -8,7 +8,7 @@
 
 enum {
     /* After this many blocks with no trace, translating afresh is cheaper than the callbacks. */
-    IDLE_BLOCKS_BEFORE_FLUSH = 1 << 26,
+    IDLE_BLOCKS_BEFORE_FLUSH = 1 << 25,
     /* More than either version's table of TCG operations has. */
     OPERATION_SLOTS = 32,
 };
@@ -48,6 +48,12 @@ void follow_cpu(struct vcpu *vcpu)
         qemu.flush_blocks(vcpu->cpu);
 }
 
+__attribute__((noinline, cold)) static void stop_reporting_if_idle(struct vcpu *vcpu)
+{
+    if (!any_cpu_watched())
+        qemu.flush_blocks(vcpu->cpu);
+}
+
 /* QEMU shares a translation among all mappings of its page, so only RIP tells where it runs. */
 static void block_begins(unsigned cpu_index, void *data)
 {
@@ -55,8 +61,8 @@ static void block_begins(unsigned cpu_index, void *data)
 
     if (vcpu->pt.watching)
         ptemu_flow_block(&vcpu->pt, vcpu->env->eip, (union block_data){.pointer = data}.block);
-    else if (++vcpu->idle_blocks % IDLE_BLOCKS_BEFORE_FLUSH == 0 && !any_cpu_watched())
-        qemu.flush_blocks(vcpu->cpu);
+    else if (++vcpu->idle_blocks % IDLE_BLOCKS_BEFORE_FLUSH == 0)
+        stop_reporting_if_idle(vcpu);
 }
 
 void follow_block(const struct vcpu *translator, struct qemu_tb *tb)
@@ -78,7 +84,7 @@ void follow_block(const struct vcpu *translator, struct qemu_tb *tb)
 
 static struct vcpu *watched(const struct qemu_cpu *cpu)
 {
-    struct vcpu *vcpu = reporting ? vcpu_of(cpu) : NULL;
+    struct vcpu *vcpu = vcpu_of(cpu);
 
     return vcpu && vcpu->pt.watching ? vcpu : NULL;
 }

@@ -94,6 +94,8 @@ static void on_qemu_exit(uint64_t id, void *unused)
     (void)id;
     (void)unused;
     ptemu_machine_exit(&machine);
+    if (machine.log && ferror(machine.log))
+        fprintf(stderr, "ptemu: a write to the log failed, so it is incomplete\n");
 }
 
 static bool open_log(void)

@@ -6,9 +6,9 @@
 #include "tools/ptemu/qemu/api.h"
 
 struct vcpu {
-    _Alignas(64) struct qemu_env *env;
-    struct qemu_cpu *cpu; /* NULL until it is plugged in */
-    unsigned idle_blocks; /* reported while the model was not watching */
+    _Alignas(4096) struct qemu_env *env; /* a power of two, for the quickest indexing */
+    struct qemu_cpu *cpu;                /* NULL until it is plugged in */
+    unsigned idle_blocks;                /* reported while the model was not watching */
     struct ptemu_cpu pt;
 };
 
