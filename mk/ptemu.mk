@@ -25,7 +25,8 @@ $(call tidy,tools/ptemu/catalog.c $(PTEMU_MODEL) $(PTEMU_GLUE),$(PTEMU_CFLAGS))
 # A guest of the emulator's own, a second plugin that records it, and the judge of the two.
 TEST_PACKAGES += nasm libipt-dev libcmocka-dev qemu-system-x86
 EMULATOR_TESTS := $(B)/emulator
-TEST_PRODUCTS += $(addprefix $(EMULATOR_TESTS)/,guest.bin recorder.so)
+PTEMU_TEST_PARTS := $(addprefix $(EMULATOR_TESTS)/,guest.bin recorder.so judge other-qemu)
+TEST_PRODUCTS += $(PTEMU_TEST_PARTS)
 
 PTEMU_GUEST_C := $(wildcard tests/emulator/guest/*.c)
 PTEMU_GUEST_OBJECTS := $(patsubst tests/emulator/guest/%,$(EMULATOR_TESTS)/%.o,\
@@ -51,5 +52,35 @@ $(EMULATOR_TESTS)/recorder.so: tests/emulator/recorder.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(PTEMU_CFLAGS) $(PLUGIN_FLAGS) -o $@ $<
 
+$(EMULATOR_TESTS)/judge: $(addprefix tests/emulator/,judge.c decode.c decode.h)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(HOST_CFLAGS) -o $@ $(filter %.c,$^) -lipt
+
+$(EMULATOR_TESTS)/other-qemu: tests/emulator/other_qemu.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(HOST_CFLAGS) -rdynamic -o $@ $<
+
 $(call tidy,$(PTEMU_GUEST_C),$(PTEMU_GUEST_CFLAGS))
 $(call tidy,$(wildcard tests/emulator/*.c),$(PTEMU_CFLAGS))
+
+PTEMU_RIG := $(PTEMU_MODEL) tests/emulator/rig.c tests/emulator/decode.c
+$(foreach part,msr output packets flow faults,\
+	$(call unit_test,ptemu_$(part),$(PTEMU_RIG),-lZydis -lipt))
+
+QEMU_10 := $(B)/qemu-10/qemu-system-x86_64
+BENCHES += bench-emulator
+
+.PHONY: emulator-parts bench-emulator qemu-10 test-qemu-10
+
+emulator-parts: test-packages
+	$(Q)$(MAKE) $(SUBMAKE_FLAGS) -s $(B)/ptemu.so $(B)/ptemu-catalog $(PTEMU_TEST_PARTS)
+
+bench-emulator: emulator-parts
+	$(Q)cd tests && $(PYTHON) -m emulator.bench
+
+qemu-10: $(QEMU_10)
+$(QEMU_10): tests/emulator/unpack-qemu-10.sh | test-packages
+	$(Q)$< $(@D)
+
+test-qemu-10: emulator-parts $(QEMU_10)
+	$(Q)PTEMU_QEMU=$(abspath $(QEMU_10)) $(PYTEST) -n $(TEST_WORKERS) tests/system/test_emulator*.py

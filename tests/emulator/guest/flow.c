@@ -16,11 +16,6 @@ static _Alignas(PAGE) uint64_t other_root[PAGE / sizeof(uint64_t)];
 static unsigned rounds, least_interrupts;
 static volatile unsigned cpus_done;
 
-static void load_cr3(void *root)
-{
-    __asm__ volatile("mov %0, %%cr3" : : "r"(root) : "memory");
-}
-
 static void route_pit(uint32_t entry)
 {
     IOAPIC_SELECT = IOAPIC_PIT_ENTRY;
@@ -66,13 +61,10 @@ static void every_transfer(unsigned cpu)
     visit_ring_3(scratch[cpu] + PAGE);
     visit_32_bit_code();
     provoke_faults();
-    odd_branches();
     branch_to_next();
     restart_blocks(scratch[cpu]);
     recurse(DEEPER_THAN_CALL_STACK);
-    load_cr3(other_root);
-    island(odd_branches);
-    load_cr3(page_root);
+    visit_island(other_root);
 }
 
 static void mixed_work(void)

@@ -92,10 +92,9 @@ bool try_ptwrites(const uint64_t values[3]);
 void visit_ring_3(void *stack);
 void visit_32_bit_code(void);
 void provoke_faults(void);
-void odd_branches(void);
 void branch_to_next(void);
 void restart_blocks(void *scratch);
-void island(void (*outside)(void));
+void visit_island(void *root);
 
 /* Scenarios. Each is entered again by another CPU, after a wake and after a reset. */
 void scenario_flow(void);

@@ -2,8 +2,9 @@
 ; to go on from in R11.
 
 extern on_trap
-global trap_stubs, syscall_entry, visit_ring_3, visit_32_bit_code, provoke_faults, odd_branches
-global restart_blocks, try_wrmsr, try_rdmsr, recorded_run, try_ptwrites, island, branch_to_next
+global trap_stubs, syscall_entry, visit_ring_3, visit_32_bit_code, provoke_faults
+global restart_blocks, try_wrmsr, try_rdmsr, recorded_run, try_ptwrites, visit_island
+global branch_to_next
 
 %include "tests/emulator/guest/selectors.inc"
 
@@ -125,6 +126,8 @@ visit_ring_3:
         push ring_3
         iretq
 back_from_ring_3:
+        mov eax, DATA                   ; the gate left SS null, which 32-bit code cannot use
+        mov ss, eax
         mov rsp, r8
         push r9
         popfq
@@ -214,6 +217,19 @@ restart_blocks:
         jnz .store
         mov ecx, 40
         rep stosb
+        ret
+
+; void visit_island(void *root): runs island() under another CR3.
+visit_island:
+        mov rax, cr3
+        push rax
+enter_other_space:
+        mov cr3, rdi
+        lea rdi, [odd_branches]
+        call island
+        pop rax
+leave_other_space:
+        mov cr3, rax
         ret
 
 section .user progbits alloc exec

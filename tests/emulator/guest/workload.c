@@ -1,4 +1,4 @@
-/* Sorting, searching, a dispatch table and recursion: about a branch in five instructions. */
+/* Sorting, searching, a dispatch table and recursion: short blocks and hard branches. */
 #include "tests/emulator/guest/guest.h"
 
 #define CALLED __attribute__((noinline))
