@@ -1,4 +1,4 @@
-/* What every way of booting hands to the kernel. It holds copies, and points at nothing loaded. */
+/* What every way of booting hands to the kernel. It holds copies of what was loaded. */
 #pragma once
 
 #include "kernel/mm/memory_map.h"
@@ -21,6 +21,8 @@ struct boot_info {
     uint8_t rsdp[RSDP_SIZE]; /* zeros if there is no ACPI */
     struct framebuffer framebuffer;
     struct memory_map memory; /* as firmware gave it: in any order, and maybe overlapping */
+    phys_t record;            /* below 4 GiB, or 0: see kernel/record/record.h */
+    size_t record_size;
 
     /* A size may exceed its array: the text was too long, and the kernel will say so. */
     size_t command_line_size, config_size;

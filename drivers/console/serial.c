@@ -58,7 +58,7 @@ static void serial_drain(struct console *console)
     wait_for(serial_of(console), STATUS_IDLE);
 }
 
-static void serial_set_up(struct console *console)
+static bool serial_set_up(struct console *console)
 {
     struct serial *serial = serial_of(console);
 
@@ -70,6 +70,7 @@ static void serial_set_up(struct console *console)
     outb(serial->port + INTERRUPT_ENABLE, 0);
     outb(serial->port + FIFO_CONTROL, FIFO_ENABLE_AND_CLEAR);
     outb(serial->port + MODEM_CONTROL, MODEM_DTR_RTS);
+    return true;
 }
 
 static bool holds(uint16_t port, uint8_t value)
@@ -80,7 +81,7 @@ static bool holds(uint16_t port, uint8_t value)
 
 bool serial_console_add(uint16_t port, unsigned baud)
 {
-    static struct serial serials[SERIAL_CONSOLES_MAX];
+    static struct serial serials[SERIAL_PLACES_MAX];
     static size_t count;
 
     if (count == ARRAY_SIZE(serials) || !holds(port, 0x5a) || !holds(port, 0xa5))

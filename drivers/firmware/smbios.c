@@ -4,6 +4,7 @@
 #include <efi.h>
 
 #include "kernel/lib/string.h"
+#include "kernel/lib/text.h"
 #include "kernel/mm/paging.h"
 
 enum { BIOS_AREA = 0xf0000, BIOS_AREA_SIZE = 0x10000, ENTRY_ALIGNMENT = 16, ENTRY_SIZE = 32 };
@@ -60,22 +61,44 @@ static const uint8_t *after(const uint8_t *structure)
     return NULL;
 }
 
-/* The string whose number is at `offset` in the first structure of `type`. */
-static const char *find_string(uint8_t type, size_t offset)
+/* The first structure of `type` whose fields take `size` bytes or more, or NULL. */
+static const uint8_t *find_structure(uint8_t type, size_t size)
 {
     const uint8_t *structure = table, *next;
 
-    for (; table && (next = after(structure)) && structure[0] != TYPE_END; structure = next) {
-        if (structure[0] != type || offset >= structure[1])
-            continue;
+    for (; table && (next = after(structure)) && structure[0] != TYPE_END; structure = next)
+        if (structure[0] == type && structure[1] >= size)
+            return structure;
+    return NULL;
+}
 
-        const char *string = (const char *)structure + structure[1];
+/* The string whose number is at `offset`. */
+static const char *find_string(uint8_t type, size_t offset)
+{
+    const uint8_t *structure = find_structure(type, offset + 1);
+    const char *string = structure ? (const char *)structure + structure[1] : "";
 
-        for (unsigned number = 1; *string; number++, string += strlen(string) + 1)
-            if (number == structure[offset])
-                return string;
-    }
+    for (unsigned number = 1; *string; number++, string += strlen(string) + 1)
+        if (number == structure[offset])
+            return string;
     return "unknown";
+}
+
+/* Its first three fields are little-endian. All zeros or all ones means that none is set. */
+static const char *find_uuid(void)
+{
+    enum { UUID_OFFSET = 0x08, UUID_SIZE = 16 };
+    static char buffer[40];
+    struct text text = text_in(buffer, sizeof(buffer));
+    const uint8_t *system = find_structure(TYPE_SYSTEM, UUID_OFFSET + UUID_SIZE);
+    uint64_t first = system ? field(system, UUID_OFFSET, 8) : 0;
+    uint64_t last = system ? __builtin_bswap64(field(system, UUID_OFFSET + 8, 8)) : 0;
+
+    if (first == last && (first == 0 || first == UINT64_MAX))
+        return "unknown";
+    text_add(&text, "%08x-%04x-%04x-%04x-%012lx", (uint32_t)first, (uint16_t)(first >> 32),
+             (uint16_t)(first >> 48), (uint16_t)(last >> 48), last & (BIT(48) - 1));
+    return buffer;
 }
 
 void smbios_init(phys_t efi_system_table)
@@ -92,6 +115,7 @@ void smbios_init(phys_t efi_system_table)
         .firmware_date = find_string(TYPE_FIRMWARE, 0x08),
         .system_vendor = find_string(TYPE_SYSTEM, 0x04),
         .system_product = find_string(TYPE_SYSTEM, 0x05),
+        .system_uuid = find_uuid(),
         .board_vendor = find_string(TYPE_BOARD, 0x04),
         .board_product = find_string(TYPE_BOARD, 0x05),
     };

@@ -6,7 +6,7 @@
 /* Firmware's own text, or "unknown". */
 struct smbios_names {
     const char *firmware_vendor, *firmware_version, *firmware_date;
-    const char *system_vendor, *system_product;
+    const char *system_vendor, *system_product, *system_uuid;
     const char *board_vendor, *board_product;
 };
 

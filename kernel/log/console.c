@@ -1,6 +1,7 @@
 #include "kernel/log/console.h"
 
 #include "kernel/lib/spinlock.h"
+#include "kernel/power/device.h"
 #include "kernel/power/syscore.h"
 
 #define RING_SIZE (256 * KIB)
@@ -9,6 +10,7 @@ static struct spinlock lock;
 static char ring[RING_SIZE];
 static uint64_t written;
 static struct console *consoles;
+static void (*recorder)(struct slice line);
 static bool suspended;
 
 static void catch_up(void)
@@ -21,12 +23,31 @@ static void catch_up(void)
     }
 }
 
-void console_write(const char *text, size_t length)
+void console_set_recorder(void (*record)(struct slice line))
 {
     spin_lock(&lock);
-    for (size_t i = 0; i < length; i++)
-        ring[written++ % RING_SIZE] = text[i];
+    recorder = record;
+    spin_unlock(&lock);
+}
+
+void console_write_line(struct slice line)
+{
+    spin_lock(&lock);
+    if (recorder)
+        recorder(line);
+    for (size_t i = 0; i < line.length; i++)
+        ring[written++ % RING_SIZE] = line.data[i];
+    ring[written++ % RING_SIZE] = '\n';
     catch_up();
+    spin_unlock(&lock);
+}
+
+void console_announce(const char *word)
+{
+    spin_lock(&lock);
+    for (struct console *console = consoles; console; console = console->next)
+        if (console->announce && !console->lost)
+            console->announce(console, word);
     spin_unlock(&lock);
 }
 
@@ -45,7 +66,7 @@ void console_register(struct console *console)
 void console_drain(void)
 {
     for (struct console *console = consoles; console; console = console->next)
-        if (console->drain)
+        if (console->drain && !console->lost)
             console->drain(console);
 }
 
@@ -74,9 +95,17 @@ static void console_resume(void)
 {
     for (struct console *console = consoles; console; console = console->next)
         if (console->resume)
-            console->resume(console);
+            console->lost = !console->resume(console);
     suspended = false;
     catch_up();
+}
+
+/* Firmware's _WAK may have reset a serial port, or only now have switched it on. */
+static void console_resume_again(void)
+{
+    spin_lock(&lock);
+    console_resume();
+    spin_unlock(&lock);
 }
 
 void console_seize(void)
@@ -97,6 +126,8 @@ void console_init(void)
         .resume = console_resume,
         .shutdown = console_drain,
     };
+    static struct device_ops device = {.name = "console", .resume = console_resume_again};
 
     syscore_register(&ops);
+    device_register(&device);
 }

@@ -4,14 +4,19 @@
  */
 #pragma once
 
-#include "kernel/lib/base.h"
+#include "kernel/lib/slice.h"
 
 struct console {
     void (*put)(struct console *console, char c);
     /* Optional: waits until everything has left the device. */
     void (*drain)(struct console *console);
-    /* Sets the device up after it lost power. Without this, a console ends at the first wake. */
-    void (*resume)(struct console *console);
+    /*
+     * Sets the device up after it lost power; false if it does not answer yet. It runs at the wake
+     * and again after firmware's _WAK. Without this, a console ends at the first wake.
+     */
+    bool (*resume)(struct console *console);
+    /* Optional: shows the run's verdict so that it can be read from afar. */
+    void (*announce)(struct console *console, const char *word);
 
     struct console *next;
     uint64_t position;
@@ -22,7 +27,12 @@ struct console {
 void console_init(void);
 void console_register(struct console *console);
 
-void console_write(const char *text, size_t length);
+/* `record` gets each line at once, even while the consoles sleep. NULL removes it. */
+void console_set_recorder(void (*record)(struct slice line));
+
+/* `line` has no line end. */
+void console_write_line(struct slice line);
+void console_announce(const char *word);
 void console_drain(void);
 
 /* Whether any console will still work after S3. */

@@ -13,8 +13,7 @@ static void write_line(const char *prefix, const char *format, va_list args)
     for (size_t i = 0; i < line.length; i++)
         if (!isprint(line.data[i]))
             line.data[i] = '?';
-    line.data[line.length] = '\n';
-    console_write(line.data, line.length + 1);
+    console_write_line((struct slice){line.data, line.length});
 }
 
 #define WRITE_CALLER_ARGS(prefix, format) \

@@ -1,32 +1,74 @@
 #include "kernel/options/console_spec.h"
 
-/* Lower ports belong to the chipset, where a probe could reset the machine. */
-enum { FIRST_PORT = 0x100, LAST_PORT = 0xfff8 };
+#include "kernel/lib/string.h"
+#include "kernel/mm/layout.h"
 
-/* 0 if `item` names no serial port. */
-static uint16_t port_of(struct slice item)
+static bool number_in(struct slice text, uint64_t least, uint64_t most, uint64_t *number)
 {
-    static const uint16_t com_ports[] = {0x3f8, 0x2f8, 0x3e8, 0x2e8};
-    uint64_t number;
-
-    if (slice_skip(&item, "com")) {
-        if (slice_to_number(item, &number) && number >= 1 && number <= ARRAY_SIZE(com_ports))
-            return com_ports[number - 1];
-    } else if (slice_skip(&item, "io:")) {
-        if (slice_to_number(item, &number) && number >= FIRST_PORT && number <= LAST_PORT)
-            return (uint16_t)number;
-    }
-    return 0;
+    return slice_to_number(text, number) && *number >= least && *number <= most;
 }
 
-static bool add_port(struct console_spec *spec, uint16_t port)
+static bool hex_up_to(struct slice digits, uint64_t most, uint64_t *number)
 {
-    for (size_t i = 0; i < spec->port_count; i++)
-        if (spec->ports[i] == port)
-            return true;
-    if (!port || spec->port_count == SERIAL_CONSOLES_MAX)
+    struct text prefixed = TEXT(8);
+
+    text_add(&prefixed, "0x%.*s", SLICE_ARGS(digits));
+    return digits.length <= 2 && prefixed.length == digits.length + 2 &&
+           number_in(slice_of(prefixed.data), 0, most, number);
+}
+
+/* As lspci writes it: 00:16.3. */
+static bool parse_pci(struct slice item, uint64_t *address)
+{
+    struct slice bus_digits, device_digits;
+    uint64_t bus, device, function;
+
+    if (!slice_split(&item, ':', &bus_digits) || !slice_split(&item, '.', &device_digits) ||
+        !item.data || !hex_up_to(bus_digits, 0xff, &bus) ||
+        !hex_up_to(device_digits, 0x1f, &device) || !hex_up_to(item, 7, &function))
         return false;
-    spec->ports[spec->port_count++] = port;
+    *address = bus << 8 | device << 3 | function;
+    return true;
+}
+
+static bool parse_place(struct slice item, struct serial_place *place)
+{
+    static const uint16_t com_ports[] = {0x3f8, 0x2f8, 0x3e8, 0x2e8};
+    const uint64_t last_page = DIRECT_MAP_SIZE - PAGE_SIZE;
+    uint64_t number;
+
+    place->bus = SERIAL_IO;
+    if (slice_skip(&item, "com")) {
+        if (!number_in(item, 1, ARRAY_SIZE(com_ports), &number))
+            return false;
+        place->address = com_ports[number - 1];
+        return true;
+    }
+    if (slice_skip(&item, "io:"))
+        return number_in(item, SERIAL_FIRST_PORT, SERIAL_LAST_PORT, &place->address);
+    place->bus = SERIAL_MMIO;
+    if (slice_skip(&item, "mmio:"))
+        return number_in(item, LOW_MEMORY_END, last_page, &place->address);
+    place->bus = SERIAL_MMIO32;
+    if (slice_skip(&item, "mmio32:"))
+        return number_in(item, LOW_MEMORY_END, last_page, &place->address) &&
+               place->address % sizeof(uint32_t) == 0;
+    place->bus = SERIAL_PCI;
+    return slice_skip(&item, "pci:") && parse_pci(item, &place->address);
+}
+
+static bool add_place(struct console_spec *spec, struct slice item)
+{
+    struct serial_place place;
+
+    if (!parse_place(item, &place))
+        return false;
+    for (size_t i = 0; i < spec->place_count; i++)
+        if (spec->places[i].bus == place.bus && spec->places[i].address == place.address)
+            return true;
+    if (spec->place_count == SERIAL_PLACES_MAX)
+        return false;
+    spec->places[spec->place_count++] = place;
     return true;
 }
 
@@ -35,7 +77,11 @@ static bool parse(struct slice value, struct console_spec *spec)
     for (struct slice item; slice_split(&value, ',', &item);)
         if (slice_equals(item, slice_of("screen")))
             spec->screen = true;
-        else if (!add_port(spec, port_of(item)))
+        else if (slice_equals(item, slice_of("acpi")))
+            spec->acpi = true;
+        else if (slice_equals(item, slice_of("pci")))
+            spec->pci = true;
+        else if (!add_place(spec, item))
             return false;
     return true;
 }
@@ -44,8 +90,10 @@ bool console_spec_check(struct slice value, struct text *error)
 {
     if (parse(value, &(struct console_spec){0}))
         return true;
-    text_add(error, "must list screen, and up to %d of com1 to com4 and io:PORT (%#x to %#x)",
-             SERIAL_CONSOLES_MAX, FIRST_PORT, LAST_PORT);
+    text_add(error,
+             "must list screen, acpi, pci, and up to %d of com1 to com4, io:PORT (%#x to %#x), "
+             "mmio:ADDRESS, mmio32:ADDRESS and pci:BUS:DEV.FN",
+             SERIAL_PLACES_MAX, SERIAL_FIRST_PORT, SERIAL_LAST_PORT);
     return false;
 }
 
@@ -55,4 +103,16 @@ struct console_spec console_spec_of(const char *value)
 
     parse(slice_of(value), &spec);
     return spec;
+}
+
+bool label_check(struct slice value, struct text *error)
+{
+    bool good = value.length <= LABEL_MAX;
+
+    for (size_t i = 0; i < value.length; i++)
+        good = good && isprint((uint8_t)value.data[i]);
+    if (!good)
+        text_add(error, "must be up to %d characters of plain ASCII, in straight quotes",
+                 LABEL_MAX);
+    return good;
 }

@@ -39,14 +39,43 @@ static void read_list(struct slice *line, struct text *list)
     }
 }
 
+/* Free text keeps its case, and in quotes its spaces and # too. False if a quote stays open. */
+static bool read_free_text(struct slice *line, bool quoted, struct text *text)
+{
+    if (!quoted)
+        skip_spaces(line);
+    for (; line->length && (quoted || (peek(line) && !isspace(peek(line)))); advance(line)) {
+        /* GRUB puts a backslash before each apostrophe on a command line. */
+        if (line->length > 1 && memcmp(line->data, "\\'", 2) == 0)
+            continue;
+        if (*line->data == '"')
+            quoted = !quoted;
+        else
+            text_add(text, "%c", *line->data);
+    }
+    return !quoted;
+}
+
 static bool parse_setting(struct options *into, struct slice *line, struct text *error)
 {
     struct text name = TEXT(64), value = TEXT(OPTION_VALUE_MAX + 2);
+    const char *start = line->data;
+    bool quoted = false;
 
     read_word(line, '=', &name);
+    /* GRUB moves the opening quote of a value to the front of the name. */
+    for (; start < line->data; start++)
+        quoted ^= *start == '"';
     skip_spaces(line);
-    if (slice_skip(line, "="))
+
+    bool has_value = slice_skip(line, "=");
+
+    if (has_value && strcmp(name.data, "label") != 0) {
         read_list(line, &value);
+    } else if (has_value && !read_free_text(line, quoted, &value)) {
+        text_add(error, "%s: the closing double quote is missing", name.data);
+        return false;
+    }
     if (value.length > OPTION_VALUE_MAX) {
         text_add(error, "%s: the value is longer than %d characters", name.data, OPTION_VALUE_MAX);
         return false;
@@ -80,6 +109,10 @@ bool options_parse_file(struct options *into, struct slice file, struct text *er
 {
     if (strnlen(file.data, file.length) != file.length) {
         text_add(error, "ptwake.cfg holds zero bytes, as UTF-16 text does: save it as UTF-8");
+        return false;
+    }
+    if (slice_skip(&file, "{\\rtf")) {
+        text_add(error, "ptwake.cfg is rich text (RTF): save it as plain text");
         return false;
     }
     slice_skip(&file, "\xef\xbb\xbf");

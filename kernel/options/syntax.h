@@ -1,7 +1,7 @@
 /*
  * How options are written: name=value, apart by white space or lines, in any letter case. Spaces
  * may surround = and commas, double quotes are ignored, and # starts a comment. A later setting
- * replaces an earlier one.
+ * replaces an earlier one. Only a label keeps its case, and whatever stands in its double quotes.
  */
 #pragma once
 

@@ -20,5 +20,8 @@ struct platform_power_ops {
 
 void shutdown_set_platform(const struct platform_power_ops *ops);
 
-/* Logs the status, runs the shutdown callbacks, and does what `end=` says. */
+/* Resets the machine, by the way likeliest to keep RAM. Writes back this CPU's caches first. */
+NORETURN void platform_warm_reset(void);
+
+/* Logs the status, runs the shutdown callbacks, stores the verdict, and does what `end=` says. */
 NORETURN void end_run(enum exit_status status);

@@ -7,6 +7,7 @@
 #include "kernel/log/log.h"
 #include "kernel/mm/page.h"
 #include "kernel/options/options.h"
+#include "kernel/record/recorder.h"
 
 const char *platform_kind(void)
 {
@@ -25,9 +26,13 @@ void log_run_header(void)
     options_format_changed(&options, &changed);
     if (!options.seed)
         options.seed = 1 + random_below(&entropy, UINT32_MAX);
+    if (recorder_run())
+        run_id = recorder_run()->id;
     cpu_identify(&cpu);
 
     log_note("ptwake: version=%s run=%016lx", PTWAKE_VERSION, run_id);
+    if (*options.label)
+        log_note("label: %s", options.label);
     if (cpu.virtualized)
         log_note("platform: emulation, hypervisor \"%s\"", cpu.hypervisor);
     else
@@ -51,6 +56,7 @@ void log_machine_header(const struct boot_info *boot)
     log_note("firmware: %s, version %s of %s", names->firmware_vendor, names->firmware_version,
              names->firmware_date);
     log_note("system: %s, %s", names->system_vendor, names->system_product);
+    log_note("uuid: %s", names->system_uuid);
     log_note("board: %s, %s", names->board_vendor, names->board_product);
     log_note("boot: through %s, loaded at %#lx, %lu MiB free", paths[boot->path],
              image_load_address, page_free_bytes() / MIB);

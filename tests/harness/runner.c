@@ -1,9 +1,16 @@
 /* The kernel's payload: it runs the selected tests, and reports them as KTAP. */
+#include "tests/harness/runner.h"
+
 #include "kernel/lib/random.h"
+#include "kernel/lib/string.h"
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
-#include "kernel/options/options.h"
+#include "kernel/options/output.h"
 #include "kernel/payload.h"
+#include "kernel/power/phase.h"
+#include "kernel/record/recorder.h"
+#include "kernel/time/clock.h"
+#include "kernel/time/watchdog.h"
 #include "tests/harness/crash.h"
 #include "tests/harness/header.h"
 #include "tests/harness/needs.h"
@@ -13,6 +20,7 @@
 extern const struct test_case tests_start[], tests_end[];
 
 static struct plan plan;
+static size_t test_number;
 
 void payload_begin(const char *usage_error)
 {
@@ -33,6 +41,31 @@ void payload_begin(const char *usage_error)
     log_run_header();
 }
 
+static void log_where_results_go(void)
+{
+    bool serial = console_survives_sleep();
+
+    log_note("the screen goes dark at the first sleep, and stays dark; do not switch off");
+    if (serial)
+        log_note("the results go to the serial port");
+    if (recorder_run() && options.end == END_HALT)
+        log_note("at the end, press reset: the loader then saves the results on the stick");
+    else if (recorder_run())
+        log_note("at the end the machine restarts, shows the verdict, and saves it on the stick");
+    else if (!serial)
+        log_note("warning: NO SERIAL PORT WAS FOUND and no record is kept, so no result can be "
+                 "shown after a sleep; boot ptwake.efi under UEFI, with record=on");
+}
+
+/* Twice the time between two sleeps, so a lab that shortens one shortens the other. */
+static void leave_time_to_read(void)
+{
+    for (uint64_t second = 0; second < 2 * options.awake; second++) {
+        watchdog_feed();
+        clock_delay(SECOND);
+    }
+}
+
 static void log_estimate(void)
 {
     uint64_t sleeps = 0;
@@ -47,9 +80,8 @@ static void log_estimate(void)
         return;
     log_note("estimate: %lu sleep%s of %lu s, about %lu s in all", sleeps, sleeps == 1 ? "" : "s",
              options.sleep, sleeps * options.sleep + (sleeps - 1) * options.awake);
-    log_note("the screen stays dark after the first sleep; %s",
-             console_survives_sleep() ? "the results go to the serial port"
-                                      : "NO SERIAL PORT WAS FOUND, so no result can be shown");
+    log_where_results_go();
+    leave_time_to_read();
 }
 
 /* A test's choices depend on its name, not on which others run, so one can be replayed alone. */
@@ -73,6 +105,27 @@ static void require_control(struct test *t, const char *name)
         test_error(t, "nothing was seen to go wrong, but %s did not show that it would be", name);
 }
 
+static bool is_soak(const struct test_case *test)
+{
+    return strcmp(test->name, "suspend.soak") == 0;
+}
+
+/* A soak that went on after a hang has not passed, however well the rest of it goes. */
+static void count_earlier_hangs(struct test *t)
+{
+    const struct record_run *run = recorder_run();
+    unsigned total = 0;
+
+    for (unsigned phase = 0; run && phase < RECORD_PHASES; phase++)
+        if (run->hangs[phase]) {
+            log_note("hangs: phase=%s count=%u", phase_name(phase), run->hangs[phase]);
+            total += run->hangs[phase];
+        }
+    if (total)
+        test_error(t, "the machine hung or reset %u time%s earlier in this soak", total,
+                   total == 1 ? "" : "s");
+}
+
 static void run_test(struct test *t)
 {
     const struct test_case *test = t->definition;
@@ -94,6 +147,8 @@ static void run_test(struct test *t)
             observer->after(t);
     if (t->verdict == VERDICT_NONE)
         test_error(t, "the test gave no verdict");
+    if (is_soak(test))
+        count_earlier_hangs(t);
     if (t->verdict == VERDICT_PASS && test->control)
         require_control(t, test->control);
 }
@@ -114,15 +169,20 @@ static void log_result(size_t number, const struct test *t)
     }
 }
 
+void halt_if_asked(const struct test *t)
+{
+    if (options.onfail != ONFAIL_HALT || t->verdict < VERDICT_ERROR)
+        return;
+    console_seize(); /* the failure may have come in the middle of a sleep */
+    log_result(test_number, t);
+    log_line("Bail out! halted at the first failure, as onfail=halt asks");
+    end_run(t->verdict == VERDICT_FAIL ? STATUS_FAIL : STATUS_ERROR);
+}
+
 static void log_verdict(enum exit_status status)
 {
-    const char *word = status == STATUS_PASS   ? "PASS"
-                       : status == STATUS_FAIL ? "FAIL"
-                       : status == STATUS_SKIP ? "SKIP"
-                                               : "ERROR";
-
-    log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped", word,
-             platform_kind(), plan_count_verdicts(&plan, VERDICT_PASS),
+    log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped",
+             status_word(status), platform_kind(), plan_count_verdicts(&plan, VERDICT_PASS),
              plan_count_verdicts(&plan, VERDICT_FAIL), plan_count_verdicts(&plan, VERDICT_ERROR),
              plan_count_verdicts(&plan, VERDICT_SKIP));
 }
@@ -135,8 +195,12 @@ enum exit_status payload_run(const struct boot_info *boot)
         const struct test_case *test = plan.tests[i].definition;
         struct test t = {.definition = test, .random = seed_for(test->name)};
 
+        test_number = i + 1;
+        record_test(test->name, is_soak(test));
         run_test(&t);
-        log_result(i + 1, &t);
+        halt_if_asked(&t);
+        log_result(test_number, &t);
+        record_test("", false);
         plan.tests[i].verdict = t.verdict;
     }
 

@@ -1,0 +1,184 @@
+#include "kernel/record/outcome.h"
+
+#include "kernel/lib/string.h"
+#include "kernel/lib/text.h"
+#include "kernel/power/phase.h"
+
+/* The lines of a short verdict, the most wanted first, and how much of each is kept. */
+enum { VERDICT, PROBLEM, HANG, RUN, PLATFORM, LABEL, UUID, SYSTEM, FIRMWARE, OPTIONS, KEY_LINES };
+enum { KEY_LINE_MAX = 300 };
+
+static const char *const key_prefixes[KEY_LINES] = {
+    [VERDICT] = "# verdict: ", [PROBLEM] = "not ok ",       [HANG] = "# hang: ",
+    [RUN] = "# ptwake: ",      [PLATFORM] = "# platform: ", [LABEL] = "# label: ",
+    [UUID] = "# uuid: ",       [SYSTEM] = "# system: ",     [FIRMWARE] = "# firmware: ",
+    [OPTIONS] = "# options: ",
+};
+
+struct reading {
+    bool has_version, has_plan, ended, failed, bailed_out;
+    uint64_t planned, results, status;
+    char key_lines[KEY_LINES][KEY_LINE_MAX], last_step[KEY_LINE_MAX];
+};
+
+static bool starts_with(struct slice line, const char *prefix)
+{
+    return slice_skip(&line, prefix);
+}
+
+static void copy_line(char into[KEY_LINE_MAX], struct slice line)
+{
+    struct text text = text_in(into, KEY_LINE_MAX);
+
+    text_add(&text, "%.*s", SLICE_ARGS(line));
+}
+
+static void read_result(struct reading *reading, struct slice line)
+{
+    struct slice before_directive;
+
+    reading->results++;
+    slice_split(&line, '#', &before_directive);
+    reading->failed |= line.data && starts_with(line, " FAIL");
+}
+
+static void read_line(struct slice line, void *context)
+{
+    struct reading *reading = context;
+
+    for (size_t key = 0; key < KEY_LINES; key++)
+        if (!*reading->key_lines[key] && starts_with(line, key_prefixes[key]))
+            copy_line(reading->key_lines[key], line);
+    if (starts_with(line, "ok ") || starts_with(line, "not ok ")) {
+        bool failed_before = reading->failed;
+
+        read_result(reading, line);
+        if (reading->failed && !failed_before)
+            copy_line(reading->key_lines[PROBLEM], line);
+    } else if (starts_with(line, "Bail out!")) {
+        reading->bailed_out = true;
+        if (!*reading->key_lines[PROBLEM])
+            copy_line(reading->key_lines[PROBLEM], line);
+    } else if (starts_with(line, "KTAP version ")) {
+        reading->has_version = true;
+    } else if (slice_skip(&line, "1..")) {
+        reading->has_plan = slice_to_number(line, &reading->planned);
+    } else if (slice_skip(&line, "# step: ")) {
+        copy_line(reading->last_step, line);
+    } else if (slice_skip(&line, "# end: status=")) {
+        reading->ended = slice_to_number(line, &reading->status);
+    }
+}
+
+static enum exit_status status_of(const struct reading *reading)
+{
+    bool sound = reading->has_plan && reading->results == reading->planned &&
+                 !reading->bailed_out && !*reading->key_lines[PROBLEM];
+
+    if (reading->ended && reading->status == STATUS_USAGE)
+        return STATUS_USAGE;
+    if (reading->failed)
+        return STATUS_FAIL;
+    if (reading->ended && sound &&
+        (reading->status == STATUS_PASS || reading->status == STATUS_SKIP))
+        return reading->status;
+    return STATUS_ERROR;
+}
+
+const char *status_word(enum exit_status status)
+{
+    return status == STATUS_PASS   ? "PASS"
+           : status == STATUS_FAIL ? "FAIL"
+           : status == STATUS_SKIP ? "SKIP"
+                                   : "ERROR";
+}
+
+void verdict_seal(struct short_verdict *verdict)
+{
+    verdict->version = VERDICT_VERSION;
+    verdict->checksum = record_checksum(verdict, sizeof(*verdict));
+}
+
+bool verdict_valid(const struct short_verdict *verdict)
+{
+    return verdict->version == VERDICT_VERSION && !verdict->text[VERDICT_TEXT_MAX - 1] &&
+           verdict->checksum == record_checksum(verdict, sizeof(*verdict));
+}
+
+void verdict_of_record(struct record_handle record, struct short_verdict *verdict)
+{
+    struct reading reading = {0};
+
+    record_for_each_line(record, read_line, &reading);
+    *verdict = (struct short_verdict){
+        .run_id = record.memory->run.id,
+        .finished = reading.ended,
+        .status = status_of(&reading),
+    };
+
+    struct text text = text_in(verdict->text, sizeof(verdict->text));
+
+    for (size_t key = 0; key < KEY_LINES; key++) {
+        size_t length = strlen(reading.key_lines[key]);
+
+        if (length && text.length + length + 1 < text.capacity)
+            text_add(&text, "%s\n", reading.key_lines[key]);
+    }
+    verdict_seal(verdict);
+}
+
+static PRINTF_LIKE(2) void add_line(struct record_handle record, const char *format, ...)
+{
+    struct text line = TEXT(RECORD_LINE_MAX);
+
+    text_add_caller_args(&line, format);
+    record_append(record, slice_of(line.data));
+}
+
+void record_close(struct record_handle record)
+{
+    struct record_place place = record_get_place(record);
+    struct text why = TEXT(RECORD_LINE_MAX);
+    struct reading reading = {0};
+
+    record_for_each_line(record, read_line, &reading);
+    if (reading.ended)
+        return;
+    if (!reading.has_version)
+        add_line(record, "KTAP version 1");
+    if (!reading.has_plan)
+        add_line(record, "1..%lu", ++reading.planned);
+    add_line(record, "# hang: test=%s cycle=%lu phase=%s", *place.test ? place.test : "none",
+             place.cycle, phase_name(place.phase));
+    text_add(&why, "the machine hung or reset in phase %s; last step: %s", phase_name(place.phase),
+             *reading.last_step ? reading.last_step : "none");
+    if (reading.results < reading.planned)
+        add_line(record, "not ok %lu %s # ERROR %s", reading.results + 1,
+                 *place.test ? place.test : "loader.run", why.data);
+    add_line(record, "Bail out! %s", why.data);
+    add_line(record, "# end: status=%d", status_of(&reading));
+}
+
+void record_from_verdict(struct record_handle record, const struct short_verdict *verdict)
+{
+    bool failed = verdict->finished && verdict->status == STATUS_FAIL;
+    struct slice lines = slice_of(verdict->text), line;
+
+    add_line(record, "KTAP version 1");
+    add_line(record, "1..1");
+    /* This log cannot back the old verdict or result, so neither may pass for its own. */
+    while (slice_split(&lines, '\n', &line))
+        if (slice_skip(&line, key_prefixes[VERDICT]) || (line.length && *line.data != '#'))
+            add_line(record, "# summary: before the log was lost: %.*s", SLICE_ARGS(line));
+        else if (line.length)
+            record_append(record, line);
+    if (verdict->finished)
+        add_line(
+            record,
+            "not ok 1 loader.run # %s the run ended with %s, but its log did not survive in RAM",
+            failed ? "FAIL" : "ERROR", status_word(verdict->status));
+    else
+        add_line(record, "not ok 1 loader.run # ERROR started, never finished: the power was cut, "
+                         "or the machine hung and its RAM did not survive the reset");
+    add_line(record, "# end: status=%d", failed ? STATUS_FAIL : STATUS_ERROR);
+}

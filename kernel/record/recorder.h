@@ -1,0 +1,20 @@
+/* The kernel's side of the record. With no record, all of this does nothing. */
+#pragma once
+
+#include "kernel/record/outcome.h"
+
+/* From here on the log and the phases go into the record that the loader made, if it made one. */
+void recorder_init(const struct boot_info *boot);
+
+/* The loader's part of the record, or NULL. */
+const struct record_run *recorder_run(void);
+
+/* For the report of a hang. "" is no test. Only a `resumable` one goes on after a hang. */
+void record_test(const char *name, bool resumable);
+void record_cycle(uint64_t number);
+
+/* `store` puts a verdict where it survives a power cut, and says why if it cannot. */
+void recorder_set_store(void (*store)(const struct short_verdict *verdict));
+
+/* After the log's last line, with interrupts off: stores the verdict, once. */
+void recorder_finish(void);
