@@ -16,6 +16,7 @@
 #include "tests/harness/needs.h"
 #include "tests/harness/observer.h"
 #include "tests/harness/plan.h"
+#include "tests/harness/trace_export.h"
 
 extern const struct test_case tests_start[], tests_end[];
 
@@ -181,10 +182,13 @@ void halt_if_asked(const struct test *t)
 
 static void log_verdict(enum exit_status status)
 {
-    log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped",
+    struct text caveat = TEXT(64);
+
+    trace_add_caveat(&caveat);
+    log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped%s",
              status_word(status), platform_kind(), plan_count_verdicts(&plan, VERDICT_PASS),
              plan_count_verdicts(&plan, VERDICT_FAIL), plan_count_verdicts(&plan, VERDICT_ERROR),
-             plan_count_verdicts(&plan, VERDICT_SKIP));
+             plan_count_verdicts(&plan, VERDICT_SKIP), caveat.data);
 }
 
 enum exit_status payload_run(const struct boot_info *boot)
