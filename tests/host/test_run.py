@@ -6,13 +6,13 @@ import time
 
 import pytest
 
-from ptwake_host import cli, run
+from ptwake_host import cli, silence
 from support.command import PTWAKE, is_running, prove_passes, ptwake
 
 START = ["KTAP version 1", "1..2", "# step: suspend.a: cycle 1: entering S3"]
 WINDOW = "# window: test=suspend.a wake=1 from=0x10 to=0x20 buffer=0x5000+0x100 stray=none traced=1"
 REST = [WINDOW, "ok 1 suspend.a", "ok 2 suspend.b # SKIP not here", "# summary: All is well.",
-        "# end: status=0"]
+        "# platform: emulation", "# end: status=0"]
 WRITES = ("ptemu-log version=1 cpu=skylake\nsleep\nwake\nenable cpu=0 tsc=0x18\n"
           "write cpu=0 start=0x5000 size=0x80\n")
 
@@ -31,7 +31,8 @@ def test_a_noisy_port_gives_clean_ktap_and_a_summary(mocks, tmp_path):
                         "--out", tmp_path / "a, b/c")
     assert outcome.status == 0
     assert outcome.stdout.splitlines() == [
-        "KTAP version 1", "1..3", START[2], *REST[:-1], "ok 3 host.emulator-log", REST[-1]]
+        "KTAP version 1", "1..4", START[2], *REST[:-1], "ok 3 host.emulator-log",
+        "ok 4 host.decode # SKIP the log holds no trace", REST[-1]]
     for words in ("All is well.", "Verdict: PASS", "nothing about any real machine"):
         assert words in outcome.stderr
     assert (tmp_path / "a, b/c/results.ktap").read_text() == outcome.stdout
@@ -108,19 +109,27 @@ def test_timeout_bounds_a_run_that_keeps_printing(mocks):
 
 @pytest.fixture
 def run_impatiently(mocks, monkeypatch):
-    monkeypatch.setattr(run, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(silence, "WAITS", {"sleep": 0, "awake": 0, "deadline": 1})
+    monkeypatch.setattr(silence, "GRACE_SECONDS", 0)
     monkeypatch.setattr(cli.signals, "catch", lambda: None)
-    return lambda script, *words: cli.main(mocks.words(script, *words))
+    return lambda script: cli.main(mocks.words(script))
 
 
 def test_silence_is_a_hang_though_firmware_chatters(run_impatiently, capfd):
-    chatter = [serial("PXE"), ["pause", 0.1]] * 900
-    assert run_impatiently(chatter, "sleep=0") == 3
-    assert "silent for 0.5 s; the kernel never started" in capfd.readouterr().err
+    assert run_impatiently([serial("PXE"), ["pause", 0.1]] * 900) == 3
+    assert "silent for 1 s; the kernel never started" in capfd.readouterr().err
 
 
-def test_the_silence_limit_allows_for_the_sleep(run_impatiently):
-    assert run_impatiently([GOOD[0], serial(*START), ["pause", 1], serial(*REST)], "sleep=60") == 0
+def test_a_long_sleep_is_no_hang(run_impatiently, monkeypatch):
+    monkeypatch.setitem(silence.WAITS, "deadline", 2)
+    assert run_impatiently([GOOD[0], serial(*START, "# options: sleep=60"), ["pause", 2.5],
+                            serial(*REST)]) == 0
+
+
+@pytest.mark.parametrize("options, limit", [
+    ("", 150), ("tests=x-sleep=1 sleep=2 awake=600", 732), ("deadline=0", float("inf"))])
+def test_the_silence_limit_follows_the_kernels_options(options, limit):
+    assert silence.limit(options) == limit
 
 
 def test_a_refused_qemu_gets_the_emulators_message(mocks):
@@ -147,6 +156,7 @@ def test_a_failing_host_check_fails_a_run_that_the_kernel_passed(mocks):
     outcome = mocks.run([["log", WRITES + "write cpu=0 start=0x0 size=0x10\n"], GOOD[1]])
     assert outcome.status == 1
     assert outcome.stdout.endswith("# end: status=1\n")
+    assert "a check on the host contradicts it" in outcome.stderr
     assert "0x0+0x10" in outcome.results["host.emulator-log"].reason
 
 

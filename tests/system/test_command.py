@@ -1,5 +1,6 @@
 """The host command with the real QEMU and kernel: how a run ends, and what it leaves behind."""
 
+import re
 import signal
 import subprocess
 import time
@@ -7,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ptwake_host import silence
 from support.command import PTWAKE, children, is_running, kunit_passes, prove_passes
 
 QUICK = ("run", "--firmware", "bios", "--wake", "now")
@@ -62,5 +64,11 @@ def test_an_image_boots_with_its_options_from_an_awkward_path(ptwake, tmp_path):
     image = tmp_path / "my stick, v2.img"
     assert ptwake("image", ONE_SLEEP, "cycles=9", "awake=0", "-o", image).status == 0
     outcome = ptwake(*QUICK, "--image", image, "cycles=2")
-    assert outcome.verdicts == {"suspend.pt-off": "PASS", "host.emulator-log": "PASS"}
+    assert outcome.verdicts == {"suspend.pt-off": "PASS", "host.emulator-log": "PASS",
+                                "host.decode": "SKIP"}
     assert outcome.stdout.count("# window:") == 2
+
+
+def test_the_silence_limit_knows_the_kernels_defaults(ptwake):
+    defaults = re.findall(r"^(\S+) .*\(default (\d+)\)$", ptwake("list", "options").stdout, re.M)
+    assert silence.WAITS == {name: int(value) for name, value in defaults if name in silence.WAITS}

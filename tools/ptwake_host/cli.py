@@ -7,7 +7,7 @@ import shlex
 import signal
 from pathlib import Path
 
-from . import catalog, image, products, qemu, run, signals, summary
+from . import catalog, image, listen, listing, products, qemu, report, run, signals, summary
 from .status import CommandError, Status, UsageError
 
 OPTIONS_HELP = "boot options; see `ptwake list options`"
@@ -37,9 +37,23 @@ def _run(arguments: argparse.Namespace) -> Status:
     return run.run(run.Request(
         cpu=_cpu(arguments),
         board=qemu.Board(arguments.firmware, machine, arguments.smp, arguments.mem),
-        options=tuple(arguments.options), image=arguments.image, program=arguments.qemu,
-        qemu_arguments=tuple(arguments.qemu_arguments), wake_now=arguments.wake == "now",
-        timeout=arguments.timeout, out=arguments.out))
+        options=tuple(arguments.options), image=arguments.image, kernel=arguments.kernel,
+        program=arguments.qemu, qemu_arguments=tuple(arguments.qemu_arguments),
+        wake_now=arguments.wake == "now", timeout=arguments.timeout, out=arguments.out))
+
+
+def _report(arguments: argparse.Namespace) -> Status:
+    return report.report(list(map(Path, arguments.logs)), arguments.baseline, arguments.kernel,
+                         arguments.out)
+
+
+def _listen(arguments: argparse.Namespace) -> Status:
+    return listen.listen(arguments.device, arguments.baud, arguments.timeout, arguments.kernel,
+                         arguments.out)
+
+
+def _decode(arguments: argparse.Namespace) -> Status:
+    return listing.list_traces(arguments.source, arguments.view, arguments.trace, arguments.kernel)
 
 
 def _list(arguments: argparse.Namespace) -> Status:
@@ -72,12 +86,13 @@ def _cpu(arguments: argparse.Namespace) -> qemu.Cpu:
 def _parse(words: list[str]) -> argparse.Namespace:
     split = words.index("--") if "--" in words else len(words)
     parser = _parser()
-    # argparse takes only the first run of options; those after a flag come back as extras.
+    # argparse takes only the first run of options or logs; those after a flag come back as extras.
     arguments, extras = parser.parse_known_args(words[:split])
+    listed = getattr(arguments, "options", getattr(arguments, "logs", None))
     for word in extras:
-        if word.startswith("-") or "options" not in arguments:
+        if word.startswith("-") or listed is None:
             parser.error(f"unrecognized argument: {word}")
-        arguments.options = [*arguments.options, word]
+        listed.append(word)
     arguments.qemu_arguments = words[split + 1:]
     if arguments.qemu_arguments and arguments.action is not _run:
         parser.error("only `ptwake run` takes QEMU arguments after --")
@@ -102,6 +117,10 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("options", nargs="*", metavar="option=value", help=OPTIONS_HELP)
     _add_cpu_flags(command)
     _add_run_flags(command)
+
+    _add_report_flags(add("report", _report, "judge saved logs, compare them and write reports"))
+    _add_listen_flags(add("listen", _listen, "follow a machine's serial port and judge its run"))
+    _add_decode_flags(add("decode", _decode, "list a saved trace's packets, or its path"))
 
     command = add("list", _list, "list names, each with its description")
     command.add_argument("topic", choices=catalog.TOPICS)
@@ -138,10 +157,57 @@ def _add_run_flags(command: argparse.ArgumentParser) -> None:
          help="leave S3 by the RTC alarm, or as soon as it is entered (default: %(default)s)")
     flag("--timeout", type=_seconds, metavar="SECONDS",
          help="limit the whole run (default: stop only when the log falls silent)")
-    flag("--out", type=Path, metavar="DIR", help="save the results and the raw logs here")
+    _add_result_flags(command)
     flag("--image", type=Path, metavar="FILE",
          help="boot this image, with any options appended to its ptwake.cfg")
     flag("--qemu", default=qemu.PROGRAM, metavar="PROGRAM", help="default: %(default)s")
+
+
+def _add_report_flags(command: argparse.ArgumentParser) -> None:
+    command.epilog = STATUS_HELP
+    flag = command.add_argument
+    flag("logs", nargs="+", metavar="LOG|DIR", help="a serial capture, or a folder of results")
+    flag("--baseline", type=Path, metavar="RUN",
+         help="an earlier log or folder; exit 1 if anything has got worse since")
+    _add_result_flags(command)
+
+
+def _add_listen_flags(command: argparse.ArgumentParser) -> None:
+    command.epilog = STATUS_HELP
+    flag = command.add_argument
+    flag("device", type=Path, metavar="DEVICE", help="a serial port, such as /dev/ttyUSB0")
+    flag("--baud", type=int, default=115200, metavar="RATE", help="default: %(default)s")
+    flag("--timeout", type=_seconds, metavar="SECONDS",
+         help="give up after this long with no line from the kernel (default: "
+              f"{listen.LEAST_SILENCE_SECONDS:g}, or more if the boot options call for it)")
+    _add_result_flags(command)
+
+
+def _add_decode_flags(command: argparse.ArgumentParser) -> None:
+    flag = command.add_argument
+    flag("source", type=Path, metavar="TRACE|LOG|DIR",
+         help="a .pt file that --out saved, or a log or folder for all its traces")
+    flag("--path", dest="view", action="store_const", const="path", default="packets",
+         help="list the path through the kernel by symbol, not the packets")
+    flag("--trace", type=_count, metavar="ID", help="only the trace with this number")
+    _add_kernel_flag(command)
+
+
+def _add_result_flags(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--out", type=Path, metavar="DIR", help="save results.ktap, results.json, "
+                         "junit.xml, report.html and the traces here")
+    _add_kernel_flag(command)
+
+
+def _add_kernel_flag(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--kernel", type=_file, metavar="ELF",
+                         help="the ptwake.elf that ran, to decode the traces of another build")
+
+
+def _file(text: str) -> Path:
+    if not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a file")
+    return Path(text)
 
 
 def _count(text: str) -> int:

@@ -1,6 +1,7 @@
 """Copies of the stick image, with boot options in their ptwake.cfg."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,10 +11,13 @@ from .status import CommandError, UsageError
 
 PARTITION_OFFSET = "1M"
 CONFIG = "::/ptwake.cfg"
+# GRUB cannot read ptwake.cfg, so it gets `menu=` in a file of its own.
+GRUB_TIMEOUT = "::/boot/grub/timeout.cfg"
+_MENU = re.compile(r"(?:^|\s)menu *= *(0x[0-9a-f]+|[0-9]+)\b", re.IGNORECASE)
 
 
-def copy(source: Path, target: Path, options: Sequence[str]) -> bytes:
-    """Make a sparse copy with `options` appended to its ptwake.cfg; return that file's bytes.
+def copy(source: Path, target: Path, options: Sequence[str]) -> None:
+    """Make a sparse copy with `options` appended to its ptwake.cfg.
 
     With no options the copy is exact, and the image need not have our layout.
     """
@@ -25,15 +29,18 @@ def copy(source: Path, target: Path, options: Sequence[str]) -> bytes:
         # By descriptor, since mtools gives a meaning to some characters in a path.
         path = f"/proc/self/fd/{file.fileno()}"
         _require(run("cp", "--sparse=always", "--", str(source), path), f"cannot copy {source}")
-        mcopy = (program("mcopy", "mtools"), "-i", f"{path}@@{PARTITION_OFFSET}")
-        config = run(*mcopy, CONFIG, "-").stdout
         if options:
+            mcopy = (program("mcopy", "mtools"), "-i", f"{path}@@{PARTITION_OFFSET}")
+            config = run(*mcopy, CONFIG, "-").stdout  # Empty if there is no such file yet.
             if config and not config.endswith(b"\n"):
                 config += b"\n"
             config += b"".join(os.fsencode(option) + b"\n" for option in options)
             _require(run(*mcopy, "-o", "-", CONFIG, data=config),
                      f"cannot put options into the FAT partition at 1 MiB of a copy of {source}")
-    return config
+            if menu := _MENU.findall("\n".join(options)):
+                # An image with no GRUB has no such folder, and no need of the file.
+                seconds = int(menu[-1], 16 if "x" in menu[-1].lower() else 10)
+                run(*mcopy, "-o", "-", GRUB_TIMEOUT, data=b"set timeout=%d\n" % seconds)
 
 
 def write(source: Path, output: Path, options: Sequence[str]) -> None:

@@ -1,25 +1,32 @@
-"""The kernel's log: from the bytes of a serial port to KTAP lines, results and a status.
+"""The kernel's log: from lines of text to KTAP's items, results and a status.
 
-Nothing here knows where the bytes come from, and memory use does not grow with the cycles.
+Nothing here knows where the lines come from, and memory use does not grow with the cycles.
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from .status import Status, worst
 
 HEADER = "KTAP version 1"
 BAIL_OUT = "Bail out!"
-MAX_LINE_BYTES = 1 << 16
+END = "# end: "
+MAX_RESULTS = 100_000
+MAX_SUMMARIES = 1000
 
-# Terminal control sequences, then control characters.
-_NOISE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[()][0-B]|\x1bc|[\0-\x08\x0b-\x1f\x7f-\x9f]")
-# Where the kernel's text starts, on a line that firmware began and did not finish.
-_KERNEL_TEXT = re.compile(rf"^#|# |(?:not )?ok \d|1\.\.\d+$|{BAIL_OUT}|{HEADER}$")
-_PLAN = re.compile(r"1\.\.(\d{1,9})")
-_RESULT = re.compile(r"(ok|not ok) (\d{1,9}) ([^\s#]+)(?: # (SKIP|FAIL|ERROR)(?: (.*))?)?")
+# Where the kernel's text starts, after a timestamp or what firmware began and did not finish.
+_KERNEL_TEXT = re.compile(rf"# |(?:not )?ok \d|1\.\.\d+$|{BAIL_OUT}|{HEADER}$")
+_TEST = r"[a-z0-9]+\.[\w.-]+"
+_PLAN = re.compile(r"1\.\.([0-9]{1,9})")
+_RESULT = re.compile(rf"(ok|not ok) ([0-9]{{1,9}}) ({_TEST})(?: # (SKIP|FAIL|ERROR)(?: (.*))?)?")
 _NOTE = re.compile(r"# ([a-z-]+): (.*)")
+_STEP = re.compile(rf"({_TEST}): ")
+_TALLY = re.compile(r"(\d+) passed, (\d+) failed, (\d+) could not judge, (\d+) skipped")
+# What shows that a run is under way, though its header was never seen.
+_INSIDE_A_RUN = re.compile(rf"# (?:ptwake: version=|step: |end: status=)|\bok \d+ {_TEST}")
 _END_STATUS = {f"status={status.value}": status for status in Status}
 
 
@@ -55,8 +62,7 @@ class Plan:
     count: int
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     """A diagnostic line. If it reads `# key: value`, those parts are given too."""
 
     line: str
@@ -76,16 +82,10 @@ def fields(text: str) -> dict[str, str]:
     return {key: value for key, _, value in (word.partition("=") for word in text.split())}
 
 
-class LineSplitter:
-    """Cuts a byte stream into lines of plain text."""
-
-    def __init__(self) -> None:
-        self._partial = b""
-
-    def feed(self, data: bytes) -> list[str]:
-        *lines, rest = (self._partial + data).split(b"\n")
-        self._partial = rest[-MAX_LINE_BYTES:]
-        return [_NOISE.sub("", line.decode(errors="ignore")).rstrip() for line in lines]
+def test_of_step(step: str) -> str:
+    """The test that a `# step:` line names, or ""."""
+    named = _STEP.match(step)
+    return named[1] if named else ""
 
 
 class Log:
@@ -96,23 +96,31 @@ class Log:
         self.plan: int | None = None
         self.results: list[Result] = []
         self.summary: list[str] = []
+        self.options = ""
         self.last_step = ""
         self.last_chatter = ""
         self.bail_out: str | None = None
         self.damage = ""
         self.end: Status | None = None
+        # The latest line belongs to the next run: this one broke off.
+        self.superseded = False
+        self._identity = ""
+        # The tests named by the first and the latest step since the last result.
+        self._stepped: tuple[str, ...] = ()
+
+    @property
+    def is_over(self) -> bool:
+        return self.end is not None or self.superseded
 
     def read(self, line: str) -> Item | None:
         """Take the next line. Return what it adds to the body of the log, if anything."""
-        if self.end is not None:
+        if self.is_over:
             return None
-        if not self.started and line.endswith(HEADER):
-            self.started = True
+        if not self.started and not self._read_start(line):
             return None
-        start = _KERNEL_TEXT.search(line) if self.started else None
+        start = _KERNEL_TEXT.search(line)
         if start is None:
-            self.last_chatter = line.strip() or self.last_chatter
-            return None
+            return self._chatter(line)
         text = line[start.start():]
         if text.startswith("#"):
             return self._read_note(text)
@@ -120,10 +128,15 @@ class Log:
             self.bail_out = text.removeprefix(BAIL_OUT).strip()
             return None
         if text == HEADER:
-            return self._damaged("the log starts again")
-        if plan := _PLAN.fullmatch(text):
-            return self._read_plan(int(plan[1]))
-        return self._read_result(text)
+            self.superseded = True
+            return None
+        if (plan := _PLAN.fullmatch(text)) and self.plan is None:
+            self.plan = int(plan[1])
+            return Plan(self.plan)
+        if parts := _RESULT.fullmatch(text):
+            return self._read_result(parts)
+        # Firmware may say "ok 1" too. If this was a result, the count will show it.
+        return self._chatter(line) if start.start() else self._damaged(f"cannot place {text!r}")
 
     def problem(self) -> str:
         """Why this is not the whole and sound log of a run, or "" if it is."""
@@ -131,6 +144,8 @@ class Log:
             return f"the kernel gave up: {self.bail_out}"
         if self.damage:
             return f"the log is damaged: {self.damage}"
+        if self.superseded:
+            return "the log breaks off and starts again, as after a reset"
         if self.end is None:
             return "the log stops early"
         if not self.plan:
@@ -153,40 +168,68 @@ class Log:
             statuses.append(Status.SKIPPED)
         return worst(*statuses)
 
+    def _read_start(self, line: str) -> bool:
+        """Look for the start of the run. Return whether `line` is part of its body."""
+        if line.endswith(HEADER):
+            self.started = True
+        elif _INSIDE_A_RUN.search(line):
+            self.started = True
+            self._damaged("its first lines are missing")
+            return True
+        else:
+            self._chatter(line)
+        return False
+
     def _read_note(self, text: str) -> Note | None:
         parts = _NOTE.fullmatch(text)
         if parts is None:
             return Note(text)
         key, value = parts.groups()
-        if key == "end":
-            self.end = _END_STATUS.get(value, Status.ERROR)
-            return None if value in _END_STATUS else self._damaged(f"cannot read {text!r}")
         if key == "step":
             self.last_step = value
-        elif key == "summary":
+            if test := test_of_step(value):
+                self._stepped = (*self._stepped[:1], test)
+        elif key == "end":
+            self.end = _END_STATUS.get(value, Status.ERROR)
+            return None if value in _END_STATUS else self._damaged(f"cannot read {text!r}")
+        elif key == "ptwake" and value.startswith("version="):
+            self.superseded = self._identity not in ("", value)
+            self._identity = value
+        elif key == "options":
+            self.options = value
+        elif key == "verdict":
+            self._check_tally(value)
+        elif key == "summary" and len(self.summary) < MAX_SUMMARIES:
             self.summary.append(value)
-        return Note(text, key, value)
+        return None if self.superseded else Note(text, key, value)
 
-    def _read_plan(self, count: int) -> Item:
-        if self.plan is not None:
-            return self._damaged("it has a second plan")
-        self.plan = count
-        return Plan(count)
-
-    def _read_result(self, text: str) -> Item:
-        parts = _RESULT.fullmatch(text)
-        if parts is None:
-            return self._damaged(f"cannot read {text!r}")
+    def _read_result(self, parts: re.Match[str]) -> Item:
         outcome, number, name, directive, reason = parts.groups()
         verdict = Verdict(directive or ("PASS" if outcome == "ok" else "FAIL"))
         if (outcome == "ok") != (verdict in (Verdict.PASS, Verdict.SKIP)):
-            return self._damaged(f"{text!r} contradicts itself")
+            return self._damaged(f"{parts[0]!r} contradicts itself")
+        if len(self.results) >= MAX_RESULTS:
+            return self._damaged(f"it has more than {MAX_RESULTS} results")
         if self.plan is None or int(number) > self.plan:
-            return self._damaged(f"{text!r} is outside the plan")
-        if int(number) != len(self.results) + 1:
+            self._damaged(f"result {number} is outside the plan")
+        elif int(number) != len(self.results) + 1:
             self._damaged(f"result {number} comes where {len(self.results) + 1} should")
+        elif verdict is Verdict.PASS and self._stepped and name not in self._stepped:
+            self._damaged(f"result {number} names {name}, but {self._stepped[0]} was running")
+        self._stepped = ()
         self.results.append(Result(name, verdict, reason or ""))
         return self.results[-1]
+
+    def _check_tally(self, text: str) -> None:
+        """The kernel's own count shows a result line that lost its directive."""
+        counts = Counter(result.verdict for result in self.results)
+        tally = _TALLY.search(text)
+        if tally and tally.groups() != tuple(str(counts[verdict]) for verdict in Verdict):
+            self._damaged(f"its result lines do not add up to the kernel's count, {tally[0]}")
+
+    def _chatter(self, line: str) -> Item | None:
+        self.last_chatter = line.strip() or self.last_chatter
+        return None
 
     def _damaged(self, how: str) -> Note:
         self.damage = self.damage or how

@@ -11,12 +11,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from .lines import READ_SIZE
 from .scratch import Scratch
 
 PR_SET_PDEATHSIG = 1
 POLL_SECONDS = 0.05
 EXIT_SECONDS = 10
-READ_SIZE = 1 << 16
 
 
 class Machine:

@@ -31,4 +31,9 @@ def parse(text: str) -> range:
 
 
 def show(part: range) -> str:
-    return f"{part.start:#x}+{part.stop - part.start:#x}"
+    return f"{part.start:#x}+{size(part):#x}"
+
+
+def size(part: range) -> int:
+    """Unlike len(), this holds for any 64-bit range."""
+    return part.stop - part.start

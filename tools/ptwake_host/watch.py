@@ -1,17 +1,15 @@
-"""Follows a running machine until its log ends or something goes wrong."""
+"""Follows a machine in QEMU until its log ends or something goes wrong."""
 
-import select
 import signal
-import sys
-import time
 from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO
 
-from . import summary
-from .ktap import LineSplitter, Note
-from .machine import READ_SIZE, Machine
-from .transcript import Transcript
+from . import silence
+from .ktap import Note
+from .lines import READ_SIZE
+from .live import Session, check_reader
+from .machine import Machine
 
 EMULATOR_PREFIX = "ptemu: "
 MESSAGE_LINES = 3
@@ -19,19 +17,16 @@ MESSAGE_LINES = 3
 
 @dataclass(frozen=True)
 class Limits:
-    """Times are in seconds. `silence` applies only if there is no `total`."""
+    """With no `total`, in seconds, the limit on silence applies."""
 
     total: float | None
-    silence: float
     # How many resets the firmware makes of one reboot.
     resets_per_reboot: int
 
 
-def watch(machine: Machine, serial: BinaryIO, transcript: Transcript, limits: Limits,
+def watch(machine: Machine, serial: BinaryIO, session: Session, limits: Limits,
           wake_now: bool) -> str:
-    """Feed `transcript`. Return what cut the run short, or "" if the kernel ended its log."""
-    splitter = LineSplitter()
-    started = heard = time.monotonic()
+    """Feed `session`. Return what cut the run short, or "" if the kernel ended its log."""
     resets_allowed = 0
     while True:
         # Events come before the log: then all that the guest printed ahead of one has been
@@ -41,14 +36,9 @@ def watch(machine: Machine, serial: BinaryIO, transcript: Transcript, limits: Li
         if wake_now and "SUSPEND" in events:
             machine.send("system_wakeup")
         for data in iter(partial(serial.read, READ_SIZE), b""):
-            for line in splitter.feed(data):
-                if (item := transcript.read(line)) is None:
-                    continue
-                summary.progress(item, transcript)
-                heard = time.monotonic()
-                if isinstance(item, Note) and item.announces_reset:
-                    resets_allowed += limits.resets_per_reboot
-        if transcript.log.end is not None:
+            resets_allowed += limits.resets_per_reboot * sum(
+                isinstance(item, Note) and item.announces_reset for item in session.feed(data))
+        if session.log.is_over:
             return ""
         # A wake from S3 resets the devices too, but QEMU reports that as WAKEUP.
         resets_allowed -= events.count("RESET")
@@ -56,12 +46,12 @@ def watch(machine: Machine, serial: BinaryIO, transcript: Transcript, limits: Li
             return "the machine reset unannounced, as after a triple fault or with nothing to boot"
         if exit_status is not None:
             return _describe_exit(exit_status, machine.messages())
-        _check_reader()
-        now = time.monotonic()
-        if limits.total is not None and now - started > limits.total:
-            return f"the run hung or is too slow: --timeout of {limits.total:g} s is over"
-        if limits.total is None and now - heard > limits.silence:
-            return f"the machine hung: its log was silent for {limits.silence:g} s"
+        check_reader()
+        if limits.total is not None:
+            if session.seconds > limits.total:
+                return f"the run hung or is too slow: --timeout of {limits.total:g} s is over"
+        elif session.silent_seconds > (limit := silence.limit(session.log.options)):
+            return f"the machine hung: its log was silent for {limit:g} s"
 
 
 def _describe_exit(status: int, messages: list[str]) -> str:
@@ -74,11 +64,3 @@ def _describe_exit(status: int, messages: list[str]) -> str:
     emulator = [line for line in messages if line.startswith(EMULATOR_PREFIX)]
     others = [line for line in messages if line.strip() and "warning:" not in line]
     return ": ".join([what, *(emulator or others)[-MESSAGE_LINES:]])
-
-
-def _check_reader() -> None:
-    """Raise BrokenPipeError if our reader has gone, without waiting for a line to print."""
-    poll = select.poll()
-    poll.register(sys.stdout, select.POLLERR)
-    if any(events & select.POLLERR for _, events in poll.poll(0)):
-        raise BrokenPipeError

@@ -1,0 +1,99 @@
+"""results.json. docs/formats.md describes it; a change that breaks a reader needs a new VERSION."""
+
+import json
+from dataclasses import asdict
+
+from .. import products, ranges
+from ..record.run import Cycles, Run, Test
+from ..record.series import Series, Spread
+from . import compare, registers
+from .report import WORD, Baseline, Report
+
+FORMAT = "ptwake-results"
+VERSION = 1
+
+Object = dict[str, object]
+
+
+def render(report: Report) -> str:
+    rows = compare.table(report.runs) if len(report.runs) > 1 else []
+    return json.dumps({
+        "format": FORMAT, "version": VERSION, "ptwake": products.version(),
+        "status": report.status.value, "verdict": WORD[report.status],
+        "runs": [_run(run, report.baselines.get(number)) for number, run in report.numbered],
+        "comparison": [{**asdict(row), "differs": row.differs} for row in rows],
+    }, indent=1) + "\n"
+
+
+def _run(run: Run, baseline: Baseline | None) -> Object:
+    return {
+        "source": run.source, "status": run.status.value, "verdict": WORD[run.status],
+        "problem": run.problem or None, "last_step": run.last_step or None,
+        "platform": run.platform, "header": run.header, "summary": run.summary,
+        "remarks": run.remarks,
+        "findings": [asdict(finding) for finding in run.findings.values()],
+        "baseline": baseline and {"source": baseline.run.source,
+                                  "regressions": baseline.regressions},
+        "resume_us": _spread(run.resume_us),
+        "tests": [_test(test) for test in run.tests],
+        "traces": [{"id": trace.id, "test": trace.test, "cpu": trace.cpu, "size": len(trace.data),
+                    "file": trace.file_name} for trace in run.traces],
+        "waits": [asdict(wait) for wait in run.waits],
+        "benchmarks": [{key: _number_or_text(value) for key, value in benchmark.items()}
+                       for benchmark in run.benchmarks],
+    }
+
+
+def _test(test: Test) -> Object:
+    result, details = test.result, test.details
+    return {
+        "name": result.name, "verdict": result.verdict.value, "reason": result.reason or None,
+        "registers": [{"cpu": _number_or_text(cpu) if cpu else None, "at": moment,
+                       **{name: _register(name, value) for name, value in values.items()}}
+                      for cpu, moments in details.registers.items()
+                      for moment, values in moments.items()],
+        "memory": [{"role": area.role, "start": hex(area.addresses.start),
+                    "size": ranges.size(area.addresses)} for area in details.areas],
+        "dumps": [{"title": dump.title, "address": hex(dump.address), "bytes": dump.data.hex()}
+                  for dump in details.dumps],
+        "timings": [{"kind": timing.kind, "name": timing.name, "waits": timing.waits,
+                     "us": _spread(timing.microseconds)} for timing in details.timings.values()],
+        "cycles": _cycles(details.cycles),
+    }
+
+
+def _register(name: str, value: int) -> Object:
+    """In hex, since many readers of JSON round a number above 2**53."""
+    fields = registers.decode(name, value)
+    fields.pop(registers.RESERVED, None)
+    return {"value": hex(value), "fields": fields}
+
+
+def _cycles(cycles: Cycles) -> Object | None:
+    if not cycles.verdicts:
+        return None
+    return {"count": cycles.verdicts.total(), "verdicts": cycles.verdicts, "wakes": cycles.wakes,
+            "failed": cycles.failed, "suspend_us": _series(cycles.suspend_us),
+            "resume_us": _series(cycles.resume_us)}
+
+
+def _spread(spread: Spread) -> Object | None:
+    if not spread.count:
+        return None
+    return {"count": spread.count, "min": spread.least, "median": spread.median,
+            "mean": round(spread.mean, 1), "max": spread.most}
+
+
+def _series(series: Series) -> Object | None:
+    course = [{"first": bucket.first, "count": bucket.count, "min": bucket.least,
+               "mean": round(bucket.total / bucket.count, 1), "max": bucket.most}
+              for bucket in series.buckets]
+    spread = _spread(series)
+    return spread and {**spread, "course": course}
+
+
+def _number_or_text(text: str) -> object:
+    whole, point, fraction = text.partition(".")
+    if not (text.isascii() and (whole + fraction).isdigit() and len(text) <= 20):
+        return text
+    return float(text) if point else int(text)

@@ -1,0 +1,76 @@
+"""What every form of report tells: the runs, their regressions, and the verdict in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..record.run import UNKNOWN, Run
+from ..status import Status, worst
+
+WORD = {Status.PASSED: "PASS", Status.FAILED: "FAIL", Status.USAGE: "BAD OPTION",
+        Status.ERROR: "ERROR", Status.SKIPPED: "SKIPPED"}
+MEANING = {
+    Status.PASSED: "Every test that ran held.",
+    Status.FAILED: "A test saw the CPU or the driver do wrong.",
+    Status.USAGE: "The kernel refused its options, and tested nothing.",
+    Status.ERROR: "The run could not reach a verdict; do not take it for a pass.",
+    Status.SKIPPED: "This machine lacks something that the tests need, so the question is still "
+                    "open.",
+}
+OVERRULED = "That is the machine's own account, and a check on the host contradicts it."
+PLATFORM = {
+    "emulation": "This was emulation, so it says nothing about any real machine. To test one, "
+                 "boot it from a USB stick that holds the same image.",
+    "silicon": "This was silicon: the CPU announced no hypervisor.",
+    UNKNOWN: "The log does not say whether this was silicon or emulation.",
+}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The earlier run that one was compared with, and how the later one is worse."""
+
+    run: Run
+    regressions: list[str]
+
+
+@dataclass(frozen=True)
+class Report:
+    runs: Sequence[Run]
+    # By the run's number, which counts from 1.
+    baselines: dict[int, Baseline] = field(default_factory=dict)
+
+    @property
+    def numbered(self) -> list[tuple[int, Run]]:
+        return list(enumerate(self.runs, 1))
+
+    @property
+    def regressions(self) -> int:
+        return sum(len(baseline.regressions) for baseline in self.baselines.values())
+
+    @property
+    def status(self) -> Status:
+        return worst(Status.FAILED if self.regressions else Status.PASSED,
+                     *(run.status for run in self.runs))
+
+    @property
+    def meaning(self) -> str:
+        """The verdict on the whole, in plain words."""
+        if len(self.runs) == 1:
+            own = self.runs[0].status
+            sentences = [] if self.regressions and own == Status.PASSED else [MEANING[own]]
+        else:
+            passed = sum(run.status == Status.PASSED for run in self.runs)
+            sentences = [f"{passed} of {len(self.runs)} runs passed."]
+        if self.regressions:
+            sentences.append(f"Compared with the baseline, {counted(self.regressions, 'thing')} "
+                             "got worse.")
+        return " ".join(sentences)
+
+
+def account(run: Run) -> list[str]:
+    """What the tests say of themselves."""
+    return [*run.summary, *([OVERRULED] if run.summary and run.is_overruled else [])]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
