@@ -51,7 +51,7 @@ def test_flags_and_options_reach_qemu(mocks):
         assert part in line
     assert line.endswith("-name x") and "pflash" not in line
     assert mocks.seen["config"].splitlines()[1:] == [
-        "sleep=2", "awake=0", "cycles=3", "tests=a.*", "sleep=9"]
+        "sleep=2", "awake=0", "menu=0", "record=off", "cycles=3", "tests=a.*", "sleep=9"]
 
 
 def test_a_given_image_keeps_its_options_and_is_not_changed(mocks, tmp_path):

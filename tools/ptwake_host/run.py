@@ -14,7 +14,7 @@ from .watch import Limits, watch
 from .witness import EmulatorLogCheck
 
 # The kernel's own defaults suit a real machine.
-QEMU_OPTIONS = ("sleep=2", "awake=0")
+QEMU_OPTIONS = ("sleep=2", "awake=0", "menu=0", "record=off")
 
 
 @dataclass(frozen=True)
