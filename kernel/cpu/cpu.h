@@ -3,7 +3,14 @@
 
 #include "kernel/cpu/x86.h"
 
-enum selector { SELECTOR_CODE = 0x08, SELECTOR_DATA = 0x10, SELECTOR_TSS = 0x18 };
+/* In the order that SYSCALL and SYSRET dictate. */
+enum selector {
+    SELECTOR_CODE = 0x08,
+    SELECTOR_DATA = 0x10,
+    SELECTOR_USER_DATA = 0x18,
+    SELECTOR_USER_CODE = 0x20,
+    SELECTOR_TSS = 0x28,
+};
 enum { GDT_ENTRIES = SELECTOR_TSS / 8 + 2 };
 
 /* Traps that can come at any instruction, or with a broken stack, get a stack of their own. */
@@ -20,15 +27,29 @@ struct tss {
     uint16_t io_map_base;
 } PACKED;
 
+enum cpu_state { CPU_OFFLINE, CPU_ONLINE, CPU_LEAVING };
+
 struct cpu {
-    struct cpu *self; /* first, so that it is at GS:0 */
+    /* Assembly code knows the places of these four. */
+    struct cpu *self;
+    uintptr_t kernel_rsp, user_rsp;
+    uint32_t apic_id;
+
+    struct thread *thread;
+    unsigned preempt_count;
+    bool must_reschedule;
     unsigned index;
+    enum cpu_state state;
     uintptr_t per_cpu_offset;
     uint64_t gdt[GDT_ENTRIES];
     struct tss tss;
     _Alignas(16) uint8_t trap_stacks[TRAP_STACKS][TRAP_STACK_SIZE];
 };
 
+/* CPU 0. Its per-CPU variables are the ones in the image. */
+extern struct cpu boot_cpu;
+
+/* It stays true only while the caller is pinned, or has preemption or interrupts off. */
 static inline struct cpu *this_cpu(void)
 {
     struct cpu *cpu;
@@ -37,12 +58,19 @@ static inline struct cpu *this_cpu(void)
     return cpu;
 }
 
-/* A PER_CPU variable starts as zeros, and is reached only through this_cpu_ptr(). */
+/* A PER_CPU variable starts as zeros, and is reached only through these two. */
 #define PER_CPU __attribute__((section(".bss.per_cpu")))
-#define this_cpu_ptr(pointer) ((typeof(pointer))((uintptr_t)(pointer) + this_cpu()->per_cpu_offset))
+#define per_cpu_ptr(pointer, cpu) ((typeof(pointer))((uintptr_t)(pointer) + (cpu)->per_cpu_offset))
+#define this_cpu_ptr(pointer) per_cpu_ptr(pointer, this_cpu())
 
 /* Gives the boot CPU its tables and control registers. Faults are reported from here on. */
 void cpu_init_boot(void);
+
+/* The structure and per-CPU variables of another CPU, for good. NULL if memory is short. */
+struct cpu *cpu_allocate(void);
+
+/* Gives the calling CPU, which has just started, the tables and control registers of `cpu`. */
+void cpu_init(struct cpu *cpu);
 
 /* Loads the GDT, segments, TSS, IDT and GS base of `cpu` into the calling CPU. */
 void cpu_load_tables(struct cpu *cpu);

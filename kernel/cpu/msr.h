@@ -4,6 +4,7 @@
 #include "kernel/cpu/fault.h"
 
 #define MSR_APIC_BASE 0x1b
+#define MSR_TSC_ADJUST 0x3b
 #define MSR_BIOS_SIGN_ID 0x8b
 #define MSR_MISC_ENABLE 0x1a0
 #define MSR_PAT 0x277

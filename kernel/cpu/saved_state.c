@@ -20,7 +20,7 @@ static struct {
     uint64_t dr0, dr1, dr2, dr3, dr6, dr7;
     struct {
         bool present;
-        uint64_t value;
+        uint64_t value, at_wake;
     } msrs[ARRAY_SIZE(saved_msrs)];
     _Alignas(16) uint8_t fpu[512]; /* XSAVE is never enabled, so FXSAVE covers everything */
 } saved;
@@ -52,9 +52,13 @@ void cpu_restore_state(void)
     uint32_t refused = 0;
 
     cpu_load_tables(saved.cpu);
-    for (size_t i = 0; i < ARRAY_SIZE(saved_msrs); i++)
-        if (saved.msrs[i].present && msr_try_write(saved_msrs[i], saved.msrs[i].value) != NO_FAULT)
+    for (size_t i = 0; i < ARRAY_SIZE(saved_msrs); i++) {
+        if (!saved.msrs[i].present)
+            continue;
+        msr_try_read(saved_msrs[i], &saved.msrs[i].at_wake);
+        if (msr_try_write(saved_msrs[i], saved.msrs[i].value) != NO_FAULT)
             refused = saved_msrs[i];
+    }
     write_cr4(saved.cr4);
     write_cr3(saved.cr3);
     write_cr2(saved.cr2);
@@ -75,4 +79,14 @@ bool cpu_sleep(void (*enter)(void *context), void *context)
 {
     save();
     return call_until_wake(enter, context);
+}
+
+bool cpu_msr_at_wake(uint32_t msr, uint64_t *value)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(saved_msrs); i++)
+        if (saved_msrs[i] == msr && saved.msrs[i].present) {
+            *value = saved.msrs[i].at_wake;
+            return true;
+        }
+    return false;
 }

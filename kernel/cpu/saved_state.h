@@ -10,5 +10,8 @@
  */
 bool cpu_sleep(void (*enter)(void *context), void *context);
 
+/* What the latest wake found in an MSR that it then restored. False for any other. */
+bool cpu_msr_at_wake(uint32_t msr, uint64_t *value);
+
 /* Where the real-mode trampoline is to jump. Not callable. */
 void cpu_wake_entry(void);

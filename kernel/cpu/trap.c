@@ -3,6 +3,7 @@
 #include "kernel/cpu/cpu.h"
 #include "kernel/cpu/msr.h"
 #include "kernel/log/panic.h"
+#include "kernel/sched/preempt.h"
 
 enum { TRAP_STUB_SIZE = 16, INTERRUPT_GATE = 0x8e };
 
@@ -21,8 +22,9 @@ struct fixup {
 extern const char trap_stubs[];
 extern const struct fixup fixups_start[], fixups_end[];
 
+const struct irq_controller *irq_controller;
+
 static struct gate idt[VECTORS];
-static const struct irq_controller *irq_controller;
 static void (*irq_handlers[VECTORS])(struct trap_frame *frame);
 static struct nmi_handler *nmi_handlers;
 
@@ -99,7 +101,10 @@ void trap_dispatch(struct trap_frame *frame)
         irq_controller->acknowledge(vector);
         if (irq_handlers[vector])
             irq_handlers[vector](frame);
+        if (frame->rflags & RFLAGS_IF)
+            preempt_after_interrupt();
     } else if (vector == VECTOR_NMI) {
+        panic_stop_if_asked(frame);
         for (struct nmi_handler *handler = nmi_handlers; handler; handler = handler->next)
             handler->run(frame);
     } else if (vector == VECTOR_MACHINE_CHECK || !fix_up(frame)) {

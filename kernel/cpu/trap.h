@@ -12,6 +12,8 @@ enum vector {
     VECTOR_LEGACY_PIC = 0x20, /* 16 vectors, all masked; only spurious ones arrive */
     VECTOR_TICK = 0xec,
     VECTOR_IRQ_WORK = 0xf6,
+    VECTOR_CALL = 0xfb,
+    VECTOR_RESCHEDULE = 0xfd,
     VECTOR_SPURIOUS = 0xff,
     VECTORS = 256,
 };
@@ -27,7 +29,16 @@ struct trap_frame {
 struct irq_controller {
     void (*acknowledge)(unsigned vector);
     void (*send_self)(unsigned vector);
+    /* VECTOR_NMI sends an NMI. */
+    void (*send)(uint32_t apic_id, unsigned vector);
+    /* INIT, after which that CPU waits; and the start-up interrupt that sends it to `page`. */
+    void (*reset_cpu)(uint32_t apic_id);
+    void (*start_cpu)(uint32_t apic_id, phys_t page);
+    /* Raises VECTOR_TICK once, after about `ns`, in place of any earlier request. */
+    void (*arm_timer)(uint64_t ns);
 };
+
+extern const struct irq_controller *irq_controller;
 
 void irq_set_controller(const struct irq_controller *controller);
 void irq_send_self(unsigned vector);

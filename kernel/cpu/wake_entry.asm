@@ -1,8 +1,10 @@
 ; The two ends of a sleep: the call that may never return, and the way back to its caller.
 
+%include "kernel/cpu/layout.inc"
+
 bits 64
 default rel
-extern cpu_restore_state
+extern cpu_restore_state, cpu_park
 
 section .text
 
@@ -33,8 +35,13 @@ return_to_sleeper:
         ret
 
 ; Only the trampoline jumps here, so a true result proves that firmware used the waking vector.
+; Other CPUs can come too: SeaBIOS borrows the page at 64 KiB to start them, and does not wait.
 global cpu_wake_entry:function
 cpu_wake_entry:
+        mov     ecx, MSR_APIC_BASE
+        rdmsr
+        test    eax, APIC_BASE_BSP
+        jz      cpu_park
         lea     rsp, [wake_stack.top]
         xor     ebp, ebp
         call    cpu_restore_state

@@ -3,11 +3,18 @@
 
 #include "kernel/lib/base.h"
 
+#define CACHE_LINE_SIZE 64
+
 #define CR0_WP BIT(16)
 #define CR4_MCE BIT(6)
 #define CR4_OSFXSR BIT(9)
 #define CR4_OSXMMEXCPT BIT(10)
 #define RFLAGS_IF BIT(9)
+
+/* For a variable that another CPU may be using. */
+#define load_acquire(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#define store_release(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
+#define compare_and_swap(variable, from, to) __sync_bool_compare_and_swap(&(variable), from, to)
 
 struct cpuid {
     uint32_t eax, ebx, ecx, edx;
@@ -119,6 +126,12 @@ static inline void irq_restore(bool were_enabled)
 {
     if (were_enabled)
         irq_enable();
+}
+
+/* Call with interrupts off. STI holds them back for one instruction, so none slips past the HLT. */
+static inline void cpu_wait_for_interrupt(void)
+{
+    __asm__ volatile("sti; hlt; cli" : : : "memory");
 }
 
 static inline NORETURN void cpu_halt(void)

@@ -33,7 +33,7 @@ void log_backtrace(uintptr_t instruction, uintptr_t frame_pointer)
         text_add_symbol(&name, instruction);
         log_note("  %016lx %s", instruction, name.data);
         if (!frame_pointer || try_peek(frame_pointer + 8, &instruction) != NO_FAULT ||
-            try_peek(frame_pointer, &frame_pointer) != NO_FAULT)
+            try_peek(frame_pointer, &frame_pointer) != NO_FAULT || !instruction)
             return;
         instruction--; /* inside the call, which may be its function's last instruction */
     }

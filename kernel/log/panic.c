@@ -1,25 +1,83 @@
 #include "kernel/log/panic.h"
 
-#include "kernel/cpu/x86.h"
+#include "kernel/cpu/smp.h"
 #include "kernel/log/backtrace.h"
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
 #include "kernel/power/shutdown.h"
+#include "kernel/sched/thread.h"
+#include "kernel/time/clock.h"
+
+static struct cpu *panicking_cpu;
+static PER_CPU uintptr_t stopped_at;
+
+static NORETURN void stop(uintptr_t instruction)
+{
+    *this_cpu_ptr(&stopped_at) = instruction;
+    store_release(this_cpu()->state, CPU_OFFLINE);
+    cpu_halt();
+}
+
+void panic_stop_if_asked(const struct trap_frame *frame)
+{
+    if (load_acquire(panicking_cpu) && panicking_cpu != this_cpu())
+        stop(frame->rip);
+}
+
+/* One that does not answer is counted out too, so that the shutdown callbacks wait for none. */
+static void stop_other_cpus(void)
+{
+    struct deadline deadline = deadline_in(SECOND);
+
+    for_each_online_cpu (index)
+        if (cpu_at(index) != this_cpu())
+            smp_interrupt(index, VECTOR_NMI);
+    for_each_cpu (index) {
+        if (cpu_at(index) == this_cpu())
+            continue;
+        while (cpu_is_online(index) && !deadline_passed(deadline))
+            cpu_relax();
+        store_release(cpu_at(index)->state, CPU_OFFLINE);
+    }
+}
+
+static void log_busy_cpus(void)
+{
+    for_each_cpu (index) {
+        const struct cpu *cpu = cpu_at(index);
+        uintptr_t instruction = *per_cpu_ptr(&stopped_at, cpu);
+        struct text place = TEXT(128);
+
+        if (cpu == this_cpu()) {
+            log_note("cpu %u, thread %s: the panic is here", index, cpu->thread->name);
+        } else if (instruction && cpu->thread->priority != PRIORITY_IDLE) {
+            text_add_symbol(&place, instruction);
+            log_note("cpu %u, thread %s: stopped in %s", index, cpu->thread->name, place.data);
+        }
+    }
+}
 
 static void begin(const char *message)
 {
     static unsigned depth;
 
     irq_disable();
+    if (!compare_and_swap(panicking_cpu, NULL, this_cpu()) && panicking_cpu != this_cpu())
+        stop((uintptr_t)__builtin_return_address(0));
+    preempt_disable();
     /* A second panic still gets its line out; a third is the console itself failing. */
     if (++depth > 2)
         cpu_halt();
+    if (depth == 1)
+        stop_other_cpus();
     console_seize();
     log_note("panic: %s", message);
     if (depth > 1) {
         log_note("end: status=%d", STATUS_ERROR);
         cpu_halt();
     }
+    if (cpu_count() > 1)
+        log_busy_cpus();
 }
 
 static NORETURN void finish(const char *message)

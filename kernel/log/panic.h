@@ -8,3 +8,6 @@ NORETURN void panic(const char *format, ...) PRINTF_LIKE(1);
 /* With the registers and the backtrace of the code that `frame` interrupted. */
 NORETURN void panic_in(const struct trap_frame *frame, const char *message);
 NORETURN void panic_exception(const struct trap_frame *frame);
+
+/* For every NMI: halts the calling CPU if another is in a panic. */
+void panic_stop_if_asked(const struct trap_frame *frame);

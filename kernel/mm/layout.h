@@ -8,6 +8,7 @@
 
 #define DIRECT_MAP_BASE UINT64_C(0xffff800000000000)
 #define DIRECT_MAP_SIZE BIT(46)
+#define STACKS_BASE UINT64_C(0xffffff8000000000)
 
 /* Firmware and real-mode code have a claim on the first MiB; it is never allocated. */
 #define LOW_MEMORY_END MIB
@@ -23,7 +24,7 @@ static inline void *phys_to_virt(phys_t address)
     return (void *)(DIRECT_MAP_BASE + address);
 }
 
-/* For addresses in the direct map or the image. */
+/* For addresses in the direct map or the image: not for a created thread's stack. */
 static inline phys_t virt_to_phys(const void *pointer)
 {
     uintptr_t address = (uintptr_t)pointer;

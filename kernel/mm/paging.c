@@ -95,14 +95,18 @@ static void map_image(const char *start, const char *end, uint64_t flags)
             map_page((uintptr_t)page, virt_to_phys(page), flags);
 }
 
+void paging_enter(void)
+{
+    if (no_execute)
+        msr_write(MSR_EFER, msr_read(MSR_EFER) | EFER_NXE);
+    msr_write(MSR_PAT, PAT_VALUE);
+    write_cr3(virt_to_phys(top_table));
+}
+
 void paging_init(void)
 {
-    if (cpuid(0x80000001, 0).edx & CPUID_EDX_NX) {
-        msr_write(MSR_EFER, msr_read(MSR_EFER) | EFER_NXE);
+    if (cpuid(0x80000001, 0).edx & CPUID_EDX_NX)
         no_execute = PTE_NO_EXECUTE;
-    }
-    msr_write(MSR_PAT, PAT_VALUE);
-
     top_table = phys_to_virt(new_table());
     map_image(image_start, text_end, 0);
     map_image(text_end, rodata_end, no_execute);
@@ -111,7 +115,7 @@ void paging_init(void)
     for_each_memory_range (range, physical_memory())
         if (range->type != MEMORY_RESERVED)
             map_direct(range->start, range->end, 0);
-    write_cr3(virt_to_phys(top_table));
+    paging_enter();
 
     spare_tables = page_alloc(SPARE_TABLES_SIZE);
     spare_tables_end = spare_tables ? spare_tables + SPARE_TABLES_SIZE : 0;
@@ -124,4 +128,25 @@ void *map_device(phys_t start, uint64_t size, enum cache_mode mode)
                mode == UNCACHED ? PTE_UNCACHED : PTE_WRITE_COMBINING);
     spin_unlock(&lock);
     return phys_to_virt(start);
+}
+
+void *map_stack(uint64_t size)
+{
+    static uintptr_t mapped_to = STACKS_BASE;
+
+    if (page_free_bytes() < size + LEVEL_TOP * PAGE_SIZE) /* the tables that it may need */
+        return NULL;
+
+    phys_t memory = page_alloc(size);
+
+    if (!memory)
+        return NULL;
+    spin_lock(&lock);
+    uintptr_t bottom = mapped_to + PAGE_SIZE;
+
+    for (uint64_t offset = 0; offset < size; offset += PAGE_SIZE)
+        map_page(bottom + offset, memory + offset, PTE_WRITABLE | no_execute);
+    mapped_to = bottom + size;
+    spin_unlock(&lock);
+    return (void *)(bottom + size);
 }

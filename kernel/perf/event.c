@@ -27,6 +27,7 @@ const char *event_open(struct event *event, const char *source_name)
         return "the machine has no such event source";
     event->source = source;
     event->state = EVENT_OFF;
+    event->count = 0;
     event->deferred_disable = (struct irq_work){.run = run_deferred_disable};
     return source->open(event);
 }

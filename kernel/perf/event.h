@@ -1,10 +1,12 @@
-/* Events, after the manner of Linux's perf. Each belongs to the CPU that opened it. */
+/* Events, after the manner of Linux's perf. Each belongs to the CPU or thread that opened it. */
 #pragma once
 
+#include "kernel/lib/list.h"
 #include "kernel/perf/irq_work.h"
 
 struct aux_buffer;
 struct event;
+struct thread;
 
 /* All but `open` and `close` are called with interrupts off. */
 struct event_source {
@@ -25,6 +27,11 @@ struct event_source {
     struct event_source *next;
 };
 
+struct event_sample {
+    uintptr_t site; /* the code that caused it */
+    const struct thread *thread;
+};
+
 enum event_state {
     EVENT_OFF,
     EVENT_INACTIVE, /* enabled, but scheduled out */
@@ -36,7 +43,13 @@ struct event {
     uint64_t config;      /* its meaning is the source's */
     const void *settings; /* likewise; may be NULL */
     struct aux_buffer *aux;
+    /* For sources that count. They run with interrupts off, and may neither wake nor wait. */
+    uint64_t sample_period; /* `sampled` runs at every so many counts; 0 for never */
+    void (*sampled)(struct event *event, const struct event_sample *sample);
+    void (*waited)(struct event *event, uintptr_t site, uint64_t ns); /* optional: a wait ended */
 
+    uint64_t count;
+    struct list_node listener;
     const struct event_source *source;
     void *source_data;
     enum event_state state;

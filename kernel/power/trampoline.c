@@ -26,15 +26,19 @@ phys_t trampoline_address(void)
     return page ? page : memory_map_find_free(physical_memory(), PAGE_SIZE, PAGE_SIZE, 64 * KIB);
 }
 
+/* The page never holds an unfinished header, since a CPU that firmware let go may be running it. */
 void trampoline_install(void (*entry)(void))
 {
     phys_t page = trampoline_address();
-    struct trampoline_header *header =
-        memcpy(phys_to_virt(page), trampoline_code, trampoline_code_end - trampoline_code);
+    struct trampoline_header header, *installed = phys_to_virt(page);
 
-    header->gdt_address += page;
-    header->protected_mode.address += page;
-    header->long_mode.address += page;
-    header->page_tables = virt_to_phys(boot_page_tables);
-    header->entry = (uintptr_t)entry;
+    memcpy(&header, trampoline_code, sizeof(header));
+    header.gdt_address += page;
+    header.protected_mode.address += page;
+    header.long_mode.address += page;
+    header.page_tables = virt_to_phys(boot_page_tables);
+    header.entry = (uintptr_t)entry;
+    *installed = header;
+    memcpy(installed + 1, trampoline_code + sizeof(header),
+           trampoline_code_end - trampoline_code - sizeof(header));
 }

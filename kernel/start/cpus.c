@@ -1,12 +1,16 @@
+#include "drivers/acpi/tables.h"
 #include "drivers/clock/calibrate.h"
 #include "drivers/irq/external.h"
 #include "drivers/irq/lapic.h"
-#include "kernel/cpu/x86.h"
+#include "kernel/cpu/smp.h"
 #include "kernel/log/log.h"
+#include "kernel/options/options.h"
 #include "kernel/perf/irq_work.h"
+#include "kernel/power/device.h"
+#include "kernel/power/trampoline.h"
+#include "kernel/sched/scheduler.h"
+#include "kernel/sched/thread.h"
 #include "kernel/start/start.h"
-#include "kernel/time/clock.h"
-#include "kernel/time/watchdog.h"
 
 void start_interrupts(void)
 {
@@ -15,10 +19,73 @@ void start_interrupts(void)
     external_irqs_init();
     lapic_init();
     irq_work_init();
-    watchdog_init();
+    smp_init();
+    scheduler_init();
+    timers_init();
     irq_enable();
+}
+
+/* Firmware lists a CPU twice if it has both kinds of entry. */
+static void add_cpu(uint32_t apic_id, unsigned *left_out)
+{
+    for_each_cpu (index)
+        if (cpu_apic_id(index) == apic_id)
+            return;
+    if (cpu_count() >= options.cpus)
+        ++*left_out;
+    else if (!lapic_reach(apic_id))
+        log_finding("the MADT lists APIC ID %#x, but the CPU has no x2APIC to reach it", apic_id);
+    else if (!cpu_add(apic_id))
+        log_note("cpus: no memory for the CPU with APIC ID %#x, which stays off", apic_id);
+}
+
+static void add_xapic_cpu(const struct acpi_subtable_header *header, void *left_out)
+{
+    const struct acpi_madt_local_apic *entry = (const void *)header;
+
+    if (header->length >= sizeof(*entry) && entry->lapic_flags & ACPI_MADT_ENABLED &&
+        entry->id != UINT8_MAX)
+        add_cpu(entry->id, left_out);
+}
+
+static void add_x2apic_cpu(const struct acpi_subtable_header *header, void *left_out)
+{
+    const struct acpi_madt_local_x2apic *entry = (const void *)header;
+
+    if (header->length >= sizeof(*entry) && entry->lapic_flags & ACPI_MADT_ENABLED &&
+        entry->local_apic_id != UINT32_MAX)
+        add_cpu(entry->local_apic_id, left_out);
+}
+
+/* A failure is logged, and kept for cpu_take_failure(). */
+static void cpus_suspend(void)
+{
+    threads_freeze();
+    cpus_take_others_offline(NULL);
+}
+
+static void cpus_resume(void)
+{
+    cpus_bring_others_back(NULL);
+    threads_thaw();
 }
 
 void start_other_cpus(void)
 {
+    static struct device_ops ops = {.name = "cpus", .suspend = cpus_suspend, .resume = cpus_resume};
+    unsigned left_out = 0;
+
+    device_register(&ops);
+    if (!trampoline_address()) {
+        log_finding("no page below 1 MiB is free, so only the boot CPU can run");
+        return;
+    }
+    acpi_for_each_madt_entry(ACPI_MADT_TYPE_LOCAL_APIC, add_xapic_cpu, &left_out);
+    acpi_for_each_madt_entry(ACPI_MADT_TYPE_LOCAL_X2APIC, add_x2apic_cpu, &left_out);
+    if (cpu_count() > 1)
+        log_step("starting the other CPUs; cpus=1 would leave them alone");
+    for_each_cpu (index)
+        cpu_bring_online(index, NULL);
+    log_note("cpus: %u of %u online%s", cpu_online_count(), cpu_count(),
+             left_out ? "; cpus= leaves the rest alone" : "");
 }

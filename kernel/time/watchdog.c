@@ -3,6 +3,7 @@
 #include "kernel/lib/text.h"
 #include "kernel/log/panic.h"
 #include "kernel/options/options.h"
+#include "kernel/time/timer.h"
 
 static uint64_t hungry_ticks;
 
@@ -11,7 +12,7 @@ void watchdog_feed(void)
     __atomic_store_n(&hungry_ticks, 0, __ATOMIC_RELAXED);
 }
 
-static void watchdog_tick(struct trap_frame *frame)
+void watchdog_tick(const struct trap_frame *frame)
 {
     if (options.deadline && ++hungry_ticks > options.deadline * TICKS_PER_SECOND) {
         struct text message = TEXT(128);
@@ -19,9 +20,4 @@ static void watchdog_tick(struct trap_frame *frame)
         text_add(&message, "hang: no progress for %lu s", options.deadline);
         panic_in(frame, message.data);
     }
-}
-
-void watchdog_init(void)
-{
-    irq_set_handler(VECTOR_TICK, watchdog_tick);
 }

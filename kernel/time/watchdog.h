@@ -6,8 +6,7 @@
 
 #include "kernel/cpu/trap.h"
 
-/* The rate at which the timer's driver raises VECTOR_TICK. */
-enum { TICKS_PER_SECOND = 100 };
-
-void watchdog_init(void);
 void watchdog_feed(void);
+
+/* At each tick of the boot CPU. */
+void watchdog_tick(const struct trap_frame *frame);

@@ -1,0 +1,113 @@
+#include "kernel/sched/wait.h"
+
+#include "kernel/sched/injection.h"
+#include "kernel/sched/run_queue.h"
+
+void wait_join_locked(struct wait_queue *queue, struct waiter *waiter)
+{
+    if (!waiter->queued)
+        list_insert_after(&queue->waiters, waiter->exclusive ? queue->waiters.last : NULL,
+                          &waiter->node);
+    waiter->queued = true;
+    waiter->thread = thread_current();
+    thread_prepare_to_block();
+}
+
+void wait_leave_locked(struct wait_queue *queue, struct waiter *waiter)
+{
+    if (waiter->queued)
+        list_remove(&queue->waiters, &waiter->node);
+    waiter->queued = false;
+}
+
+/* A waiter takes the lock before it returns, so its entry outlives this. */
+void wake_up_locked(struct wait_queue *queue, bool all)
+{
+    list_for_each (node, &queue->waiters) {
+        struct waiter *waiter = container_of(node, struct waiter, node);
+
+        wait_leave_locked(queue, waiter);
+        thread_wake(waiter->thread);
+        if (waiter->exclusive && !all)
+            return;
+    }
+}
+
+static void wake(struct wait_queue *queue, bool all)
+{
+    spin_lock(&queue->lock);
+    wake_up_locked(queue, all);
+    spin_unlock(&queue->lock);
+    preempt_if_due();
+}
+
+void wake_up(struct wait_queue *queue)
+{
+    wake(queue, false);
+}
+
+void wake_up_all(struct wait_queue *queue)
+{
+    wake(queue, true);
+}
+
+/* The first and second places, and for sleep_on_at() the fourth. */
+void wait_prepare(struct wait_queue *queue, struct waiter *waiter, uintptr_t site)
+{
+    spin_lock(&queue->lock);
+    software_event_fire(SOFTWARE_WAIT, site);
+    wait_join_locked(queue, waiter);
+    spin_unlock(&queue->lock);
+}
+
+bool wait_block(uint64_t until)
+{
+    /* The classic mistake: this forgets a wake-up that came since the condition was checked. */
+    if (sched_injected(INJECT_LOSE_WAKEUP))
+        thread_prepare_to_block();
+
+    bool irq = irq_save(), in_time = thread_block(until);
+
+    software_wait_ended();
+    if (sched_injected(INJECT_EXTRA_WAIT))
+        software_event_fire(SOFTWARE_WAIT, THIS_SITE);
+    irq_restore(irq);
+    return in_time;
+}
+
+void wait_finish(struct wait_queue *queue, struct waiter *waiter)
+{
+    spin_lock(&queue->lock);
+    wait_leave_locked(queue, waiter);
+    thread_cancel_block();
+    software_wait_ended();
+    spin_unlock(&queue->lock);
+}
+
+bool sleep_on_at(struct wait_queue *queue, uint64_t timeout_ns, uintptr_t site)
+{
+    struct waiter waiter = {0};
+
+    wait_prepare(queue, &waiter, site);
+
+    bool woken = wait_block(time_after(timeout_ns));
+
+    wait_finish(queue, &waiter);
+    return woken;
+}
+
+/* The fifth place. */
+bool reschedule_point_at(uintptr_t site)
+{
+    bool irq = irq_save();
+    bool due = irq && !this_cpu()->preempt_count && !load_acquire(freezer) &&
+               top_priority(this_run_queue()) >= thread_current()->priority;
+
+    if (due) {
+        software_event_fire(SOFTWARE_WAIT, site);
+        schedule(false);
+        software_wait_ended();
+    }
+    irq_restore(irq);
+    return due;
+}
