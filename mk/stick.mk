@@ -5,37 +5,58 @@ EFI_LIB ?= /usr/lib
 
 L := $(B)/loader
 LOADER_CFLAGS := -std=gnu11 -I. -O2 $(WARNINGS) $(EFI_INCLUDES) -ffreestanding -fpic -fshort-wchar \
-	-mno-red-zone -mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fvisibility=hidden
+	-mno-red-zone -mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fvisibility=hidden \
+	-fno-strict-aliasing -DPTWAKE_VERSION='"$(VERSION)"'
 LOADER_C := $(sort $(wildcard boot/uefi/*.c))
-LOADER_OBJECTS := $(patsubst %,$(L)/%.o,$(LOADER_C) boot/efi_memory.c kernel/mm/memory_map.c) \
-	$(K)/boot/uefi/kernel_image.asm.o
+RECORD_SOURCES := kernel/record/record.c kernel/record/outcome.c
+LOADER_SHARED := boot/efi_memory.c kernel/mm/memory_map.c kernel/lib/string.c $(OPTION_SOURCES) \
+	$(RECORD_SOURCES) drivers/console/terminal.c drivers/firmware/verdict_variable.c
+LOADER_OBJECTS := $(patsubst %,$(L)/%.o,$(LOADER_C) $(LOADER_SHARED)) \
+	$(K)/boot/uefi/kernel_image.asm.o $(K)/drivers/console/font.asm.o
+
+# gnu-efi has a memcpy and a memset of its own; the first definition wins.
+EFI_LINK = $(LD) -shared -Bsymbolic -z nocombreloc -z noexecstack -z muldefs --no-undefined \
+	-T $(EFI_LIB)/elf_x86_64_efi.lds $(EFI_LIB)/crt0-efi-x86_64.o $^ -L$(EFI_LIB) -lefi -lgnuefi -o $@
 
 PRODUCTS += $(B)/ptwake.efi $(B)/ptwake.img
 $(call tidy,$(LOADER_C),$(LOADER_CFLAGS))
 
-$(L)/%.c.o: %.c
+$(L)/%.c.o: %.c VERSION
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(LOADER_CFLAGS) -MMD -MP -c $< -o $@
 
 -include $(LOADER_OBJECTS:.o=.d)
 
-$(K)/boot/uefi/kernel_image.asm.o: $(K)/kernel.bin
+$(K)/boot/uefi/kernel_image.asm.o: $(K)/kernel.bin $(K)/sbat.csv boot/menu.txt
+$(K)/sbat.csv: VERSION
+	@mkdir -p $(@D)
+	$(Q)printf '%s\n' 'sbat,1,SBAT Version,sbat,1,https://github.com/rhboot/shim/blob/main/SBAT.md' \
+		'ptwake,1,ptwake,ptwake,$(VERSION),none' >$@
+
 $(K)/kernel.bin: $(B)/ptwake.elf
 	$(Q)objcopy -O binary $< $@
 
 $(L)/loader.so: $(LOADER_OBJECTS)
-	$(Q)$(LD) -shared -Bsymbolic -z nocombreloc -z noexecstack --no-undefined \
-		-T $(EFI_LIB)/elf_x86_64_efi.lds $(EFI_LIB)/crt0-efi-x86_64.o $^ \
-		-L$(EFI_LIB) -lefi -lgnuefi -o $@
+	$(Q)$(EFI_LINK)
 
-$(B)/ptwake.efi: $(L)/loader.so
-	$(Q)objcopy $(addprefix -j ,.text .data .dynamic .dynsym .rela .reloc) --strip-all \
-		--target efi-app-x86_64 $< $@
+$(B)/ptwake.efi: $(L)/loader.so mk/efi.sh
+	$(Q)mk/efi.sh $< $@
 
 $(B)/NOTICES.txt: mk/notices.sh LICENSE $(LINUX)/unpacked
 	$(Q)mk/notices.sh $(LINUX) >$@
 
 $(B)/ptwake.img: mk/stick.sh $(B)/ptwake.efi $(B)/ptwake.elf $(B)/NOTICES.txt boot/grub.cfg \
-		boot/ptwake.cfg
+		boot/menu.txt boot/ptwake.cfg
 	$(Q)mk/stick.sh $(B) $@
 	@echo 'Built $@'
+
+# Leaves the unsigned files as they are.
+SIGNED ?= $(B)/ptwake-signed
+.PHONY: sign
+sign: $(B)/ptwake.efi $(B)/ptwake.img
+	$(if $(and $(KEY),$(CERT)),,$(error usage: make sign KEY=db.key CERT=db.crt, both in PEM))
+	$(if $(shell command -v sbsign),,$(error make sign needs sbsign, of Debian's sbsigntool))
+	$(Q)sbsign --key '$(KEY)' --cert '$(CERT)' --output '$(SIGNED).efi' $(B)/ptwake.efi
+	$(Q)cp --sparse=always $(B)/ptwake.img '$(SIGNED).img'
+	$(Q)mcopy -o -i '$(SIGNED).img@@1M' '$(SIGNED).efi' ::/EFI/BOOT/BOOTX64.EFI
+	@echo 'Built $(SIGNED).efi and $(SIGNED).img'

@@ -1,13 +1,45 @@
-/* The parts of the UEFI loader that gather a struct boot_info. */
+/* The parts of the UEFI loader. */
 #pragma once
 
 #include <efi.h>
 #include <efilib.h>
 
-#include "kernel/boot_info.h"
+#include "kernel/options/output.h"
+#include "kernel/record/outcome.h"
 
-/* A missing file is no error: the defaults apply. */
-EFI_STATUS read_config_file(const EFI_LOADED_IMAGE *image, struct boot_info *boot);
+/* settings.c. A missing file is no error: the defaults apply. `root` may be NULL. */
+EFI_STATUS read_config_file(EFI_FILE_HANDLE root, struct boot_info *boot);
 void read_load_options(EFI_HANDLE handle, const EFI_LOADED_IMAGE *image, struct boot_info *boot);
+void add_words(struct boot_info *boot, struct slice words);
+/* Sets `options` as far as they are good. The kernel reports a mistake, on every console. */
+void parse_options(const struct boot_info *boot);
 
+/* screen.c */
 void find_framebuffer(struct framebuffer *framebuffer);
+
+/* page.c: fills the screen and firmware's other consoles. `banner` may be NULL. */
+void show_page(const struct framebuffer *screen, const char *banner, const char *text);
+/* The next character typed, or 0 once `timer` is signalled. `timer` may be NULL. */
+CHAR16 wait_for_key(EFI_EVENT timer);
+
+/* menu.c: adds the chosen entry's words. With no `countdown` it waits for ever. */
+void run_menu(struct boot_info *boot, bool countdown);
+
+/* memory.c. Pages are zeroed, and below 4 GiB, where the kernel's 32-bit entry code reaches. */
+void *allocate_low(EFI_MEMORY_TYPE type, UINTN size);
+void allow_execution(void *image, size_t size, size_t entry_offset);
+/* A place that firmware is unlikely to use at its next boot. The size may be less than wanted. */
+struct record_handle allocate_record(size_t wanted);
+/* Takes a record that an earlier boot left, of run `id` unless that is 0. It may be damaged. */
+struct record_handle claim_old_record(uint64_t id);
+void free_record(struct record_handle record);
+EFI_STATUS leave_firmware(EFI_HANDLE image, struct memory_map *map);
+
+/* results.c: the folder `results` on the stick. `root` may be NULL. */
+unsigned last_results_number(EFI_FILE_HANDLE root);
+/* Writes a new folder, or nothing. `damaged` may have no memory. */
+EFI_STATUS save_results(EFI_FILE_HANDLE root, unsigned number, struct record_handle record,
+                        struct record_handle damaged);
+
+/* runs.c: reports the run before this boot, decides on the next one, and makes its record. */
+void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot);

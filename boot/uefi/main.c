@@ -1,10 +1,8 @@
 /* The UEFI loader. It carries the kernel inside it, and leaves firmware with a struct boot_info. */
-#include "boot/efi_memory.h"
 #include "boot/image.h"
 #include "boot/uefi/loader.h"
 
-enum { SPARE_DESCRIPTORS = 32, EXIT_ATTEMPTS = 8, MESSAGE_US = 10 * 1000 * 1000 };
-enum { RSDP_1_SIZE = 20 };
+enum { MESSAGE_US = 10 * 1000 * 1000, RSDP_1_SIZE = 20 };
 
 extern const char kernel_image[], kernel_image_end[];
 
@@ -15,17 +13,6 @@ static EFI_STATUS give_up(const CHAR16 *what, EFI_STATUS status)
     return status;
 }
 
-/* Zeroed, and below 4 GiB, where the kernel's 32-bit entry code reaches it. */
-static void *allocate_low(EFI_MEMORY_TYPE type, UINTN size)
-{
-    EFI_PHYSICAL_ADDRESS address = 4 * GIB - 1;
-
-    if (EFI_ERROR(BS->AllocatePages(AllocateMaxAddress, type, EFI_SIZE_TO_PAGES(size), &address)))
-        return NULL;
-    BS->SetMem((void *)address, size, 0);
-    return (void *)address;
-}
-
 static void find_rsdp(uint8_t copy[RSDP_SIZE])
 {
     void *rsdp;
@@ -34,35 +21,6 @@ static void find_rsdp(uint8_t copy[RSDP_SIZE])
         CopyMem(copy, rsdp, RSDP_SIZE);
     else if (!EFI_ERROR(LibGetSystemConfigurationTable(&AcpiTableGuid, &rsdp)))
         CopyMem(copy, rsdp, RSDP_1_SIZE);
-}
-
-/* Firmware's events can change the map at any time, which makes the exit fail: so it is retried. */
-static EFI_STATUS leave_firmware(EFI_HANDLE image, struct memory_map *map)
-{
-    UINTN capacity = 0, key, descriptor_size;
-    UINT32 version;
-    EFI_STATUS status = BS->GetMemoryMap(&capacity, NULL, &key, &descriptor_size, &version);
-
-    if (status != EFI_BUFFER_TOO_SMALL)
-        return EFI_DEVICE_ERROR;
-    capacity += SPARE_DESCRIPTORS * descriptor_size;
-
-    void *descriptors = AllocatePool(capacity);
-
-    if (!descriptors)
-        return EFI_OUT_OF_RESOURCES;
-    for (int attempt = 0; attempt < EXIT_ATTEMPTS; attempt++) {
-        UINTN size = capacity;
-
-        status = BS->GetMemoryMap(&size, descriptors, &key, &descriptor_size, &version);
-        if (!EFI_ERROR(status))
-            status = BS->ExitBootServices(image, key);
-        if (!EFI_ERROR(status)) {
-            efi_memory_convert(descriptors, size, descriptor_size, map);
-            break;
-        }
-    }
-    return status;
 }
 
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system_table)
@@ -78,14 +36,18 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system_table)
     if (EFI_ERROR(status))
         return give_up(L"find where it was loaded from", status);
 
+    /* First of all, so that the kernel comes back to the same place after an announced reset. */
     struct boot_info *boot = allocate_low(EfiLoaderData, sizeof(*boot));
     char *kernel = allocate_low(EfiLoaderCode, header->memory_size);
 
     if (!boot || !kernel)
         return give_up(L"allocate memory below 4 GiB", EFI_OUT_OF_RESOURCES);
     BS->CopyMem(kernel, (void *)kernel_image, kernel_image_end - kernel_image);
+    allow_execution(kernel, header->memory_size, header->entry_offset);
 
-    status = read_config_file(loaded, boot);
+    EFI_FILE_HANDLE root = LibOpenRoot(loaded->DeviceHandle); /* NULL from the network */
+
+    status = read_config_file(root, boot);
     if (EFI_ERROR(status))
         return give_up(L"read ptwake.cfg", status);
     read_load_options(image, loaded, boot);
@@ -93,10 +55,14 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system_table)
     find_framebuffer(&boot->framebuffer);
     boot->path = BOOT_UEFI_LOADER;
     boot->efi_system_table = (uintptr_t)system_table;
+    prepare_run(root, boot);
+    if (root)
+        root->Close(root);
 
     status = leave_firmware(image, &boot->memory);
     if (EFI_ERROR(status))
         return give_up(L"leave boot services", status);
+    memory_map_add(&boot->memory, boot->record, boot->record_size, MEMORY_KERNEL);
     ((image_entry *)(kernel + header->entry_offset))(boot, kernel);
     __builtin_unreachable();
 }

@@ -3,6 +3,8 @@
 
 #include <efishell.h>
 
+#include "kernel/options/syntax.h"
+
 static EFI_STATUS read_whole(EFI_FILE_HANDLE file, struct boot_info *boot)
 {
     EFI_FILE_INFO *info = LibFileInfo(file);
@@ -18,12 +20,12 @@ static EFI_STATUS read_whole(EFI_FILE_HANDLE file, struct boot_info *boot)
     return !EFI_ERROR(status) && size != wanted ? EFI_VOLUME_CORRUPTED : status;
 }
 
-EFI_STATUS read_config_file(const EFI_LOADED_IMAGE *image, struct boot_info *boot)
+EFI_STATUS read_config_file(EFI_FILE_HANDLE root, struct boot_info *boot)
 {
-    EFI_FILE_HANDLE root = LibOpenRoot(image->DeviceHandle), file;
+    EFI_FILE_HANDLE file;
 
     if (!root)
-        return EFI_SUCCESS; /* loaded from the network */
+        return EFI_SUCCESS;
 
     EFI_STATUS status = root->Open(root, &file, L"ptwake.cfg", EFI_FILE_MODE_READ, 0);
 
@@ -31,15 +33,47 @@ EFI_STATUS read_config_file(const EFI_LOADED_IMAGE *image, struct boot_info *boo
         status = read_whole(file, boot);
         file->Close(file);
     }
-    root->Close(root);
     return status == EFI_NOT_FOUND ? EFI_SUCCESS : status;
 }
 
-static void append(struct boot_info *boot, const CHAR16 *text, UINTN length)
+static void add_character(struct boot_info *boot, unsigned c)
 {
-    for (UINTN i = 0; i < length; i++, boot->command_line_size++)
-        if (boot->command_line_size < sizeof(boot->command_line))
-            boot->command_line[boot->command_line_size] = (char)(text[i] > '~' ? '?' : text[i]);
+    if (boot->command_line_size < sizeof(boot->command_line))
+        boot->command_line[boot->command_line_size] = (char)(c > '~' ? '?' : c);
+    boot->command_line_size++;
+}
+
+void add_words(struct boot_info *boot, struct slice words)
+{
+    if (boot->command_line_size)
+        add_character(boot, ' ');
+    for (size_t i = 0; i < words.length; i++)
+        add_character(boot, (uint8_t)words.data[i]);
+}
+
+/* The shell has taken the quotes off, and a label may need them. */
+static void add_shell_argument(struct boot_info *boot, const CHAR16 *argument)
+{
+    add_words(boot, slice_of("\""));
+    for (; *argument; argument++)
+        add_character(boot, *argument);
+    add_character(boot, '"');
+}
+
+/* iPXE and some boot managers put the program's own name first. No option starts like a path. */
+static size_t program_name_length(const CHAR16 *text, size_t length)
+{
+    bool is_path = false;
+    size_t end = 0;
+
+    for (; end < length && text[end] != ' '; end++) {
+        if (text[end] == '=')
+            return 0;
+        is_path |= text[end] == '.';
+    }
+    while (end < length && text[end] == ' ')
+        end++;
+    return is_path ? end : 0;
 }
 
 void read_load_options(EFI_HANDLE handle, const EFI_LOADED_IMAGE *image, struct boot_info *boot)
@@ -49,12 +83,27 @@ void read_load_options(EFI_HANDLE handle, const EFI_LOADED_IMAGE *image, struct 
 
     if (!EFI_ERROR(BS->HandleProtocol(handle, &(EFI_GUID)EFI_SHELL_PARAMETERS_PROTOCOL_GUID,
                                       (void **)&shell))) {
-        for (UINTN i = 1; i < shell->Argc; i++) {
-            append(boot, shell->Argv[i], StrLen(shell->Argv[i]));
-            append(boot, L" ", 1);
-        }
+        for (UINTN i = 1; i < shell->Argc; i++)
+            add_shell_argument(boot, shell->Argv[i]);
     } else if (image->LoadOptionsSize >= sizeof(*text) && text[0] >= ' ' && text[0] <= '~') {
         /* Anything else is a boot manager's binary data, such as the GUID of an automatic entry. */
-        append(boot, text, StrnLen(text, image->LoadOptionsSize / sizeof(*text)));
+        size_t length = StrnLen(text, image->LoadOptionsSize / sizeof(*text));
+
+        for (size_t i = program_name_length(text, length); i < length; i++)
+            add_character(boot, text[i]);
     }
+}
+
+void parse_options(const struct boot_info *boot)
+{
+    struct text unused = TEXT(1);
+
+    options_set_defaults(&options);
+    options_parse_file(&options,
+                       (struct slice){boot->config, MIN(boot->config_size, sizeof(boot->config))},
+                       &unused);
+    options_parse_words(&options,
+                        (struct slice){boot->command_line,
+                                       MIN(boot->command_line_size, sizeof(boot->command_line))},
+                        &unused);
 }

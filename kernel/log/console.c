@@ -2,6 +2,7 @@
 
 #include "kernel/lib/spinlock.h"
 #include "kernel/power/device.h"
+#include "kernel/power/sleep.h"
 #include "kernel/power/syscore.h"
 
 #define RING_SIZE (256 * KIB)
@@ -85,9 +86,10 @@ static bool console_suspend(void)
     return true;
 }
 
+/* The callbacks also run where the power never went, and then the screen lives on. */
 static void console_power_lost(void)
 {
-    for (struct console *console = consoles; console; console = console->next)
+    for (struct console *console = consoles; console && sleep_count(); console = console->next)
         console->lost = !console->resume;
 }
 

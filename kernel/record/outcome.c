@@ -135,7 +135,7 @@ static PRINTF_LIKE(2) void add_line(struct record_handle record, const char *for
     record_append(record, slice_of(line.data));
 }
 
-void record_close(struct record_handle record)
+bool record_close(struct record_handle record)
 {
     struct record_place place = record_get_place(record);
     struct text why = TEXT(RECORD_LINE_MAX);
@@ -143,13 +143,19 @@ void record_close(struct record_handle record)
 
     record_for_each_line(record, read_line, &reading);
     if (reading.ended)
-        return;
+        return false;
     if (!reading.has_version)
         add_line(record, "KTAP version 1");
     if (!reading.has_plan)
         add_line(record, "1..%lu", ++reading.planned);
     add_line(record, "# hang: test=%s cycle=%lu phase=%s", *place.test ? place.test : "none",
              place.cycle, phase_name(place.phase));
+    for (size_t phase = 0; place.resumable && phase < RECORD_PHASES; phase++) {
+        unsigned count = record.memory->run.hangs[phase] + (phase == place.phase);
+
+        if (count)
+            add_line(record, "# hangs: phase=%s count=%u", phase_name(phase), count);
+    }
     text_add(&why, "the machine hung or reset in phase %s; last step: %s", phase_name(place.phase),
              *reading.last_step ? reading.last_step : "none");
     if (reading.results < reading.planned)
@@ -157,6 +163,7 @@ void record_close(struct record_handle record)
                  *place.test ? place.test : "loader.run", why.data);
     add_line(record, "Bail out! %s", why.data);
     add_line(record, "# end: status=%d", status_of(&reading));
+    return true;
 }
 
 void record_from_verdict(struct record_handle record, const struct short_verdict *verdict)

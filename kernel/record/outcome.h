@@ -7,12 +7,6 @@
 /* With its name and firmware's own header, the variable stays under 1 KiB. */
 enum { VERDICT_TEXT_MAX = 800, VERDICT_VERSION = 1 };
 
-#define VERDICT_VARIABLE_NAME u"PtwakeVerdict"
-/* clang-format off */
-#define VERDICT_VARIABLE_GUID \
-    {0x6f1d5c3a, 0x92be, 0x4e47, {0xa1, 0x5b, 0x70, 0x74, 0x77, 0x61, 0x6b, 0x65}}
-/* clang-format on */
-
 struct short_verdict {
     uint64_t version;
     uint64_t run_id;
@@ -28,8 +22,8 @@ bool verdict_valid(const struct short_verdict *verdict);
 /* Reads the log. A log that has no last line, or that contradicts it, never gives a pass. */
 void verdict_of_record(struct record_handle record, struct short_verdict *verdict);
 
-/* If the log has no last line, ends it as an ERROR that says where the machine stopped. */
-void record_close(struct record_handle record);
+/* If the log has no last line, ends it with an ERROR that says where it stopped, and is true. */
+bool record_close(struct record_handle record);
 
 /* Fills an empty record with a whole log that holds what is known of a run whose RAM was lost. */
 void record_from_verdict(struct record_handle record, const struct short_verdict *verdict);

@@ -19,6 +19,7 @@ struct record_run {
     uint64_t magic, version;
     uint64_t size; /* of the whole record */
     uint64_t id;
+    uint64_t variable_status;     /* UEFI's, if it refused the variable */
     uint8_t hangs[RECORD_PHASES]; /* in the earlier stretches of a soak, by phase code */
     uint64_t words_size;
     char words[COMMAND_LINE_MAX]; /* the options from the menu or the command line */
@@ -57,7 +58,7 @@ struct record_handle {
     size_t size;
 };
 
-/* Makes an empty record. The caller has set `id`, `hangs` and the words in `run`. */
+/* Makes an empty record. The caller has set the fields of `run` from `id` to `words`. */
 void record_create(struct record_handle record, const struct record_run *run);
 
 /* Makes sure that the memory is never again taken for a record. */

@@ -1,0 +1,188 @@
+/* What this boot is for: to go on with a run, to report one, or to start one. */
+#include "boot/uefi/earlier.h"
+#include "drivers/firmware/verdict_variable.h"
+#include "kernel/cpu/x86.h"
+#include "kernel/lib/random.h"
+#include "kernel/lib/string.h"
+#include "kernel/power/phase.h"
+
+/* Each costs a few writes to firmware's flash, and a folder. */
+enum { SOAK_HANGS_MAX = 100 };
+enum { MICROSECONDS_PER_SECOND = 1000 * 1000 };
+
+static struct earlier_run earlier;
+static struct record_run next;
+
+/* Otherwise the reset that ends the run could start the installed system. */
+static void boot_this_again(void)
+{
+    UINT16 current, *order = LibGetVariable(L"BootOrder", &EfiGlobalVariable);
+    UINTN size = sizeof(current);
+
+    if (options.bootnext &&
+        !EFI_ERROR(RT->GetVariable(L"BootCurrent", &EfiGlobalVariable, NULL, &size, &current)) &&
+        (!order || *order != current))
+        RT->SetVariable(L"BootNext", &EfiGlobalVariable, LASTING_VARIABLE, size, &current);
+    if (order)
+        FreePool(order);
+}
+
+static uint64_t new_run_id(void)
+{
+    uint64_t entropy = read_tsc();
+    EFI_TIME now = {0};
+
+    RT->GetTime(&now, NULL);
+    entropy ^= record_checksum(&now, sizeof(now));
+    return random_next(&entropy) ?: 1;
+}
+
+static EFI_STATUS store_started(void)
+{
+    static struct short_verdict started;
+    struct text text = text_in(started.text, sizeof(started.text));
+
+    started.run_id = next.id;
+    text_add(&text, "# ptwake: version=%s run=%016lx\n", PTWAKE_VERSION, next.id);
+    if (*options.label)
+        text_add(&text, "# label: %s\n", options.label);
+    verdict_seal(&started);
+    return verdict_variable_write(RT, &started);
+}
+
+static void hand_over(struct boot_info *boot, struct record_handle record)
+{
+    boot->record = (uintptr_t)record.memory;
+    boot->record_size = record.size;
+    boot_this_again();
+}
+
+static void start_run(struct boot_info *boot)
+{
+    earlier_forget(&earlier);
+    parse_options(boot);
+    if (options.record == RECORD_OFF)
+        return;
+
+    struct record_handle record = allocate_record(options.logsize * KIB);
+
+    if (!record.memory)
+        return;
+    next.id = new_run_id();
+    next.words_size = MIN(boot->command_line_size, sizeof(next.words));
+    memcpy(next.words, boot->command_line, next.words_size);
+    if (options.record == RECORD_ON)
+        next.variable_status = store_started();
+    record_create(record, &next);
+    hand_over(boot, record);
+}
+
+static void use_words(struct boot_info *boot, const char *words, size_t size)
+{
+    boot->command_line_size = 0;
+    add_words(boot, (struct slice){words, size});
+    parse_options(boot);
+}
+
+static void go_on_after_announced_reset(struct boot_info *boot, struct record_place place)
+{
+    place.phase = PHASE_BOOT; /* a second reset is not announced */
+    record_set_place(earlier.ram, place);
+    hand_over(boot, earlier.ram);
+}
+
+/* Once a soak has hung, a hang in the tests that lead up to it again is part of the soak too. */
+static bool soak_can_go_on(const struct record_run *run, struct record_place place)
+{
+    unsigned hangs = 0;
+
+    for (size_t phase = 0; phase < RECORD_PHASES; phase++)
+        hangs += run->hangs[phase];
+    return options.onhang == ONHANG_CONTINUE && options.onfail != ONFAIL_HALT && *place.test &&
+           (place.resumable ? place.cycle < options.cycles : hangs) && hangs < SOAK_HANGS_MAX;
+}
+
+static void go_on_with_soak(struct boot_info *boot, const struct record_run *run,
+                            struct record_place place)
+{
+    struct text first = TEXT(32);
+
+    memcpy(next.hangs, run->hangs, sizeof(next.hangs));
+    next.hangs[place.phase]++;
+    text_add(&first, "first=%lu", place.cycle + 1);
+    if (place.resumable && place.cycle)
+        add_words(boot, slice_of(first.data));
+}
+
+static void show_for_a_while(const struct boot_info *boot, const char *footer)
+{
+    earlier_show(&earlier, &boot->framebuffer, footer);
+    BS->Stall(options.menu * MICROSECONDS_PER_SECOND);
+}
+
+/* Returns whether a new run may start with nobody there. */
+static bool report(const struct boot_info *boot)
+{
+    /* A run that ends in a reset would otherwise follow itself for ever. */
+    bool own_reset = earlier.ended && options.end != END_HALT;
+
+    if (own_reset && options.end == END_POWEROFF && earlier_delivered(&earlier)) {
+        show_for_a_while(boot, "The machine now switches off.");
+        RT->ResetSystem(EfiResetShutdown, EFI_SUCCESS, 0, NULL);
+    }
+    if (!own_reset && options.again && earlier_delivered(&earlier)) {
+        show_for_a_while(boot, "A new run follows.");
+        return true;
+    }
+    earlier_show(&earlier, &boot->framebuffer, "Switch off, or press Enter for the menu.");
+    while (wait_for_key(NULL) != '\r')
+        continue;
+    return false;
+}
+
+/* With the options of the earlier run. True if that run goes on, and all is ready for it. */
+static bool settle_earlier(EFI_FILE_HANDLE root, struct boot_info *boot)
+{
+    static struct record_run run;
+    struct record_place place = {0};
+
+    if (earlier.intact) {
+        run = earlier.ram.memory->run;
+        place = record_get_place(earlier.ram);
+        use_words(boot, run.words, run.words_size);
+    }
+    if (place.phase == PHASE_ANNOUNCED_RESET) {
+        go_on_after_announced_reset(boot, place);
+        return true;
+    }
+    earlier_save(&earlier, root);
+    if (!earlier_delivered(&earlier) || !soak_can_go_on(&run, place))
+        return false;
+    show_for_a_while(boot, "The soak goes on.");
+    go_on_with_soak(boot, &run, place);
+    start_run(boot);
+    return true;
+}
+
+void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot)
+{
+    static char given[COMMAND_LINE_MAX];
+    size_t given_size = boot->command_line_size;
+    bool unattended;
+
+    parse_options(boot);
+    if (earlier_find(&earlier)) {
+        memcpy(given, boot->command_line, sizeof(given));
+        if (settle_earlier(root, boot))
+            return;
+        unattended = report(boot);
+        memcpy(boot->command_line, given, sizeof(given));
+        boot->command_line_size = given_size;
+    } else {
+        unattended = options.again || given_size || !last_results_number(root);
+    }
+    /* Whoever gave options on a command line has already chosen. */
+    if (!given_size || !unattended)
+        run_menu(boot, unattended);
+    start_run(boot);
+}
