@@ -17,6 +17,8 @@
 #define MISC_ENABLE_HIDING (BIT(22) | BIT(34))
 #define CPUID7_EBX_TSC_ADJUST BIT(1)
 
+enum { STARTUP_INTERRUPTS = 2 };
+
 /* For start_entry.asm. */
 struct cpu *cpu_invited;
 void cpu_start_entry(void);
@@ -111,23 +113,30 @@ static uint64_t delay_after_init(void)
     return delay;
 }
 
-/* A CPU that runs ignores a start-up interrupt, so it is repeated until the CPU has come. */
+/* INIT comes before the invitation, or it could hit a CPU that had come early and taken it. */
+static bool invite_once(struct cpu *cpu, uint64_t patience_ns)
+{
+    irq_controller->reset_cpu(cpu->apic_id);
+    clock_delay(delay_after_init());
+    cpu->kernel_rsp = cpu->tss.ist[STACK_DOUBLE_FAULT];
+    store_release(cpu_invited, cpu);
+    for (int sent = 0; sent < STARTUP_INTERRUPTS && load_acquire(cpu_invited); sent++) {
+        if (!sched_injected(INJECT_MUTE_CPU) || cpu->index != 1)
+            irq_controller->start_cpu(cpu->apic_id, trampoline_address());
+        poll_until(!load_acquire(cpu_invited), sent ? patience_ns : 300 * MICROSECOND);
+    }
+    return !compare_and_swap(cpu_invited, cpu, NULL);
+}
+
+/* One that came too early has parked itself, and only another INIT moves it. */
 static bool invite(struct cpu *cpu)
 {
     struct deadline deadline = deadline_in(CPU_ANSWER_NS);
-    bool mute = sched_injected(INJECT_MUTE_CPU) && cpu->index == 1;
 
-    cpu->kernel_rsp = cpu->tss.ist[STACK_DOUBLE_FAULT];
-    store_release(cpu_invited, cpu);
-    irq_controller->reset_cpu(cpu->apic_id);
-    clock_delay(delay_after_init());
-    for (uint64_t pause = 300 * MICROSECOND; !deadline_passed(deadline); pause *= 2) {
-        if (!mute)
-            irq_controller->start_cpu(cpu->apic_id, trampoline_address());
-        if (poll_until(!load_acquire(cpu_invited), MIN(pause, SECOND)))
+    for (uint64_t patience = 20 * MILLISECOND; !deadline_passed(deadline); patience *= 2)
+        if (invite_once(cpu, patience))
             return true;
-    }
-    return !compare_and_swap(cpu_invited, cpu, NULL);
+    return false;
 }
 
 /* The clock takes all TSCs for one. */
