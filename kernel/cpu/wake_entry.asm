@@ -35,7 +35,7 @@ return_to_sleeper:
         ret
 
 ; Only the trampoline jumps here, so a true result proves that firmware used the waking vector.
-; Other CPUs can come too: SeaBIOS borrows the page at 64 KiB to start them, and does not wait.
+; Another CPU can come too, on a start-up interrupt that it took too late.
 global cpu_wake_entry:function
 cpu_wake_entry:
         mov     ecx, MSR_APIC_BASE

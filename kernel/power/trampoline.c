@@ -21,17 +21,27 @@ extern const char trampoline_code[], trampoline_code_end[];
 phys_t trampoline_address(void)
 {
     /* Firmware is known to damage the first 64 KiB, and borrows the top of low memory last. */
-    phys_t page = memory_map_find_free(physical_memory(), PAGE_SIZE, 64 * KIB, LOW_MEMORY_END);
+    phys_t page = memory_map_find_free(physical_memory(), PAGE_SIZE,
+                                       TRAMPOLINE_PARKING_PAGE + PAGE_SIZE, LOW_MEMORY_END);
 
     return page ? page : memory_map_find_free(physical_memory(), PAGE_SIZE, PAGE_SIZE, 64 * KIB);
 }
 
-/* The page never holds an unfinished header, since a CPU that firmware let go may be running it. */
+static void install_parking_loop(void)
+{
+    static const uint8_t loop[] = {0xfa, 0xf4, 0xeb, 0xfd}; /* cli; 1: hlt; jmp 1b */
+
+    if (memory_map_type_at(physical_memory(), TRAMPOLINE_PARKING_PAGE) == MEMORY_FREE)
+        memcpy(phys_to_virt(TRAMPOLINE_PARKING_PAGE), loop, sizeof(loop));
+}
+
+/* The page never holds an unfinished header, since a CPU that is late may be running it. */
 void trampoline_install(void (*entry)(void))
 {
     phys_t page = trampoline_address();
     struct trampoline_header header, *installed = phys_to_virt(page);
 
+    install_parking_loop();
     memcpy(&header, trampoline_code, sizeof(header));
     header.gdt_address += page;
     header.protected_mode.address += page;

@@ -3,6 +3,12 @@
 
 #include "kernel/lib/base.h"
 
+/*
+ * At a wake, SeaBIOS borrows this page to start the other CPUs, and gives it back without waiting
+ * for them. If it is free, installing the trampoline leaves code there that halts a late one.
+ */
+#define TRAMPOLINE_PARKING_PAGE (64 * KIB)
+
 /* Where it goes: a free page below 1 MiB, or 0 if the memory map has none. */
 phys_t trampoline_address(void);
 
