@@ -11,7 +11,7 @@ struct pt_event {
     uint64_t ctl;      /* the software copy of IA32_RTIT_CTL: S3 does not change it */
     uint64_t position; /* in the ring, as last read from the hardware or about to be written */
     bool stopped, paused;
-    bool started_before;
+    bool needs_psb; /* a decoder can follow only from a PSB: at first, and after a loss of power */
 };
 
 struct pt_cpu {
@@ -61,9 +61,15 @@ void pt_set_paused(struct event *event, bool paused);
 bool pt_sample(struct event *event, void *to, size_t size);
 void pt_handle_nmi(struct trap_frame *frame);
 
-/* source.c and power.c. */
 void pt_register_source(void);
 void pt_register_syscore(void);
+void pt_register_hotplug(void);
+
+/* At the calling CPU's first start. Returns NULL, or why it cannot trace. */
+const char *pt_init_cpu(void);
+
+/* After the calling CPU may have lost its registers. */
+void pt_early_restore(void);
 
 /* Records and stops a trace that this driver did not start. `when` completes the message. */
 void pt_stop_foreign_trace(const char *when);

@@ -1,6 +1,7 @@
 /* The fix: the trace across a system sleep. Each safeguard can be removed with `without=`. */
 #include "drivers/pt/internal.h"
 #include "kernel/cpu/msr.h"
+#include "kernel/cpu/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
@@ -17,9 +18,9 @@ void pt_stop_foreign_trace(const char *when)
         bool has_output = caps->topa || caps->single_range;
 
         msr_write(IA32_RTIT_CTL, ctl & ~RTIT_CTL_TRACE_EN);
-        log_finding("firmware left a trace running %s, now stopped: CTL=%#lx OUTPUT_BASE=%#lx "
+        log_finding("firmware left a trace running %s, now stopped: cpu=%u CTL=%#lx OUTPUT_BASE=%#lx "
                     "OUTPUT_MASK_PTRS=%#lx",
-                    when, ctl, has_output ? msr_read(IA32_RTIT_OUTPUT_BASE) : 0,
+                    when, this_cpu()->index, ctl, has_output ? msr_read(IA32_RTIT_OUTPUT_BASE) : 0,
                     has_output ? msr_read(IA32_RTIT_OUTPUT_MASK_PTRS) : 0);
     }
     pt_take_status();
@@ -41,7 +42,7 @@ static bool own_trace_is_running(const struct pt_cpu *cpu)
     return own_base && msr_read(IA32_RTIT_CTL) == pt->ctl;
 }
 
-static void pt_early_restore(void)
+void pt_early_restore(void)
 {
     if (safeguard_on(SAFEGUARD_INVALIDATE))
         pt_invalidate_cache();
@@ -74,6 +75,7 @@ static void pt_resume(void)
     if (!event)
         return;
     probe(&probe_pt_resuming);
+    pt_event_of(event)->needs_psb = true;
     if (event->state == EVENT_ACTIVE || !safeguard_on(SAFEGUARD_ACTIVE_ONLY)) {
         /* With its transaction still open, a snapshot's plain start would take the short path. */
         if (cpu->transaction.event && safeguard_on(SAFEGUARD_RECONFIGURE))
@@ -85,13 +87,22 @@ static void pt_resume(void)
 }
 
 /* Asks the hardware, since the software copy may be a step behind it. */
+static void stop_for_good(void *context)
+{
+    struct pt_cpu *cpu = pt_this_cpu();
+
+    (void)context;
+    cpu->running = false;
+    if (cpu->caps.present)
+        msr_write(IA32_RTIT_CTL, msr_read(IA32_RTIT_CTL) & ~RTIT_CTL_TRACE_EN);
+}
+
 static void pt_shutdown(void)
 {
-    if (!safeguard_on(SAFEGUARD_SHUTDOWN))
-        return;
-    pt_bar_tracing();
-    pt_this_cpu()->running = false;
-    msr_write(IA32_RTIT_CTL, msr_read(IA32_RTIT_CTL) & ~RTIT_CTL_TRACE_EN);
+    if (safeguard_on(SAFEGUARD_SHUTDOWN)) {
+        pt_bar_tracing();
+        smp_call_all(stop_for_good, NULL);
+    }
 }
 
 void pt_register_syscore(void)

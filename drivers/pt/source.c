@@ -89,7 +89,7 @@ static const char *pt_open(struct event *event)
 
     if (!pt)
         return "out of memory";
-    pt->stopped = true;
+    pt->stopped = pt->needs_psb = true;
     pt->output = (struct pt_output){
         .region_size = event->aux->region_size,
         .region_count = event->aux->region_count,

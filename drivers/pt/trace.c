@@ -81,9 +81,9 @@ void pt_configure_and_start(struct event *event)
     pt_write_position(event);
     cpu->suspended = NULL; /* the output MSRs are valid again */
     pt_write_filters(event);
-    if (!pt->started_before)
+    if (pt->needs_psb)
         msr_write(IA32_RTIT_STATUS, 0); /* a byte count of 0 starts the trace with a PSB */
-    pt->started_before = true;
+    pt->needs_psb = false;
     pt->ctl = event->config | (pt->output.table_count ? RTIT_CTL_TOPA : 0);
     probe(&probe_pt_configured);
     set_running(cpu, true);

@@ -11,6 +11,7 @@
     X(REFUSE_SUSPEND, "refuse-suspend") \
     X(LOSE_REGISTER, "lose-register") \
     X(BLIND, "blind") \
+    X(NO_FREEZE, "no-freeze") \
     X(SCRIBBLE, "scribble") \
     X(LAP, "lap")
 /* clang-format on */

@@ -1,6 +1,6 @@
 #include "kernel/perf/irq_work.h"
 
-#include "kernel/cpu/cpu.h"
+#include "kernel/cpu/smp.h"
 #include "kernel/cpu/trap.h"
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
@@ -54,7 +54,7 @@ static void irq_work_interrupt(struct trap_frame *frame)
     irq_work_flush();
 }
 
-/* An interrupt that was raised on the way into a sleep died with the APIC. */
+/* An interrupt that was raised on the way into a sleep died with the APIC, on any CPU. */
 static void irq_work_resume(void)
 {
     if (*this_cpu_ptr(&newest) && safeguard_on(SAFEGUARD_IRQ_WORK_RESEND))
@@ -64,7 +64,9 @@ static void irq_work_resume(void)
 void irq_work_init(void)
 {
     static struct syscore_ops ops = {.name = "irq-work", .resume = irq_work_resume};
+    static struct cpu_hotplug_ops hotplug = {.online = irq_work_resume};
 
+    cpu_hotplug_register(&hotplug);
     irq_set_handler(VECTOR_IRQ_WORK, irq_work_interrupt);
     syscore_register(&ops);
 }

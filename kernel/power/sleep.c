@@ -1,13 +1,13 @@
 #include "kernel/power/sleep.h"
 
 #include "kernel/cpu/saved_state.h"
-#include "kernel/cpu/x86.h"
+#include "kernel/cpu/smp.h"
 #include "kernel/options/options.h"
 #include "kernel/power/device.h"
 #include "kernel/power/phase.h"
 #include "kernel/power/syscore.h"
 #include "kernel/power/trampoline.h"
-#include "kernel/time/clock.h"
+#include "kernel/sched/thread.h"
 #include "kernel/time/watchdog.h"
 
 const struct probe_point probe_sleep_quiesced = {"sleep.quiesced"},
@@ -54,7 +54,7 @@ static void stay_awake(void)
 {
     while (sleeps && clock_now_ns() - last_wake_ns < options.awake * SECOND) {
         watchdog_feed();
-        clock_delay(MILLISECOND);
+        thread_sleep(TICK_NS);
     }
 }
 
@@ -96,6 +96,8 @@ static bool suspend_and_sleep(struct sleep_request *request)
 
 static void quiesce(void)
 {
+    phase_enter(PHASE_FREEZE);
+    threads_freeze();
     phase_enter(PHASE_DEVICES_SUSPEND);
     devices_suspend();
 }
@@ -104,7 +106,28 @@ static void revive(void)
 {
     phase_enter(PHASE_DEVICES_RESUME);
     devices_resume();
+    phase_enter(PHASE_THAW);
+    threads_thaw();
     phase_enter(PHASE_AWAKE);
+}
+
+/* A CPU that does not come back is reported by name, through cpu_take_failure(). */
+static bool sleep_on_one_cpu(struct sleep_request *request)
+{
+    bool slept = false;
+
+    phase_enter(PHASE_CPUS_OFFLINE);
+    if (cpus_take_others_offline(request->error)) {
+        trampoline_install(cpu_wake_entry);
+        irq_disable();
+        probe(&probe_sleep_quiesced);
+        slept = suspend_and_sleep(request);
+        probe(&probe_sleep_resumed);
+        irq_enable();
+    }
+    phase_enter(PHASE_CPUS_ONLINE);
+    cpus_bring_others_back(request->error);
+    return slept;
 }
 
 bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struct text *error)
@@ -115,14 +138,8 @@ bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struc
         stay_awake();
     quiesce();
     phase_enter(PHASE_FIRMWARE_PREPARE);
-    if (!ops->prepare || ops->prepare(trampoline_address(), error)) {
-        trampoline_install(cpu_wake_entry);
-        irq_disable();
-        probe(&probe_sleep_quiesced);
-        slept = suspend_and_sleep(&(struct sleep_request){ops, seconds, error});
-        probe(&probe_sleep_resumed);
-        irq_enable();
-    }
+    if (!ops->prepare || ops->prepare(trampoline_address(), error))
+        slept = sleep_on_one_cpu(&(struct sleep_request){ops, seconds, error});
     phase_enter(PHASE_FIRMWARE_FINISH);
     if (ops->finish)
         ops->finish();

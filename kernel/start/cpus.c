@@ -6,7 +6,6 @@
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/perf/irq_work.h"
-#include "kernel/power/device.h"
 #include "kernel/power/trampoline.h"
 #include "kernel/sched/scheduler.h"
 #include "kernel/sched/thread.h"
@@ -57,25 +56,10 @@ static void add_x2apic_cpu(const struct acpi_subtable_header *header, void *left
         add_cpu(entry->local_apic_id, left_out);
 }
 
-/* A failure is logged, and kept for cpu_take_failure(). */
-static void cpus_suspend(void)
-{
-    threads_freeze();
-    cpus_take_others_offline(NULL);
-}
-
-static void cpus_resume(void)
-{
-    cpus_bring_others_back(NULL);
-    threads_thaw();
-}
-
 void start_other_cpus(void)
 {
-    static struct device_ops ops = {.name = "cpus", .suspend = cpus_suspend, .resume = cpus_resume};
     unsigned left_out = 0;
 
-    device_register(&ops);
     if (!trampoline_address()) {
         log_finding("no page below 1 MiB is free, so only the boot CPU can run");
         return;

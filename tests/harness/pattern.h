@@ -6,9 +6,11 @@
 
 #include "kernel/lib/base.h"
 
-/* `start` and `size` are whole pages. */
+/* Ranges are whole pages. With interrupts on, a large one is shared among the online CPUs. */
 void pattern_fill(phys_t start, uint64_t size);
 
 /* Stores what `page` should hold in `words`. */
 void pattern_of_page(phys_t page, uint64_t *words);
-bool pattern_intact(phys_t page);
+
+/* The first page in [start, end) that does not hold its pattern, or `end`. */
+phys_t pattern_find_damage(phys_t start, phys_t end);

@@ -1,6 +1,7 @@
 #include "tests/harness/test.h"
 
 #include "kernel/log/log.h"
+#include "tests/harness/runner.h"
 
 /* The first reason at the worst level goes on the result line; every one is logged. */
 static void worsen(struct test *t, enum verdict verdict, const struct text *why)
@@ -12,6 +13,7 @@ static void worsen(struct test *t, enum verdict verdict, const struct text *why)
         text_add(&reason, "%s%s", t->context, why->data);
         t->verdict = verdict;
     }
+    halt_if_asked(t);
 }
 
 #define DEFINE_VERDICT(function, verdict)                  \

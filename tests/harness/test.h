@@ -32,6 +32,7 @@ struct test_case {
     const char *control;
     /* For the estimate of the run's length. */
     enum { SLEEPS_NEVER, SLEEPS_ONCE, SLEEPS_EACH_CYCLE } sleeps;
+    unsigned sleeps_per_cycle; /* 0 means 1 */
 };
 
 /* Tests run by `order`, of three digits, and then as they stand in their file. */

@@ -61,30 +61,28 @@ static phys_t alloc_for_hardware(struct aux_allocator *allocator, size_t size, b
     return span.start;
 }
 
-static void watch_low_span(struct watch *watch, phys_t start, phys_t end, enum memory_type type)
+/* Reserved memory is firmware's to change at any time, and the trampoline is the kernel's. */
+static enum memory_type low_page_type(phys_t page)
 {
-    start = MAX(start, PAGE_SIZE);
-    end = MIN(end, LOW_MEMORY_END);
-    if (start >= end)
-        return;
-    /* By copy even where it is filled, so that what firmware puts there in a sleep can stay. */
-    if (type == MEMORY_FREE)
-        pattern_fill(start, end - start);
-    watch_span(watch, (struct span){start, end - start}, ZONE_LOW, true);
+    if (page == TRAMPOLINE_PARKING_PAGE || page == trampoline_address())
+        return MEMORY_KERNEL;
+    return memory_map_type_at(physical_memory(), page);
 }
 
-/* Reserved memory is firmware's to change at any time, and the trampoline is the kernel's. */
+/* By copy even where it is filled, so that what firmware puts there in a sleep can stay. */
 static void watch_low_memory(struct watch *watch)
 {
-    phys_t trampoline = trampoline_address();
-
     watch_span(watch, (struct span){0, PAGE_SIZE}, ZONE_PAGE_ZERO, true);
-    for_each_memory_range (range, physical_memory())
-        if (range->type == MEMORY_FREE || range->type == MEMORY_BOOT_SERVICES) {
-            watch_low_span(watch, range->start, MIN(range->end, trampoline), range->type);
-            watch_low_span(watch, MAX(range->start, trampoline + PAGE_SIZE), range->end,
-                           range->type);
-        }
+    for (phys_t start = PAGE_SIZE, end; start < LOW_MEMORY_END; start = end) {
+        enum memory_type type = low_page_type(start);
+
+        for (end = start; end < LOW_MEMORY_END && low_page_type(end) == type;)
+            end += PAGE_SIZE;
+        if (type == MEMORY_FREE)
+            pattern_fill(start, end - start);
+        if (type == MEMORY_FREE || type == MEMORY_BOOT_SERVICES)
+            watch_span(watch, (struct span){start, end - start}, ZONE_LOW, true);
+    }
 }
 
 struct watch *watch_create(void)
@@ -119,12 +117,26 @@ bool watch_complete(struct watch *watch)
     return !watch->out_of_room;
 }
 
+struct watch_mark watch_mark(const struct watch *watch)
+{
+    return (struct watch_mark){watch->watched_count, watch->owned_count, watch->buffer_count};
+}
+
+void watch_rewind(struct watch *watch, struct watch_mark mark)
+{
+    while (watch->watched_count > mark.watched_count)
+        heap_free(watch->watched[--watch->watched_count].copy);
+    while (watch->owned_count > mark.owned_count) {
+        struct span span = watch->owned[--watch->owned_count];
+
+        page_free(span.start, span.size);
+    }
+    watch->buffer_count = mark.buffer_count;
+}
+
 void watch_destroy(struct watch *watch)
 {
-    for (size_t i = 0; i < watch->watched_count; i++)
-        heap_free(watch->watched[i].copy);
-    for (size_t i = 0; i < watch->owned_count; i++)
-        page_free(watch->owned[i].start, watch->owned[i].size);
+    watch_rewind(watch, (struct watch_mark){0});
     heap_free(watch);
 }
 

@@ -10,7 +10,7 @@
 enum zone { ZONE_PAGE_ZERO, ZONE_LOW, ZONE_DECOY, ZONE_GUARD, ZONE_TABLE, ZONE_FREE, ZONES };
 
 #define DECOY_SIZE PAGE_SIZE
-enum { WATCH_SPANS_MAX = 2048, DAMAGE_LISTED_MAX = 16 };
+enum { WATCH_SPANS_MAX = 8192, DAMAGE_LISTED_MAX = 16, DAMAGE_BYTES_KEPT = 32 };
 
 struct span {
     phys_t start;
@@ -41,6 +41,7 @@ struct damage_list {
     struct {
         struct span span;
         enum zone zone;
+        uint8_t bytes[DAMAGE_BYTES_KEPT]; /* the first of them, as they were found */
     } pages[DAMAGE_LISTED_MAX];
 };
 
@@ -60,14 +61,23 @@ struct watch *watch_create(void);
 void watch_destroy(struct watch *watch);
 
 /*
- * Call once, after the last allocation. Watches the ToPA tables as they now are, and with
- * scan=all takes and fills all free RAM. False if something could not be watched.
+ * Call after the last allocation. Watches the ToPA tables as they now are, and with scan=all
+ * takes and fills all free RAM. False if something could not be watched.
  */
 bool watch_complete(struct watch *watch);
 
+/* watch_rewind() frees everything that the watch took since the mark. */
+struct watch_mark {
+    size_t watched_count, owned_count, buffer_count;
+};
+
+struct watch_mark watch_mark(const struct watch *watch);
+void watch_rewind(struct watch *watch, struct watch_mark mark);
+
 /*
  * Adds what changed to `damage`, and makes it the new state of things: the pattern is filled in
- * again, and a copy is restored if the trace did it. Free RAM is scanned only if `deep`.
+ * again, and a copy is restored if the trace did it. Low memory above page 0 and free RAM
+ * are scanned only if `deep`.
  */
 void watch_check(struct watch *watch, bool deep, enum suspects suspects, struct damage *damage);
 

@@ -4,7 +4,6 @@
 #include "kernel/log/log.h"
 #include "kernel/mm/layout.h"
 #include "kernel/options/options.h"
-#include "kernel/time/watchdog.h"
 #include "tests/harness/packet_shape.h"
 #include "tests/harness/pattern.h"
 #include "tests/harness/watch.h"
@@ -72,22 +71,48 @@ static void record(struct damage_list *list, struct span changed, enum zone zone
     if (list->count < DAMAGE_LISTED_MAX) {
         list->pages[list->count].span = changed;
         list->pages[list->count].zone = zone;
+        memcpy(list->pages[list->count].bytes, phys_to_virt(changed.start),
+               MIN(changed.size, (uint64_t)DAMAGE_BYTES_KEPT));
     }
     list->count++;
     list->zones |= BIT(zone);
 }
 
-static void check_page(const struct watched_span *watched, phys_t page, enum suspects suspects,
-                       struct damage *damage)
+static uint64_t *copy_of(const struct watched_span *watched, phys_t page)
+{
+    return watched->copy + (page - watched->span.start) / sizeof(*watched->copy);
+}
+
+static bool equals_copy(const struct watched_span *watched, phys_t page)
+{
+    const uint64_t *actual = phys_to_virt(page), *expected = copy_of(watched, page);
+    uint64_t differences = 0;
+
+#pragma GCC unroll 16
+    for (size_t i = 0; i < WORDS; i++)
+        differences |= actual[i] ^ expected[i];
+    return !differences;
+}
+
+/* The first page from `page` on that changed, or the span's end. */
+static phys_t find_damage(const struct watched_span *watched, phys_t page)
+{
+    phys_t end = watched->span.start + watched->span.size;
+
+    if (!watched->copy)
+        return pattern_find_damage(page, end);
+    while (page < end && equals_copy(watched, page))
+        page += PAGE_SIZE;
+    return page;
+}
+
+static void examine(const struct watched_span *watched, phys_t page, enum suspects suspects,
+                    struct damage *damage)
 {
     static uint64_t pattern[WORDS];
-    uint64_t *expected = pattern;
+    uint64_t *expected = watched->copy ? copy_of(watched, page) : pattern;
 
-    if (watched->copy)
-        expected = watched->copy + (page - watched->span.start) / sizeof(*expected);
-    else if (pattern_intact(page))
-        return;
-    else
+    if (!watched->copy)
         pattern_of_page(page, pattern);
 
     /* The driver moves its markers through the tables. */
@@ -114,12 +139,13 @@ void watch_check(struct watch *watch, bool deep, enum suspects suspects, struct 
 {
     if (injected(INJECT_BLIND))
         return;
-    for (struct watched_span *w = watch->watched; w < watch->watched + watch->watched_count; w++)
-        for (uint64_t at = 0; at < w->span.size && (deep || w->zone != ZONE_FREE);
-             at += PAGE_SIZE) {
-            check_page(w, w->span.start + at, suspects, damage);
-            watchdog_feed();
-        }
+    for (struct watched_span *w = watch->watched; w < watch->watched + watch->watched_count; w++) {
+        if (!deep && (w->zone == ZONE_LOW || w->zone == ZONE_FREE))
+            continue;
+        for (phys_t page = w->span.start;
+             (page = find_damage(w, page)) < w->span.start + w->span.size; page += PAGE_SIZE)
+            examine(w, page, suspects, damage);
+    }
 }
 
 static void text_add_span(struct text *text, struct span span)

@@ -14,13 +14,9 @@ static void fill_decoy_table(uint64_t *entries, phys_t address, phys_t decoy)
         entries[i] = i == end ? address | TOPA_END : topa_entry(decoy, DECOY_SIZE);
 }
 
-bool containment_init(struct containment *containment, struct watch *watch, bool topa)
+bool containment_init(struct containment *containment, struct watch *watch)
 {
     containment->watch = watch;
-    containment->topa = topa;
-    containment->active = false;
-    if (!topa)
-        return true;
 
     phys_t table = watch->allocator.alloc(&watch->allocator, PAGE_SIZE, false);
 

@@ -10,16 +10,19 @@
 
 #include "tests/suspend/registers.h"
 
+/* Where a contained trace ends up. */
+#define CONTAINED_ZONES (BIT(ZONE_PAGE_ZERO) | BIT(ZONE_DECOY))
+
 struct containment {
     struct watch *watch;
-    bool topa;
+    bool topa; /* the output mode of the trace to contain */
     bool active;
     phys_t decoy_table;
     uint8_t page_zero[PAGE_SIZE];
 };
 
 /* Allocates from the watch. False if memory is short. */
-bool containment_init(struct containment *containment, struct watch *watch, bool topa);
+bool containment_init(struct containment *containment, struct watch *watch);
 
 /* Check the watch before either call: both replace what it expects of page 0. */
 void containment_begin(struct containment *containment);

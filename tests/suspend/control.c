@@ -4,51 +4,16 @@
  *           sample after the wake sets TraceEn with the output registers as S3 left them.
  * Pass:     the memory checker found the trace on page 0 or in the decoy.
  */
-#include "kernel/options/options.h"
-#include "tests/suspend/judge.h"
-
-static void summarize(struct test *t, const struct rig *rig, const struct evidence *evidence)
-{
-    const struct damage_list *stray = &evidence->window.damage.by_trace;
-    struct text where = TEXT(TEST_TEXT_MAX);
-    const char *what = "wrote its trace outside its buffer";
-
-    if (stray->zones & BIT(ZONE_PAGE_ZERO))
-        what = "overwrote physical page 0";
-    else if (!evidence->at_misdirection.base)
-        what = "took physical page 0 for its table and wrote where that pointed";
-    text_add_damage(&where, stray);
-    test_summary(t, "The unfixed driver (%s) %s after the sleep, and was caught: %s.",
-                 rig->mode->description, what, where.data);
-}
-
-static void run_control(struct test *t, const struct trace_mode *mode)
-{
-    struct rig *rig = rig_create(t, mode);
-    uint64_t removed = options.without;
-    struct evidence evidence;
-
-    if (!rig)
-        return;
-    options.without |= BIT(SAFEGUARD_SYSCORE);
-    cycle_run(t, rig, &evidence);
-    options.without = removed;
-
-    log_evidence(rig, &evidence);
-    judge_control(t, &evidence);
-    summarize(t, rig, &evidence);
-    test_pass(t);
-    rig_destroy(rig);
-}
+#include "tests/suspend/trial.h"
 
 static void control_single(struct test *t)
 {
-    run_control(t, &mode_snapshot_single);
+    trial_run_control(t, &snapshot_single, &plain_s3);
 }
 
 static void control_topa(struct test *t)
 {
-    run_control(t, &mode_snapshot_topa);
+    trial_run_control(t, &snapshot_topa, &plain_s3);
 }
 
 TEST(control_single, 110, "suspend.control-single",

@@ -1,43 +1,51 @@
-/* One traced sleep. cycle_run() only gathers evidence; judge.h draws the conclusions. */
+/* One traced sleep. cycle_run() gathers evidence; judge.h draws the conclusions. */
 #pragma once
 
-#include "tests/suspend/continuity.h"
-#include "tests/suspend/rig.h"
 #include "tests/suspend/window.h"
 
-enum { SAMPLE_BYTES = 256, DUMP_BYTES = 128 };
+struct cycle;
 
-/* How far the cycle got. A stage is left only if all was well in it. */
-enum stage { STAGE_STARTING, STAGE_STEERING, STAGE_SLEEPING, STAGE_RESUMING, STAGE_RUNNING_ON };
+/*
+ * How a test departs from the plain cycle: all optional. The hooks concern the boot CPU's tracer,
+ * and run with interrupts off unless they say otherwise.
+ */
+struct scenario {
+    /* In place of S3, with interrupts on. */
+    void (*go_down)(struct cycle *cycle);
+    /* No register is expected to be lost, so the trace may also run throughout. */
+    bool keeps_registers;
+    /* The event must not come back. */
+    bool stays_off;
+    /* The test itself cuts the packet stream at the sleep, so it is not sent to be decoded. */
+    bool cuts_stream;
 
-struct evidence {
+    /* After the trace was brought to its place, before the suspend callbacks. */
+    void (*before_suspend)(struct cycle *cycle);
+    /* At every probe point, after the witnesses; but before them at probe_sleep_resumed. */
+    void (*at_probe)(struct cycle *cycle, const struct probe_point *point);
+    /* With interrupts on, if the trace went on as it should, before the long workload. */
+    void (*after_sleep)(struct cycle *cycle);
+};
+
+enum { DUMP_BYTES = 128 };
+
+struct cycle {
+    /* Set by the caller. */
+    struct test *t;
+    struct rig *rig;
+    const struct scenario *scenario;
+    void *context;     /* the scenario's own */
+    uint64_t position; /* where in the ring to sleep; 0 for a seeded place in mid-region */
+    bool brief;        /* leaves the long workload out, for a soak */
+
     struct window window;
-    enum stage stage;
-
-    /* With the trace running, after the suspend callbacks, and first thing at wake. */
-    struct pt_registers running, at_sleep, at_wake;
-    uint64_t sleep_position;
-    bool state_kept;       /* the registers at wake still led to the buffer */
-    bool changed_in_sleep; /* the buffer did */
-
-    /* As the driver first set TraceEn after the wake; and after the short workload. */
-    bool restarted;
-    struct pt_registers at_restart, resumed;
-    struct continuity continuity;
-
-    /* The first time that the driver set TraceEn with registers that led elsewhere. */
-    bool misdirected;
-    struct pt_registers at_misdirection;
-
-    bool sample_wrong;
-    bool stalled; /* normal mode: the reader got less than a buffer from the long workload */
-
-    /* After the event was disabled. */
-    struct pt_registers at_stop;
-    uint64_t aux_head;
-
     uint8_t page_zero_before[DUMP_BYTES], page_zero_after[DUMP_BYTES], decoy_after[DUMP_BYTES];
 };
 
-/* Leaves the event disabled and page 0 as firmware had it. */
-void cycle_run(struct test *t, struct rig *rig, struct evidence *evidence);
+static inline struct tracer *boot_tracer(const struct cycle *cycle)
+{
+    return &cycle->rig->tracers[0];
+}
+
+/* Leaves the events disabled and page 0 as firmware had it. */
+void cycle_run(struct cycle *cycle);

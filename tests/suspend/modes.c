@@ -6,55 +6,40 @@
  * A pass says nothing of memory that was not scanned; under emulation, nothing of any silicon.
  */
 #include "kernel/options/options.h"
-#include "tests/suspend/judge.h"
+#include "tests/suspend/trial.h"
 
-static void run_mode(struct test *t, const struct trace_mode *mode)
+static void run_mode(struct test *t, const struct trace_shape *shape)
 {
-    struct rig *rig = rig_create(t, mode);
-    struct evidence evidence;
-
-    if (!rig)
-        return;
-    for (uint64_t cycle = 1; cycle <= options.cycles && t->verdict < VERDICT_ERROR; cycle++) {
-        test_context(t, "cycle %lu", cycle);
-        cycle_run(t, rig, &evidence);
-        log_evidence(rig, &evidence);
-        judge_driver(t, rig, &evidence);
-    }
-    watch_log_coverage(rig->watch);
+    trial_run(t, &(struct trial){.shape = shape, .scenario = &plain_s3});
     test_summary(t,
                  "The %s (%s) wrote no stray byte in %lu sleep%s, and its trace went on where it "
                  "had stopped.",
                  options.without ? "driver with safeguards removed" : "fixed driver",
-                 mode->description, options.cycles, options.cycles == 1 ? "" : "s");
-    test_pass(t);
-    rig_destroy(rig);
+                 shape->description, options.cycles, options.cycles == 1 ? "" : "s");
 }
 
-static void snapshot_single(struct test *t)
+static void in_single_range(struct test *t)
 {
-    run_mode(t, &mode_snapshot_single);
+    run_mode(t, &snapshot_single);
 }
 
-static void snapshot_topa(struct test *t)
+static void in_topa_ring(struct test *t)
 {
-    run_mode(t, &mode_snapshot_topa);
+    run_mode(t, &snapshot_topa);
 }
 
-static void normal_topa(struct test *t)
+static void with_reader(struct test *t)
 {
-    run_mode(t, &mode_normal_topa);
+    run_mode(t, &normal_topa);
 }
 
-TEST(snapshot_single, 120, "suspend.snapshot-single",
+TEST(in_single_range, 120, "suspend.snapshot-single",
      "a snapshot trace in a single range goes on across S3",
      .needs = NEED_S3 | NEED_PT | NEED_SINGLE_RANGE, .selection = SELECT_BY_DEFAULT,
      .control = "suspend.control-single", .sleeps = SLEEPS_EACH_CYCLE);
-TEST(snapshot_topa, 120, "suspend.snapshot-topa",
-     "a snapshot trace through ToPA tables goes on across S3",
-     .needs = NEED_S3 | NEED_PT | NEED_TOPA, .selection = SELECT_BY_DEFAULT,
-     .control = "suspend.control-topa", .sleeps = SLEEPS_EACH_CYCLE);
-TEST(normal_topa, 120, "suspend.normal-topa",
-     "a trace with a reader, kept going by PMIs, goes on across S3",
-     .needs = NEED_S3 | NEED_PT | NEED_TOPA, .selection = SELECT_BY_DEFAULT,
-     .control = "suspend.control-topa", .sleeps = SLEEPS_EACH_CYCLE);
+TEST(in_topa_ring, 120, "suspend.snapshot-topa",
+     "a snapshot trace through ToPA tables goes on across S3", TOPA_ACROSS_S3,
+     .selection = SELECT_BY_DEFAULT);
+TEST(with_reader, 120, "suspend.normal-topa",
+     "a trace with a reader, kept going by PMIs, goes on across S3", TOPA_ACROSS_S3,
+     .selection = SELECT_BY_DEFAULT);

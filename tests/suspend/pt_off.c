@@ -11,13 +11,9 @@
 #include "kernel/lib/random.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
-#include "kernel/power/sleep.h"
-#include "tests/suspend/window.h"
-
-struct quiet_sleep {
-    struct window window;
-    struct watch *watch;
-};
+#include "tests/suspend/quiet.h"
+#include "tests/suspend/timing.h"
+#include "tests/suspend/trial.h"
 
 static uint64_t read_xmm7(void)
 {
@@ -53,18 +49,6 @@ static const struct {
     {"IA32_CSTAR", read_cstar, write_cstar},
 };
 
-static void at_probe(const struct probe_point *point, void *context)
-{
-    struct quiet_sleep *sleep = context;
-
-    if (point == &probe_sleep_suspended)
-        watch_check(sleep->watch, true, SUSPECT_NO_TRACE, &sleep->window.damage);
-    if (point == &probe_wake_first && injected(INJECT_LOSE_REGISTER))
-        write_dr1(0);
-    if (point == &probe_wake_restored)
-        window_check_at_wake(&sleep->window, sleep->watch);
-}
-
 static void exclude_restless_pages(struct test *t, const struct damage_list *changed)
 {
     struct text where = TEXT(TEST_TEXT_MAX);
@@ -79,45 +63,41 @@ static void exclude_restless_pages(struct test *t, const struct damage_list *cha
         log_finding("memory changed while awake with PT off, at %s", where.data);
 }
 
-static void sleep_once(struct test *t, struct watch *watch)
+static void sleep_once(struct test *t, struct rig *rig, uint64_t number)
 {
-    struct quiet_sleep sleep = {.watch = watch};
     uint64_t value = 1 + random_below(&t->random, BIT(46)); /* canonical, as an address must be */
+    struct window window;
 
     for (size_t i = 0; i < ARRAY_SIZE(sentinels); i++)
         sentinels[i].write(value);
-    window_open(&sleep.window);
-    probe_listen(at_probe, &sleep);
-    window_sleep(&sleep.window, t);
-    probe_listen(NULL, NULL);
-    watch_check(watch, true, SUSPECT_NO_TRACE, &sleep.window.damage);
-    window_close(&sleep.window, t, watch);
-
+    quiet_cycle(t, rig, &window);
+    if (injected(INJECT_LOSE_REGISTER))
+        write_dr1(0);
     for (size_t i = 0; i < ARRAY_SIZE(sentinels); i++) {
         if (sentinels[i].read() != value)
             test_fail(t, "%s is %#lx after the sleep, expected %#lx", sentinels[i].name,
                       sentinels[i].read(), value);
         sentinels[i].write(0);
     }
-    exclude_restless_pages(t, &sleep.window.damage.unexplained);
+    exclude_restless_pages(t, &window.damage.unexplained);
+    timing_log(t, number, pt_off_shape.name, 0, &window);
 }
 
 static void pt_off(struct test *t)
 {
-    struct watch *watch = watch_create();
+    struct rig *rig = rig_create(t, 1);
 
-    if (!watch)
-        return test_error(t, "out of memory");
-    if (!watch_complete(watch))
-        test_error(t, "memory is in too many pieces to watch");
-    for (uint64_t cycle = 1; cycle <= options.cycles && test_ok(t); cycle++) {
-        test_context(t, "cycle %lu", cycle);
-        sleep_once(t, watch);
+    if (!rig)
+        return;
+    rig_equip(rig, t, &pt_off_shape, 0);
+    for (uint64_t number = 1; number <= options.cycles && test_ok(t); number++) {
+        trial_announce(t, number);
+        sleep_once(t, rig, number);
     }
-    watch_log_coverage(watch);
+    watch_log_coverage(rig->watch);
     test_summary(t, "With tracing off, the machine slept in S3 and came back whole.");
     test_pass(t);
-    watch_destroy(watch);
+    rig_destroy(rig);
 }
 
 TEST(pt_off, 100, "suspend.pt-off", "the machine sleeps in S3 and wakes, with no trace running",

@@ -1,6 +1,6 @@
 #include "tests/suspend/registers.h"
 
-#include "drivers/pt/registers.h"
+#include "drivers/pt/pt.h"
 #include "kernel/cpu/msr.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/layout.h"
@@ -45,21 +45,57 @@ static uint64_t current_entry(const struct pt_registers *registers, const struct
     return 0;
 }
 
-bool registers_locate(const struct pt_registers *registers, const struct watch *watch, bool topa,
+bool registers_locate(const struct pt_registers *registers, const struct ring *ring,
                       uint64_t *position)
 {
-    uint64_t entry = current_entry(registers, watch), offset = rtit_offset(registers->mask_ptrs);
-    phys_t region = topa ? entry & TOPA_ADDRESS : registers->base;
-    uint64_t before = 0;
+    uint64_t offset = rtit_offset(registers->mask_ptrs), size = ring->regions[0].size;
+    phys_t region = ring->topa ? current_entry(registers, ring->watch) & TOPA_ADDRESS : registers->base;
 
-    for (const struct span *buffer = watch->buffers; buffer < watch->buffers + watch->buffer_count;
-         before += buffer++->size)
-        if (buffer->start == region) {
-            *position = before + offset;
-            return offset <= buffer->size &&
-                   (topa || rtit_range_size(registers->mask_ptrs) == buffer->size);
+    for (size_t i = 0; i < ring->region_count; i++)
+        if (ring->regions[i].start == region) {
+            *position = (i * size + offset) % (ring->region_count * size);
+            return offset <= size && (ring->topa || rtit_range_size(registers->mask_ptrs) == size);
         }
     return false;
+}
+
+static void write_output(uint64_t base, uint64_t mask_ptrs)
+{
+    msr_write(IA32_RTIT_OUTPUT_BASE, base);
+    msr_write(IA32_RTIT_OUTPUT_MASK_PTRS, mask_ptrs);
+}
+
+void registers_move_to(const struct ring *ring, uint64_t position)
+{
+    const struct watch *watch = ring->watch;
+    struct span region = ring->regions[position / ring->regions[0].size % ring->region_count];
+    uint64_t offset = position % region.size;
+
+    if (!ring->topa)
+        return write_output(region.start, rtit_single_range(region.size, offset));
+    for (size_t i = 0; i < watch->watched_count; i++) {
+        phys_t table = watch->watched[i].span.start;
+
+        for (size_t n = 0; watch->watched[i].zone == ZONE_TABLE && n < TOPA_ENTRIES_PER_PAGE; n++)
+            if ((((const uint64_t *)phys_to_virt(table))[n] & TOPA_ADDRESS) == region.start)
+                return write_output(table, rtit_topa_pointers(n, offset));
+    }
+}
+
+void registers_reset(void)
+{
+    struct pt_caps caps = pt_read_caps();
+
+    registers_freeze();
+    msr_write(IA32_RTIT_CTL, 0);
+    msr_write(IA32_RTIT_STATUS, 0);
+    write_output(0, RTIT_MASK_RESET);
+    if (caps.cr3_filter)
+        msr_write(IA32_RTIT_CR3_MATCH, 0);
+    for (unsigned n = 0; n < caps.address_ranges; n++) {
+        msr_write(IA32_RTIT_ADDR_A(n), 0);
+        msr_write(IA32_RTIT_ADDR_B(n), 0);
+    }
 }
 
 bool registers_are_reset(const struct pt_registers *registers)
@@ -67,8 +103,8 @@ bool registers_are_reset(const struct pt_registers *registers)
     return !registers->ctl && !registers->base && registers->mask_ptrs == RTIT_MASK_RESET;
 }
 
-void registers_log(const char *when, const struct pt_registers *registers)
+void registers_log(const char *when, unsigned cpu, const struct pt_registers *registers)
 {
-    log_note("registers: at=%s ctl=%#lx status=%#lx base=%#lx mask_ptrs=%#lx", when, registers->ctl,
-             registers->status, registers->base, registers->mask_ptrs);
+    log_note("registers: at=%s cpu=%u ctl=%#lx status=%#lx base=%#lx mask_ptrs=%#lx", when, cpu,
+             registers->ctl, registers->status, registers->base, registers->mask_ptrs);
 }

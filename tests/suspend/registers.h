@@ -17,12 +17,26 @@ struct pt_registers registers_read(void);
 struct pt_registers registers_freeze(void);
 void registers_thaw(const struct pt_registers *frozen);
 
+/* One CPU's trace buffer, as the watch gave it out: regions of equal size. */
+struct ring {
+    const struct watch *watch;
+    const struct span *regions;
+    size_t region_count;
+    bool topa;
+};
+
 /*
- * Where in the watch's trace buffers, laid end to end, the next byte would go. False if the
- * registers lead anywhere else. It reads the tables itself, and only tables that it knows.
+ * Where in the ring the next byte would go. False if the registers lead anywhere else. It reads
+ * the tables itself, and only tables that the watch knows.
  */
-bool registers_locate(const struct pt_registers *registers, const struct watch *watch, bool topa,
+bool registers_locate(const struct pt_registers *registers, const struct ring *ring,
                       uint64_t *position);
 
+/* Moves the output to `position`, as if the trace had got there. TraceEn must be clear. */
+void registers_move_to(const struct ring *ring, uint64_t position);
+
+/* Writes what S3 leaves in every trace MSR that the calling CPU has. */
+void registers_reset(void);
+
 bool registers_are_reset(const struct pt_registers *registers);
-void registers_log(const char *when, const struct pt_registers *registers);
+void registers_log(const char *when, unsigned cpu, const struct pt_registers *registers);

@@ -1,43 +1,28 @@
-/* A trace event in watched memory: what a test of PT across sleep works on. */
+/* What a test of PT across sleep works on: watched memory, containment, and a tracer for each CPU. */
 #pragma once
 
 #include "tests/harness/test.h"
 #include "tests/suspend/containment.h"
+#include "tests/suspend/tracer.h"
 
-struct trace_mode {
-    const char *description;
-    bool topa, snapshot;
-};
-
-extern const struct trace_mode mode_snapshot_single, mode_snapshot_topa, mode_normal_topa;
+/* More than this would not fit the watch, and show nothing new. */
+enum { RIG_TRACERS_MAX = 64 };
 
 struct rig {
-    const struct trace_mode *mode;
-    uint64_t *random;
     struct watch *watch;
+    struct watch_mark bare;
     struct containment containment;
-    struct aux_buffer aux;
-    struct event event;
-    bool reading;            /* normal mode: the reader keeps the event going */
-    uint8_t *before, *after; /* room for two copies of the ring */
+    struct trace_shape shape;
+    unsigned tracer_count;
+    struct tracer tracers[]; /* tracers[n] is on CPU n */
 };
 
-/* NULL, with an ERROR on `t`, if it cannot be had. The event is disabled. */
-struct rig *rig_create(struct test *t, const struct trace_mode *mode);
+/* With room for `cpus` tracers, and none yet. NULL, with an ERROR on `t`, if it cannot be had. */
+struct rig *rig_create(struct test *t, unsigned cpus);
 void rig_destroy(struct rig *rig);
 
-bool rig_start(struct rig *rig);
-void rig_stop(struct rig *rig);
+/* Replaces the tracers with new ones on the first `cpus` CPUs. False is an ERROR on `t`. */
+bool rig_equip(struct rig *rig, struct test *t, const struct trace_shape *shape, unsigned cpus);
 
-/* Where in the ring the registers lead. False if they lead elsewhere. */
-bool rig_locate(const struct rig *rig, const struct pt_registers *registers, uint64_t *position);
-
-/* Runs the workload for at least this many bytes of trace. */
-void rig_trace(struct rig *rig, size_t bytes);
-
-/*
- * With interrupts off, traces until the position is in [target, target + RIG_STEER_TOLERANCE).
- * False if the trace does not move, or leaves the ring.
- */
-enum { RIG_STEER_TOLERANCE = 0x200 };
-bool rig_steer(struct rig *rig, uint64_t target);
+/* Runs `function` on each tracer's CPU with interrupts off, the boot CPU last. */
+void rig_on_each_cpu(struct rig *rig, void (*function)(struct tracer *, void *), void *context);

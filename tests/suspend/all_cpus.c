@@ -1,0 +1,34 @@
+/*
+ * Hazard:   the other CPUs lose their trace MSRs too, by another path: they go offline, which
+ *           schedules their events out, and are started again by firmware and then by the kernel.
+ * Stimulus: a trace on every CPU, each into its own buffer, across S3.
+ * Failure:  as in modes.c, on any of them.
+ */
+#include "kernel/cpu/smp.h"
+#include "tests/suspend/trial.h"
+
+static void trace_everywhere(struct test *t, const struct trace_shape *shape)
+{
+    unsigned tracers = MIN(cpu_count(), (unsigned)RIG_TRACERS_MAX);
+
+    if (tracers == 1)
+        return test_skip(t, "there is only one CPU");
+    trial_run(t, &(struct trial){.shape = shape, .scenario = &plain_s3, .tracers = tracers});
+    test_summary(t, "The traces of %u of %u CPUs (%s) all went on after the sleep.", tracers,
+                 cpu_count(), shape->description);
+}
+
+static void all_snapshot(struct test *t)
+{
+    trace_everywhere(t, &snapshot_topa);
+}
+
+static void all_normal(struct test *t)
+{
+    trace_everywhere(t, &normal_topa);
+}
+
+TEST(all_snapshot, 130, "suspend.all-cpus-snapshot", "a snapshot trace on every CPU goes on across S3",
+     TOPA_ACROSS_S3);
+TEST(all_normal, 130, "suspend.all-cpus-normal", "a trace with a reader on every CPU goes on across S3",
+     TOPA_ACROSS_S3);

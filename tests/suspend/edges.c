@@ -1,0 +1,82 @@
+/*
+ * Hazard:   a position is a table, an index and an offset, and each rolls over somewhere; and the
+ *           filters are registers that S3 resets too.
+ * Stimulus: sleep with the position at each edge. A trace cannot be made to end at a chosen byte,
+ *           so once suspend has stopped it, the test moves the output registers there.
+ * Failure:  as in modes.c, or a filter register that did not come back.
+ */
+#include "kernel/cpu/msr.h"
+#include "tests/suspend/trial.h"
+
+static void move_to_edge(struct cycle *cycle, const struct probe_point *point)
+{
+    if (point == &probe_pt_stopped)
+        registers_move_to(&boot_tracer(cycle)->ring, *(const uint64_t *)cycle->context);
+}
+
+static void sleep_at(struct test *t, uint64_t position)
+{
+    static const struct scenario scenario = {.cuts_stream = true, .at_probe = move_to_edge};
+
+    trial_run(t, &(struct trial){&snapshot_topa, &scenario, .context = &position});
+}
+
+static void region_end(struct test *t)
+{
+    sleep_at(t, snapshot_topa.region_size - 1);
+}
+
+static void table_end(struct test *t)
+{
+    sleep_at(t, snapshot_topa.regions_per_table * snapshot_topa.region_size - 1);
+}
+
+static void ring_end(struct test *t)
+{
+    sleep_at(t, snapshot_topa.region_count * snapshot_topa.region_size - 1);
+}
+
+static void just_wrapped(struct test *t)
+{
+    sleep_at(t, 0);
+}
+
+static void expect_msr(struct cycle *cycle, const char *name, uint32_t msr, uint64_t expected)
+{
+    if (msr_read(msr) != expected)
+        test_fail(cycle->t, "after resume %s=%#lx, expected %#lx", name, msr_read(msr), expected);
+}
+
+static void expect_filters(struct cycle *cycle, const struct probe_point *point)
+{
+    const struct tracer *tracer = boot_tracer(cycle);
+
+    if (point != &probe_sleep_resumed || tracer->evidence.stage != STAGE_RESUMING)
+        return;
+    expect_msr(cycle, "CR3_MATCH", IA32_RTIT_CR3_MATCH, tracer->filters.cr3);
+    expect_msr(cycle, "ADDR0_A", IA32_RTIT_ADDR_A(0), tracer->filters.ranges[0].first);
+    expect_msr(cycle, "ADDR0_B", IA32_RTIT_ADDR_B(0), tracer->filters.ranges[0].last);
+}
+
+static void filters(struct test *t)
+{
+    static const struct scenario scenario = {.at_probe = expect_filters};
+    struct trace_shape shape = snapshot_topa;
+    struct pt_caps caps = pt_read_caps();
+
+    if (!caps.cr3_filter || !caps.address_ranges)
+        return test_skip(t, "the CPU has no address and CR3 filters");
+    shape.filtered = true;
+    trial_run(t, &(struct trial){.shape = &shape, .scenario = &scenario});
+}
+
+TEST(filters, 160, "suspend.filters", "the address and CR3 filters come back with the output registers",
+     TOPA_ACROSS_S3);
+TEST(region_end, 160, "suspend.edge-region-end", "a trace resumes at the last byte of a region",
+     TOPA_ACROSS_S3);
+TEST(table_end, 160, "suspend.edge-table-end", "a trace resumes at the last byte of a table's last entry",
+     TOPA_ACROSS_S3);
+TEST(ring_end, 160, "suspend.edge-ring-end", "a trace resumes at the last byte of the ring, and wraps",
+     TOPA_ACROSS_S3);
+TEST(just_wrapped, 160, "suspend.edge-wrapped", "a trace that had just wrapped resumes at offset 0",
+     TOPA_ACROSS_S3);

@@ -1,0 +1,82 @@
+"""Faults put into ptwake itself, and options that its kernel must refuse."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support.command import ROOT
+
+QUICK = ("run", "--firmware", "bios", "--wake", "now")
+
+
+@pytest.mark.parametrize("injection, message, function", [
+    ("hang", "hang: no progress for 1 s", "spin_for_ever"),
+    ("bad-pointer", "page fault", "write_bad_pointer"),
+    ("stack-overflow", "double fault", "overflow_stack"),
+])
+def test_a_crash_gives_registers_and_a_backtrace(ptwake, injection, message, function):
+    outcome = ptwake(*QUICK, f"inject={injection}", "deadline=1" if injection == "hang" else "seed=1")
+    assert outcome.status == 3
+    assert f"# panic: {message}" in outcome.stdout
+    assert re.search(r"^# RIP [0-9a-f]{16} RSP", outcome.stdout, re.MULTILINE)
+    assert re.search(rf"# backtrace:\n#   \w+ {function}\+.*\n(#   .*\n)*#   \w+ kernel_main\+",
+                     outcome.stdout)
+
+
+def test_a_triple_fault_names_the_last_step(ptwake):
+    outcome = ptwake(*QUICK, "inject=triple-fault")
+    assert outcome.status == 3
+    assert "last step: suspend.pt-off: starting" in outcome.results["suspend.pt-off"].reason
+
+
+def test_a_silent_hang_names_the_last_step(ptwake):
+    outcome = ptwake(*QUICK, "--timeout", "15", "inject=silent-hang")
+    assert outcome.status == 3
+    assert "last step: suspend.pt-off: starting" in outcome.results["suspend.pt-off"].reason
+
+
+@pytest.mark.parametrize("injection, test, verdict, reason", [
+    ("refuse-suspend", "suspend.snapshot-topa", "ERROR", "did not sleep: the suspend callback"),
+    ("lose-register", "suspend.pt-off", "FAIL", "DR1 is 0x0 after the sleep"),
+    ("scribble", "suspend.snapshot-topa", "ERROR", "(low memory), cause unknown"),
+    ("lap", "suspend.snapshot-topa", "ERROR", "ran too far after the wake"),
+    ("lap", "suspend.normal-topa", "ERROR", "ran too far after the wake"),
+    ("no-freeze", "suspend.threads", "FAIL", "ran while frozen"),
+])
+def test_an_injected_fault_is_noticed(ptwake, injection, test, verdict, reason):
+    outcome = ptwake(*QUICK, "--smp", "2", f"inject={injection}", f"tests={test}")
+    assert outcome.status == {"FAIL": 1, "ERROR": 3}[verdict]
+    assert outcome.verdicts[test] == verdict
+    assert reason in outcome.results[test].reason
+
+
+def test_a_blind_checker_passes_nothing_and_the_emulator_says_so(ptwake):
+    outcome = ptwake(*QUICK, "inject=blind", "tests=suspend.snapshot-single")
+    assert "the checker is blind" in outcome.results["suspend.control-single"].reason
+    assert outcome.verdicts["suspend.control-single"] == "ERROR"
+    assert outcome.verdicts["suspend.snapshot-single"] == "ERROR"
+    assert outcome.verdicts["host.emulator-log"] == "FAIL"
+
+
+def test_a_page_that_changes_with_pt_off_is_excluded_aloud(ptwake):
+    outcome = ptwake(*QUICK, "inject=scribble")
+    assert outcome.status == 0
+    assert "# excluded: page 0x1000, which changed with PT off" in outcome.stdout
+
+
+@pytest.mark.parametrize("line, message", [
+    ("cylces=3", 'unknown option "cylces"'),
+    ("sleep=1", "sleep=1: must be a number from 2 to 3600"),
+    ("tests=suspend.nothing*", '"suspend.nothing*" matches no test'),
+])
+def test_the_kernel_itself_refuses_a_bad_option(ptwake, tmp_path, line, message):
+    image, config = tmp_path / "stick.img", tmp_path / "ptwake.cfg"
+    shutil.copyfile(ROOT / "build/ptwake.img", image)
+    config.write_text(line + "\n")
+    subprocess.run(["mcopy", "-o", "-i", f"{image}@@1M", config, "::/ptwake.cfg"], check=True)
+    outcome = ptwake(*QUICK, "--image", image)
+    assert outcome.status == 2
+    assert message in outcome.stdout
+    assert "entering S3" not in outcome.stdout

@@ -1,0 +1,23 @@
+"""Each safeguard is needed: without it, a named test sees the consequence."""
+
+import re
+
+import pytest
+
+from support.safeguards import NEEDS
+
+
+def test_every_safeguard_has_a_test(ptwake):
+    listed = [line.split()[0] for line in ptwake("list", "safeguards").stdout.splitlines()]
+    assert listed == list(NEEDS)
+
+
+@pytest.mark.parametrize("safeguard", NEEDS)
+def test_removing_a_safeguard_fails_its_test(ptwake, safeguard):
+    test, symptom = NEEDS[safeguard]
+    outcome = ptwake("run", "--firmware", "bios", "--wake", "now", f"tests={test}",
+                     f"without={safeguard}")
+    assert outcome.status == 1
+    assert outcome.verdicts[test] == "FAIL"
+    assert re.search(symptom, outcome.results[test].reason)
+    assert outcome.verdicts["host.emulator-log"] != "FAIL"
