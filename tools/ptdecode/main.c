@@ -110,7 +110,8 @@ static bool print_flow(struct settings *settings)
     kernel = kernel_load(settings->kernel);
     if (checksum && take_number(&checksum, '\0', "checksum") != kernel.checksum)
         errx(STATUS_UNUSABLE,
-             "%s is not the kernel that ran: the checksum of its code is 0x%08x, not %s",
+             "%s is not the kernel that ran: the checksum of its code is 0x%08x, not %s; "
+             "name that build's ptwake.elf with --kernel",
              kernel.path, kernel.checksum, settings->checksum);
     settings->flow.kernel = &kernel;
     read_trace(&settings->config);
