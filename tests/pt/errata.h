@@ -1,0 +1,10 @@
+/* The errata that a check of this suite can meet. Needs no hardware. */
+#pragma once
+
+#include "kernel/lib/base.h"
+
+enum erratum { ERRATUM_BDM70, ERRATUM_BDM106, ERRATUM_SKL014, ERRATUM_TGL052, ERRATA };
+
+/* Intel's identifier, and what goes wrong. */
+const char *erratum_name(enum erratum erratum);
+bool erratum_affects(enum erratum erratum, unsigned family, unsigned model);
