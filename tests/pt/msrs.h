@@ -1,0 +1,58 @@
+/* The trace MSRs, as a check reaches them: a fault is a verdict, never a panic. */
+#pragma once
+
+#include "kernel/cpu/msr.h"
+#include "tests/pt/core.h"
+
+#define RTIT_CTL_EVENT_EN BIT(31)
+#define RTIT_CTL_DIS_TNT BIT(55)
+#define RTIT_CTL_INJECT_ON_ENABLE BIT(56)
+#define RTIT_STATUS_PENDING (BIT(6) | BIT(7))
+#define RTIT_STATUS_BYTE_COUNT (BIT(49) - BIT(32))
+#define RTIT_STATUS_ENABLES \
+    (RTIT_STATUS_FILTER_EN | RTIT_STATUS_CONTEXT_EN | RTIT_STATUS_TRIGGER_EN)
+
+struct trace_msr {
+    const char *name;
+    uint32_t number;
+    uint64_t reset_value;
+};
+
+/* All that any CPU has. CTL is first, since no other can be written while it has TraceEn. */
+enum { TRACE_MSRS = 5 + 2 * ADDRESS_RANGES_MAX };
+extern const struct trace_msr trace_msrs[TRACE_MSRS];
+
+bool core_has_msr(const struct core *c, uint32_t msr);
+
+/* The one-bit fields of CTL, but for TraceEn. Each needs its `feature`, if it has one. */
+struct ctl_flag {
+    const char *name;
+    uint64_t bit, feature;
+};
+
+enum { CTL_FLAGS = 16 };
+extern const struct ctl_flag ctl_flags[CTL_FLAGS];
+
+/* A field of CTL whose values CPUID lists. `enable` is the bit that makes it count. */
+struct ctl_field {
+    const char *name;
+    unsigned shift;
+    uint64_t enable;
+    uint16_t legal;
+};
+
+enum ctl_field_id { FIELD_MTC_FREQ, FIELD_CYC_THRESH, FIELD_PSB_FREQ, CTL_FIELDS };
+enum { FIELD_VALUES = 16 };
+struct ctl_field core_ctl_field(const struct core *c, enum ctl_field_id id);
+
+/* Writes the reset value to each trace MSR that takes it. */
+void msrs_reset(void);
+
+/* Each of these is a FAIL if it does not go as its name says. */
+uint64_t core_read(struct core *c, uint32_t msr);
+bool core_write(struct core *c, uint32_t msr, uint64_t value);
+bool core_holds(struct core *c, uint32_t msr, uint64_t expected);
+bool core_write_holds(struct core *c, uint32_t msr, uint64_t value);
+
+/* The write must raise #GP(0), and change nothing. */
+bool core_write_faults(struct core *c, uint32_t msr, uint64_t value);

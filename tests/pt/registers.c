@@ -1,0 +1,148 @@
+/*
+ * Hazard:   saving and restoring a trace needs MSRs that keep every legal value, on each CPU apart.
+ * Stimulus: write each defined bit and encoding, with TraceEn clear, and read it back.
+ * Failure:  a legal write faults, a bit does not stick, or another CPU's write shows.
+ */
+#include "drivers/pt/pt.h"
+#include "kernel/cpu/smp.h"
+#include "tests/pt/msrs.h"
+
+#define CPUID7_ECX_TME BIT(13)
+enum { LEAST_PHYSICAL_BITS = 36 };
+
+/* Each bit of `bits` alone on top of `always`, then all of them, then none. */
+static void walk_bits(struct core *c, uint32_t msr, uint64_t bits, uint64_t always)
+{
+    for (unsigned bit = 0; bit < 64; bit++)
+        if (bits & BIT(bit))
+            core_write_holds(c, msr, always | BIT(bit));
+    core_write_holds(c, msr, always | bits);
+    core_write_holds(c, msr, always);
+}
+
+/* With memory encryption, the top bits name a key, and some keys are barred. */
+static uint64_t address_bits(const struct core *c, unsigned lowest)
+{
+    bool has_keys = cpuid(7, 0).ecx & CPUID7_ECX_TME;
+
+    return BIT(has_keys ? LEAST_PHYSICAL_BITS : c->physical_bits) - BIT(lowest);
+}
+
+/* BranchEn stays set, for erratum BDM106. */
+static void ctl_bits(struct core *c)
+{
+    uint64_t flags = 0;
+
+    for (const struct ctl_flag *flag = ctl_flags; flag < ctl_flags + CTL_FLAGS; flag++)
+        if (!(flag->feature & ~c->features))
+            flags |= flag->bit;
+    walk_bits(c, IA32_RTIT_CTL, flags, RTIT_CTL_BRANCH_EN);
+    for (enum ctl_field_id id = 0; id < CTL_FIELDS; id++) {
+        struct ctl_field field = core_ctl_field(c, id);
+
+        for (uint64_t value = 0; value < FIELD_VALUES; value++)
+            if (field.legal & BIT(value))
+                core_write_holds(c, IA32_RTIT_CTL,
+                                 RTIT_CTL_BRANCH_EN | field.enable | value << field.shift);
+    }
+    for (unsigned range = 0; range < c->ranges; range++)
+        for (unsigned use = ADDR_CFG_FILTER; use <= ADDR_CFG_STOP; use++)
+            core_write_holds(c, IA32_RTIT_CTL, RTIT_CTL_BRANCH_EN | RTIT_CTL_ADDR_CFG(range, use));
+}
+
+static void status_bits(struct core *c)
+{
+    uint64_t enables = core_read(c, IA32_RTIT_STATUS) & RTIT_STATUS_ENABLES;
+
+    walk_bits(c, IA32_RTIT_STATUS,
+              RTIT_STATUS_ERROR | RTIT_STATUS_STOPPED |
+                  (c->features & HAS_PSB_AND_CYC ? RTIT_STATUS_BYTE_COUNT : 0),
+              enables);
+    core_doing(c, "after a write to the read-only bits");
+    core_write(c, IA32_RTIT_STATUS, enables ^ RTIT_STATUS_ENABLES);
+    core_holds(c, IA32_RTIT_STATUS, enables);
+}
+
+static bool has_output_msrs(struct core *c)
+{
+    return c->features & HAS_MEMORY_OUTPUT || core_skip(c, "the CPU has no output MSRs");
+}
+
+static void base_bits(struct core *c)
+{
+    if (has_output_msrs(c))
+        walk_bits(c, IA32_RTIT_OUTPUT_BASE, address_bits(c, 7), 0);
+}
+
+static void mask_bits(struct core *c)
+{
+    if (!has_output_msrs(c))
+        return;
+    walk_bits(c, IA32_RTIT_OUTPUT_MASK_PTRS, ~RTIT_MASK_RESET, RTIT_MASK_RESET);
+    core_doing(c, "after a write of 0");
+    core_write(c, IA32_RTIT_OUTPUT_MASK_PTRS, 0);
+    core_holds(c, IA32_RTIT_OUTPUT_MASK_PTRS, RTIT_MASK_RESET);
+}
+
+static void cr3_match_bits(struct core *c)
+{
+    walk_bits(c, IA32_RTIT_CR3_MATCH, address_bits(c, 5), 0);
+}
+
+static void range_bits(struct core *c)
+{
+    uint64_t lower_half = BIT(47) - 1;
+
+    for (uint32_t msr = IA32_RTIT_ADDR_A(0); msr < IA32_RTIT_ADDR_A(c->ranges); msr++) {
+        walk_bits(c, msr, lower_half, 0);
+        walk_bits(c, msr, lower_half, ~lower_half);
+    }
+}
+
+/* Legal for each MSR, and different for each side. */
+static uint64_t value_for(const struct trace_msr *msr, bool own)
+{
+    if (msr->number == IA32_RTIT_CTL)
+        return RTIT_CTL_BRANCH_EN | (own ? RTIT_CTL_OS : RTIT_CTL_USER);
+    return msr->reset_value | (own ? MIB : 2 * MIB);
+}
+
+static void write_as_other_cpu(void *unused)
+{
+    (void)unused;
+    pt_borrow_hardware();
+    for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
+        msr_try_write(msr->number, value_for(msr, false));
+    msrs_reset();
+    pt_return_hardware();
+}
+
+static void per_cpu(struct core *c)
+{
+    if (cpu_count() < 2)
+        core_skip(c, "the machine has one CPU");
+    for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
+        if (core_has_msr(c, msr->number) && msr->number != IA32_RTIT_STATUS)
+            core_write(c, msr->number, value_for(msr, true));
+    for_each_online_cpu (other) {
+        if (other == c->index)
+            continue;
+        core_doing(c, "after writes on cpu %u", other);
+        if (!smp_call(other, write_as_other_cpu, NULL))
+            core_error(c, "that CPU did not answer");
+        for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
+            if (core_has_msr(c, msr->number) && msr->number != IA32_RTIT_STATUS)
+                core_holds(c, msr->number, value_for(msr, true));
+    }
+}
+
+PT_TEST(ctl_bits, 210, "pt.ctl-bits", "CTL keeps each announced bit and encoding", 0);
+PT_TEST(status_bits, 210, "pt.status-bits",
+        "STATUS keeps Error, Stopped and the byte count, and ignores the read-only bits", 0);
+PT_TEST(base_bits, 210, "pt.base-bits", "OUTPUT_BASE keeps each address bit", 0);
+PT_TEST(mask_bits, 210, "pt.mask-bits", "OUTPUT_MASK_PTRS takes any value, and bits 6:0 stay 1", 0);
+PT_TEST(cr3_match_bits, 210, "pt.cr3-match-bits", "CR3_MATCH keeps each address bit",
+        HAS_CR3_FILTER);
+PT_TEST(range_bits, 210, "pt.range-bits", "the address ranges keep canonical addresses",
+        HAS_ADDRESS_FILTER);
+PT_TEST(per_cpu, 210, "pt.per-cpu", "each logical CPU has trace MSRs of its own", 0);
