@@ -1,0 +1,151 @@
+/*
+ * Hazard:   a trace that decodes without error can still name branches that were never taken.
+ * Stimulus: code whose every branch is known, and a fault, an NMI, a CR3 write and PTWRITE.
+ * Failure:  a packet that is wrong or missing. The host judges the same traces with libipt.
+ */
+#include "drivers/irq/lapic.h"
+#include "kernel/cpu/trap.h"
+#include "kernel/cpu/x86.h"
+#include "kernel/lib/random.h"
+#include "tests/pt/trial.h"
+
+enum { VECTOR_INVALID_OPCODE = 6, KNOWN_WALKS = 16 };
+
+static void known_walks(struct core *c, uint64_t ctl)
+{
+    struct trial trial = {.ctl = ctl};
+    bool may_compress = !(ctl & RTIT_CTL_DIS_RETC);
+
+    for (int i = 0; i < KNOWN_WALKS; i++)
+        if (!trial_stream(c, &trial) ||
+            !core_judged(c, judge_branches(&c->capture, (uintptr_t)walk_return, may_compress)))
+            break;
+    /* A wrong one too: it is the evidence. */
+    if (c->capture.size)
+        trial_export(c, NULL, 0);
+}
+
+static void known_path(struct core *c)
+{
+    known_walks(c, TRACE_KERNEL);
+}
+
+static void no_ret_compression(struct core *c)
+{
+    known_walks(c, TRACE_KERNEL | RTIT_CTL_DIS_RETC);
+}
+
+static void no_branches(struct core *c)
+{
+    const uint64_t branches = BIT(PACKET_TNT) | (IP_PACKETS & ~BIT(PACKET_FUP));
+    struct trial trial = {.ctl = RTIT_CTL_OS, .shows = SHOWS_NOTHING};
+    struct ring ring;
+
+    if (!ring_any(c, &ring, PAGE_SIZE) || !trial_program(c, ring_pointers(&ring, 0), 0))
+        return;
+    if (msr_try_write(IA32_RTIT_CTL, trial_ctl(&ring, trial.ctl)) != NO_FAULT) {
+        if (core_tolerates(c, ERRATUM_BDM106))
+            core_skip(c, "erratum BDM106: the CPU cannot trace without BranchEn");
+        else
+            core_fail(c, "an enable without BranchEn faults; compare erratum %s",
+                      erratum_name(ERRATUM_BDM106));
+        return;
+    }
+    msrs_reset();
+    guarded_free_all(&c->memory);
+    if (trial_stream(c, &trial))
+        core_judged(c, judge_absent(&c->capture, branches));
+}
+
+static uintptr_t handler_of(unsigned vector)
+{
+    struct table_pointer idt;
+
+    __asm__("sidt %0" : "=m"(idt));
+
+    const uint64_t *gate = (const uint64_t *)idt.base + 2 * (size_t)vector;
+
+    return (gate[0] & UINT16_MAX) | gate[0] >> 48 << 16 | gate[1] << 32;
+}
+
+static void fault(struct core *c)
+{
+    const struct expected entry[] = {{PACKET_FUP, (uintptr_t)raise_fault},
+                                     {PACKET_TIP, handler_of(VECTOR_INVALID_OPCODE)}};
+    const struct expected iret = {PACKET_TIP, (uintptr_t)raise_fault_return};
+
+    if (trial_stream(c, &(struct trial){.body = raise_fault, .shows = SHOWS_NOTHING}) &&
+        core_judged(c, judge_contains(&c->capture, entry, ARRAY_SIZE(entry))) &&
+        core_judged(c, judge_contains(&c->capture, &iret, 1)))
+        trial_export(c, NULL, 0);
+}
+
+/* The NMI has the rest of the walk, and a wait of as many rounds as the ring can hold, to arrive.
+ */
+static void walk_with_nmi(const uint8_t *steps, size_t count, uint64_t core)
+{
+    const struct core *c = (const struct core *)core;
+
+    walk(steps, count / 3, 0);
+    lapic_send_nmi(lapic_id());
+    walk(steps + count / 3, count - count / 3, 0);
+    for (uint64_t round = 0; round < ROOMY_RING && !c->seen.nmis; round++)
+        cpu_relax();
+}
+
+static void nmi(struct core *c)
+{
+    struct trial trial = {.body = walk_with_nmi, .argument = (uintptr_t)c, .interrupted = true};
+
+    if (!trial_walk(c, &trial))
+        return;
+    if (!c->seen.nmis)
+        core_error(c, "the NMI that the CPU sent to itself never came");
+    else if (core_judged(c, judge_interrupt(&c->capture, handler_of(VECTOR_NMI))))
+        trial_export(c, NULL, 0);
+}
+
+static void paging(struct core *c)
+{
+    struct trial trial = {.body = walk_via_cr3, .argument = trial_second_cr3(c)};
+    const struct expected there = {PACKET_PIP, trial.argument};
+    const struct expected back = {PACKET_PIP, align_down(read_cr3(), PAGE_SIZE)};
+
+    if (trial.argument && trial_walk(c, &trial) &&
+        core_judged(c, judge_contains(&c->capture, &there, 1)) &&
+        core_judged(c, judge_contains(&c->capture, &back, 1)))
+        trial_export(c, NULL, 0);
+}
+
+static void ptwrite(struct core *c)
+{
+    uint64_t value = random_next(&c->test->random) >> 1;
+    const struct expected plain[] = {{PACKET_PTW, value}, {PACKET_PTW, (uint32_t)value}};
+    const struct expected placed[] = {plain[0],
+                                      {PACKET_FUP, (uintptr_t)write_to_trace},
+                                      plain[1],
+                                      {PACKET_FUP, (uintptr_t)write_to_trace_32}};
+    struct trial trial = {.body = write_to_trace, .argument = value, .shows = SHOWS_NOTHING};
+
+    core_doing(c, "without PTWEn");
+    if (trial_stream(c, &trial))
+        core_judged(c, judge_absent(&c->capture, BIT(PACKET_PTW)));
+    core_doing(c, "with PTWEn");
+    trial.ctl = TRACE_KERNEL | RTIT_CTL_PTW_EN;
+    if (trial_stream(c, &trial))
+        core_judged(c, judge_contains(&c->capture, plain, ARRAY_SIZE(plain)));
+    core_doing(c, "with FUPonPTW");
+    trial.ctl |= RTIT_CTL_FUP_ON_PTW;
+    if (trial_stream(c, &trial) &&
+        core_judged(c, judge_contains(&c->capture, placed, ARRAY_SIZE(placed))))
+        trial_export(c, NULL, 0);
+}
+
+PT_TEST(known_path, 270, "pt.known-path", "each TNT and TIP matches the branch that was taken", 0);
+PT_TEST(no_ret_compression, 270, "pt.no-ret-compression", "with DisRETC, each return is a TIP", 0);
+PT_TEST(no_branches, 270, "pt.no-branches", "without BranchEn, no branch is traced", 0);
+PT_TEST(fault, 270, "pt.fault", "an exception gives FUP and TIP, and its IRET a TIP", 0);
+PT_TEST(nmi, 270, "pt.nmi", "an NMI gives FUP and TIP, and costs no branch", 0);
+PT_TEST(paging, 270, "pt.pip", "a write to CR3 gives a PIP", 0);
+PT_TEST(ptwrite, 270, "pt.ptwrite", "PTWRITE gives its operand, and with FUPonPTW its address",
+        HAS_PTWRITE);

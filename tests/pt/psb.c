@@ -1,0 +1,83 @@
+/*
+ * Hazard:   a decoder can only start at a PSB+, and a driver counts on PacketByteCnt to get one.
+ * Stimulus: long walks at each PSB frequency, and short ones that keep the byte count.
+ * Failure:  a PSB+ without its status, a wrong average distance, or a count that does not count.
+ */
+#include "kernel/cpu/x86.h"
+#include "tests/pt/trial.h"
+
+/* Larger periods would need more memory than a trial can capture. */
+enum { PERIODS_A_TRIAL = 8, HIGHEST_FREQUENCY = 5, COUNT_ATTEMPTS = 4 };
+
+static void walk_for_bytes(const uint8_t *steps, size_t count, uint64_t bytes)
+{
+    for (uint64_t done = 0; done <= bytes; done += count * LEAST_BYTES_A_STEP)
+        walk(steps, count, 0);
+}
+
+/* STOP makes the trace as long as the region, however many bytes the CPU spends on a step. */
+static bool fill(struct core *c, uint64_t ctl, uint64_t size)
+{
+    struct ring ring;
+
+    guarded_free_all(&c->memory);
+    if (!ring_topa(c, &ring, &(struct topa_layout){.sizes = {size}}))
+        return false;
+    *ring_entry(&ring, 0) |= TOPA_STOP;
+    return trial_stream(c, &(struct trial){.ring = &ring,
+                                           .ctl = ctl,
+                                           .body = walk_for_bytes,
+                                           .argument = 2 * size,
+                                           .steps = 2 * SHORT_WALK,
+                                           .stop_at = size});
+}
+
+static void contents(struct core *c)
+{
+    if (fill(c, TRACE_KERNEL, 32 * KIB))
+        core_judged(c, judge_psb_contents(&c->capture, align_down(read_cr3(), PAGE_SIZE)));
+}
+
+static void frequency(struct core *c)
+{
+    if (!(c->psb_frequencies & (BIT(HIGHEST_FREQUENCY + 1) - 1)))
+        core_skip(c, "the CPU has no PSB period of 64 KiB or less");
+    for (unsigned n = 0; n <= HIGHEST_FREQUENCY && !c->ended; n++) {
+        uint64_t period = 2 * KIB << n;
+
+        core_doing(c, "PSBFreq %u", n);
+        if (c->psb_frequencies & BIT(n) &&
+            fill(c, TRACE_KERNEL | RTIT_CTL_PSB_FREQ(n), PERIODS_A_TRIAL * period))
+            core_judged(c, judge_psb_period(&c->capture, period));
+    }
+}
+
+static uint64_t byte_count_of(uint64_t status)
+{
+    return (status & RTIT_STATUS_BYTE_COUNT) >> 32;
+}
+
+/* The CPU may change the count at any time, and need not count padding, so one good try is enough.
+ */
+static void byte_count(struct core *c)
+{
+    struct trial trial = {.steps = SHORT_WALK / 3};
+    uint64_t counted = 0;
+
+    for (int attempt = 0; attempt < COUNT_ATTEMPTS; attempt++) {
+        if (!trial_stream(c, &trial))
+            return;
+        counted = byte_count_of(trial.status);
+        if (counted >= trial.steps * LEAST_BYTES_A_STEP / 2 && counted <= 2 * c->capture.size)
+            return;
+    }
+    core_fail(c, "PacketByteCnt went from 0 to %lu in %zu bytes of trace", counted,
+              c->capture.size);
+}
+
+PT_TEST(contents, 275, "pt.psb-contents", "a periodic PSB+ holds FUP, MODE.Exec, PIP and CBR",
+        HAS_TOPA);
+PT_TEST(frequency, 275, "pt.psb-frequency", "PSBs come as often as PSBFreq says",
+        HAS_TOPA | HAS_PSB_AND_CYC);
+PT_TEST(byte_count, 275, "pt.byte-count", "PacketByteCnt counts the bytes written",
+        HAS_PSB_AND_CYC);

@@ -1,0 +1,100 @@
+/*
+ * Hazard:   STOP and INT are all that keeps a trace from overwriting data that is not yet read.
+ * Stimulus: fill a region that has them, and walk on well past its end.
+ * Failure:  output after a STOP, a wrong place or status, or a PMI that is missing or far too
+ * early. The PMI may skid by any number of bytes, and comes early on a CPU with single-entry
+ * tables.
+ */
+#include "tests/pt/trial.h"
+
+#define MARKED_REGION (64 * KIB)
+
+/* The trace starts this far from the region's end, and its walk gives several times as much. */
+enum { RUN_UP = 1024, STEPS = 1500 };
+
+/* The first region gets `markers`. Where the CPU allows it, a second one follows. */
+static bool marked_ring(struct core *c, struct ring *ring, uint64_t markers)
+{
+    uint64_t second = c->features & HAS_MANY_ENTRIES ? ROOMY_RING : 0;
+
+    if (markers & TOPA_INT && !c->has_global_status)
+        return core_skip(c, "the CPU has no IA32_PERF_GLOBAL_STATUS");
+    if (!ring_topa(c, ring, &(struct topa_layout){.sizes = {MARKED_REGION, second}}))
+        return false;
+    *ring_entry(ring, 0) |= markers;
+    return true;
+}
+
+static bool fill_region(struct core *c, const struct ring *ring)
+{
+    uint64_t markers = *ring_entry(ring, 0);
+
+    return trial_walk(c, &(struct trial){.ring = ring,
+                                         .from = MARKED_REGION - RUN_UP,
+                                         .steps = STEPS,
+                                         .stop_at = markers & TOPA_STOP ? MARKED_REGION : 0,
+                                         .interrupted = markers & TOPA_INT});
+}
+
+static void stop(struct core *c)
+{
+    struct ring ring;
+
+    if (marked_ring(c, &ring, TOPA_STOP) && fill_region(c, &ring))
+        trial_export(c, NULL, 0);
+}
+
+/* A STOP has no effect until its region is full, and none once software has moved on. */
+static void restart(struct core *c)
+{
+    struct ring ring;
+
+    if (!marked_ring(c, &ring, TOPA_STOP))
+        return;
+    core_doing(c, "before the stop");
+    trial_walk(c, &(struct trial){.ring = &ring});
+    core_doing(c, "at the stop");
+    fill_region(c, &ring);
+    core_doing(c, "after the stop");
+    trial_walk(c, &(struct trial){.ring = &ring, .from = MARKED_REGION % ring.size});
+}
+
+static bool pmi_came(struct core *c)
+{
+    if (!c->seen.pmis)
+        return core_fail(c,
+                         "the region with INT filled, but no PMI came; bit 55 of "
+                         "IA32_PERF_GLOBAL_STATUS is %d",
+                         !!(msr_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_TOPA_PMI));
+    return !c->seen.stuck || core_fail(c, "bit 55 of IA32_PERF_GLOBAL_STATUS cannot be cleared");
+}
+
+static void interrupt(struct core *c)
+{
+    struct ring ring;
+
+    if (!marked_ring(c, &ring, TOPA_INT) || !trial_walk(c, &(struct trial){.ring = &ring}))
+        return;
+    /* The second shows that the handler's acknowledgement was enough. */
+    for (int pmi = 1; pmi <= 2; pmi++) {
+        core_doing(c, "PMI %d", pmi);
+        if (!fill_region(c, &ring) || !pmi_came(c))
+            return;
+    }
+}
+
+static void interrupt_and_stop(struct core *c)
+{
+    struct ring ring;
+
+    if (marked_ring(c, &ring, TOPA_INT | TOPA_STOP) && fill_region(c, &ring) && pmi_came(c) &&
+        c->features & HAS_MANY_ENTRIES && !(c->seen.status & RTIT_STATUS_STOPPED))
+        core_fail(c, "the PMI came before the stop: its handler read STATUS=%#lx", c->seen.status);
+}
+
+PT_TEST(stop, 255, "pt.topa-stop", "STOP ends the output at the region's last byte", HAS_TOPA);
+PT_TEST(restart, 255, "pt.topa-restart", "after a STOP, the trace can go on in the next region",
+        HAS_TOPA);
+PT_TEST(interrupt, 255, "pt.topa-int", "INT raises a PMI, and the trace goes on", HAS_TOPA);
+PT_TEST(interrupt_and_stop, 255, "pt.topa-int-stop", "with INT and STOP, the PMI finds Stopped set",
+        HAS_TOPA);
