@@ -3,9 +3,22 @@
 
 %include "boot/long_mode.inc"
 
+POST_PORT       equ 0x80
+
+; The code, if the byte at the given place is set. The codes are listed in docs/firmware.md.
+%macro POST 2
+        cmp     byte %2, 0
+        je      %%quiet
+        mov     al, %1
+        out     POST_PORT, al
+%%quiet:
+%endmacro
+
 bits 16
 start:  jmp     short real_mode
-        times   4 db 0
+post_codes:                     ; set by drivers/firmware/post.c, for a wake only
+        db      0
+        times   3 db 0
 
 gdt_pointer:                    ; struct trampoline_header
         dw      BOOT_GDT_SIZE - 1
@@ -19,6 +32,7 @@ page_tables:
 entry:  dq      0
 
 real_mode:
+        POST    0x30, [cs:post_codes]
         cli
         cld
         xor     ebx, ebx
@@ -32,12 +46,14 @@ real_mode:
 bits 32
 protected_mode:
         LOAD_DATA_SEGMENTS
+        POST    0x31, [ebx + post_codes]
         mov     eax, [ebx + page_tables]
         ENABLE_LONG_MODE
         jmp     far [ebx + to_long_mode]
 
 bits 64
 long_mode:
+        POST    0x32, [rel post_codes]
         jmp     [rel entry]
 
         align   8

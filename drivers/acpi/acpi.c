@@ -1,47 +1,47 @@
 #include "drivers/acpi/acpi.h"
 
+#include "drivers/acpi/alarm.h"
+#include "drivers/acpi/aml.h"
 #include "drivers/acpi/events.h"
 #include "drivers/acpi/power.h"
-#include "drivers/acpi/tables.h"
-#include "drivers/clock/rtc.h"
+#include "drivers/acpi/regions.h"
 #include "kernel/log/log.h"
+#include "kernel/options/firmware.h"
 
-static acpi_status access_cmos(u32 function, acpi_physical_address address, u32 bits, u64 *value,
-                               void *handler_context, void *region_context)
+enum { PIC_MODE_APIC = 1 };
+
+/* Vendors test the path that the newest Windows takes. ACPICA knows the older ones, not "Linux". */
+static void answer_as_windows(void)
 {
-    uint8_t *bytes = (uint8_t *)value;
-
-    (void)handler_context;
-    (void)region_context;
-    if (bits % 8 || bits > 64 || address + bits / 8 > UINT8_MAX + 1)
-        return AE_BAD_PARAMETER;
-    for (unsigned i = 0; i < bits / 8; i++)
-        if ((function & ACPI_IO_MASK) == ACPI_READ)
-            bytes[i] = cmos_read(address + i);
-        else
-            cmos_write(address + i, bytes[i]);
-    return AE_OK;
+    acpi_install_interface("Windows 2022");
+    acpi_update_interfaces(ACPI_ENABLE_ALL_FEATURE_STRINGS);
 }
 
-static bool succeeded(const char *what, acpi_status status)
+static bool start_interpreter(void)
 {
-    if (ACPI_FAILURE(status))
-        log_finding("ACPI: %s failed with %s", what, acpi_format_exception(status));
-    return ACPI_SUCCESS(status);
+    answer_as_windows();
+    acpi_regions_init_early();
+    log_step("loading firmware's AML");
+    if (!acpi_succeeded("loading the AML", acpi_load_tables()))
+        return false;
+    log_step("entering ACPI mode");
+    return acpi_succeeded("entering ACPI mode", acpi_enable_subsystem(ACPI_FULL_INITIALIZATION));
 }
 
 void acpi_init(void)
 {
-    if (!acpi_tables_usable() || !succeeded("loading the AML", acpi_load_tables()))
+    if (!acpi_tables_usable() || !start_interpreter())
         return;
-    succeeded("adding the CMOS handler",
-              acpi_install_address_space_handler(ACPI_ROOT_OBJECT, ACPI_ADR_SPACE_CMOS, access_cmos,
-                                                 NULL, NULL));
-    if (!succeeded("entering ACPI mode", acpi_enable_subsystem(ACPI_FULL_INITIALIZATION)))
-        return;
-    succeeded("initializing devices", acpi_initialize_objects(ACPI_FULL_INITIALIZATION));
-    if (!acpi_gbl_reduced_hardware)
-        succeeded("enabling GPEs", acpi_update_all_gpes());
+    log_step("running firmware's _INI methods");
+    acpi_succeeded("initializing devices", acpi_initialize_objects(ACPI_FULL_INITIALIZATION));
+    log_step("running firmware's _REG methods; disable=ec would leave the controller alone");
+    acpi_regions_init();
+    aml_call(NULL, "\\_PIC", AML_ARGUMENTS(PIC_MODE_APIC), NULL);
+    acpi_alarm_init();
+    if (!acpi_gbl_reduced_hardware && feature_on(FEATURE_GPE)) {
+        log_step("enabling firmware's events; disable=gpe would leave them off");
+        acpi_succeeded("enabling GPEs", acpi_update_all_gpes());
+    }
     acpi_run_events();
     acpi_sleep_init();
     acpi_power_off_init();

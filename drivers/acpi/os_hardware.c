@@ -7,9 +7,22 @@
 /* Each GiB that is mapped in small pages costs 2 MiB of page tables. */
 #define LARGEST_MAPPING (64 * MIB)
 
+#define LEAF_ADDRESS_SIZES 0x80000008
+enum { DEFAULT_ADDRESS_BITS = 36 };
+
+/* AML makes addresses of whatever an absent device reads as. One past this would be a #PF. */
+static phys_t physical_limit(void)
+{
+    static unsigned bits;
+
+    if (!bits)
+        bits = MAX(cpuid(LEAF_ADDRESS_SIZES, 0).eax & 0x3f, (unsigned)DEFAULT_ADDRESS_BITS);
+    return MIN(BIT(bits), DIRECT_MAP_SIZE);
+}
+
 void *acpi_os_map_memory(acpi_physical_address address, acpi_size size)
 {
-    if (size > LARGEST_MAPPING || address >= DIRECT_MAP_SIZE - size)
+    if (size > LARGEST_MAPPING || address > physical_limit() - size)
         return NULL;
     return map_device(address, size, UNCACHED);
 }

@@ -52,9 +52,16 @@ void acpi_os_free(void *memory)
     heap_free(memory);
 }
 
+/* What ends AML's endless loops. The kernel's clock stands still in the last steps of a sleep. */
 u64 acpi_os_get_timer(void)
 {
-    return clock_now_ns() / 100;
+    static uint64_t ticks, last_tsc;
+    uint64_t tsc = read_tsc();
+
+    if (tsc > last_tsc) /* else it has restarted */
+        ticks += tsc - last_tsc;
+    last_tsc = tsc;
+    return clock_ticks_to_ns(ticks) / 100;
 }
 
 void acpi_os_stall(u32 microseconds)

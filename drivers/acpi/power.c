@@ -1,18 +1,13 @@
 #include "drivers/acpi/power.h"
 
-#include "kernel/log/log.h"
+#include "drivers/acpi/aml.h"
 #include "kernel/time/clock.h"
 
 static acpi_status (*pending_last_step)(void);
 
 void acpi_announce_state(uint8_t state)
 {
-    union acpi_object argument = {.integer = {.type = ACPI_TYPE_INTEGER, .value = state}};
-    acpi_status status =
-        acpi_evaluate_object(NULL, "\\_TTS", &(struct acpi_object_list){1, &argument}, NULL);
-
-    if (ACPI_FAILURE(status) && status != AE_NOT_FOUND)
-        log_finding("\\_TTS(%u) failed with %s", state, acpi_format_exception(status));
+    aml_call(NULL, "\\_TTS", AML_ARGUMENTS(state), NULL);
 }
 
 /* ACPICA calls this in place of its last write. Any failure makes it return that status. */

@@ -34,11 +34,23 @@ bool acpi_tables_usable(void)
     return usable;
 }
 
-const void *acpi_find_table(const char *signature)
+const void *acpi_find_whole_table(const char *signature, unsigned index, size_t size)
 {
     struct acpi_table_header *table;
 
-    return usable && ACPI_SUCCESS(acpi_get_table((char *)signature, 1, &table)) ? table : NULL;
+    if (!usable || ACPI_FAILURE(acpi_get_table((char *)signature, index + 1, &table)))
+        return NULL;
+    if (table->length < size) {
+        log_finding("the %s table is ignored: it has %u bytes, and needs %zu", signature,
+                    table->length, size);
+        return NULL;
+    }
+    return table;
+}
+
+const void *acpi_find_table(const char *signature)
+{
+    return acpi_find_whole_table(signature, 0, sizeof(struct acpi_table_header));
 }
 
 void acpi_for_each_madt_entry(enum acpi_madt_type type,

@@ -12,6 +12,9 @@ bool acpi_tables_usable(void);
 /* The first table with this signature, or NULL. */
 const void *acpi_find_table(const char *signature);
 
+/* The table with this signature and index, from 0. One shorter than `size` is only a finding. */
+const void *acpi_find_whole_table(const char *signature, unsigned index, size_t size);
+
 void acpi_for_each_madt_entry(enum acpi_madt_type type,
                               void (*visit)(const struct acpi_subtable_header *, void *context),
                               void *context);

@@ -6,7 +6,9 @@
 enum { PORT_INDEX = 0x70, PORT_DATA = 0x71, BANK_SIZE = 128 };
 enum { SECONDS, SECONDS_ALARM, MINUTES, MINUTES_ALARM, HOURS, HOURS_ALARM };
 enum { REGISTER_A = 0x0a, REGISTER_B, REGISTER_C };
-enum { A_UPDATING = 0x80, B_ALARM_INTERRUPT = 0x20, B_ALL_INTERRUPTS = 0x70, DAY_BITS = 0x3f };
+enum { A_UPDATING = 0x80, A_DIVIDER = 0x60, A_DIVIDER_RUNNING = 0x20 };
+enum { B_HALTED = 0x80, B_ALARM_INTERRUPT = 0x20, B_ALL_INTERRUPTS = 0x70, C_ALARM = 0x20 };
+enum { DATE_BITS = 0x3f };
 
 /* An update takes about 2 ms. */
 #define RTC_TIMEOUT (100 * MILLISECOND)
@@ -61,6 +63,12 @@ bool rtc_read(uint32_t *time_of_day)
     return poll_until(try_read(time_of_day), RTC_TIMEOUT);
 }
 
+bool rtc_is_running(void)
+{
+    return (cmos_read(REGISTER_A) & A_DIVIDER) == A_DIVIDER_RUNNING &&
+           !(cmos_read(REGISTER_B) & B_HALTED);
+}
+
 /* Some chipsets drop a write to the alarm during an update, so each is read back. */
 static bool write_checked(uint8_t index, uint8_t value)
 {
@@ -68,12 +76,30 @@ static bool write_checked(uint8_t index, uint8_t value)
     return cmos_read(index) == value;
 }
 
-static bool try_write_alarm(struct rtc_bytes alarm, uint8_t day_index)
+/*
+ * 0 matches any date; one left by another system would block the wake. The day usually shares
+ * register D, whose top bit reads as 1 and is to be written as 0.
+ */
+static bool clear_date(uint8_t index)
 {
-    /* Day 0 is any day. A day left by another system would block the wake. */
+    if (index <= REGISTER_C) /* none, or a place that belongs to the clock */
+        return true;
+    cmos_write(index, 0);
+    return !(cmos_read(index) & DATE_BITS);
+}
+
+static bool try_write_alarm(struct rtc_bytes alarm, struct rtc_date_alarm date)
+{
     return !updating() && write_checked(SECONDS_ALARM, alarm.second) &&
            write_checked(MINUTES_ALARM, alarm.minute) && write_checked(HOURS_ALARM, alarm.hour) &&
-           (!day_index || write_checked(day_index, cmos_read(day_index) & ~DAY_BITS));
+           clear_date(date.day_index) && clear_date(date.month_index) && !updating();
+}
+
+bool rtc_alarm_rang(void)
+{
+    uint8_t flags = cmos_read(REGISTER_C);
+
+    return flags != UINT8_MAX && flags & C_ALARM;
 }
 
 void rtc_disarm_alarm(void)
@@ -82,12 +108,12 @@ void rtc_disarm_alarm(void)
     cmos_read(REGISTER_C); /* clears the flags */
 }
 
-bool rtc_arm_alarm(uint32_t time_of_day, uint8_t day_alarm_index)
+bool rtc_arm_alarm(uint32_t time_of_day, struct rtc_date_alarm date)
 {
     struct rtc_bytes alarm = rtc_encode(time_of_day, cmos_read(REGISTER_B));
 
     rtc_disarm_alarm();
-    if (!poll_until(try_write_alarm(alarm, day_alarm_index), RTC_TIMEOUT))
+    if (!poll_until(try_write_alarm(alarm, date), RTC_TIMEOUT))
         return false;
     cmos_read(REGISTER_C);
     cmos_write(REGISTER_B, cmos_read(REGISTER_B) | B_ALARM_INTERRUPT);

@@ -9,6 +9,17 @@ void cmos_write(uint8_t index, uint8_t value);
 /* False if no RTC answers with a time. */
 bool rtc_read(uint32_t *time_of_day);
 
-/* `day_alarm_index` is the FADT's, or 0. False if the alarm does not hold what was written. */
-bool rtc_arm_alarm(uint32_t time_of_day, uint8_t day_alarm_index);
+/* False if it has been halted, so that its alarm would never ring. */
+bool rtc_is_running(void);
+
+/* Where the FADT says that the alarm's day and month are in CMOS; 0 if there is none. */
+struct rtc_date_alarm {
+    uint8_t day_index, month_index;
+};
+
+/* For that time on any date. False if the alarm does not hold what was written. */
+bool rtc_arm_alarm(uint32_t time_of_day, struct rtc_date_alarm date);
 void rtc_disarm_alarm(void);
+
+/* Since it was armed. Asking clears the flag. */
+bool rtc_alarm_rang(void);

@@ -4,7 +4,6 @@
 #include "drivers/acpi/tables.h"
 #include "kernel/cpu/io.h"
 #include "kernel/lib/spinlock.h"
-#include "kernel/mm/paging.h"
 
 enum { PORT_ADDRESS = 0xcf8, PORT_DATA = 0xcfc, LEGACY_SIZE = 256 };
 #define ADDRESS_ENABLE BIT(31)
@@ -27,28 +26,36 @@ static uint16_t select_legacy(struct pci_address address, unsigned offset)
     return PORT_DATA + offset % 4;
 }
 
-static void *map_extended(struct pci_address address, unsigned offset)
+static const struct acpi_mcfg_allocation *find_window(struct pci_address address)
 {
-    const struct acpi_table_mcfg *mcfg = acpi_find_table(ACPI_SIG_MCFG);
+    const struct acpi_table_mcfg *mcfg;
 
-    if (!mcfg || offset >= PAGE_SIZE)
-        return NULL;
+    for (unsigned i = 0; (mcfg = acpi_find_whole_table(ACPI_SIG_MCFG, i, sizeof(*mcfg))); i++) {
+        const char *end = (const char *)mcfg + mcfg->header.length;
 
-    const char *end = (const char *)mcfg + mcfg->header.length;
-
-    for (const struct acpi_mcfg_allocation *window = (const void *)(mcfg + 1);
-         (const char *)(window + 1) <= end; window++)
-        if (window->pci_segment == address.segment && window->start_bus_number <= address.bus &&
-            address.bus <= window->end_bus_number)
-            return map_device(window->address + function_number(address) * PAGE_SIZE + offset,
-                              sizeof(uint8_t), UNCACHED);
+        for (const struct acpi_mcfg_allocation *window = (const void *)(mcfg + 1);
+             (const char *)(window + 1) <= end; window++)
+            if (window->pci_segment == address.segment && window->start_bus_number <= address.bus &&
+                address.bus <= window->end_bus_number)
+                return window;
+    }
     return NULL;
+}
+
+static void *map_extended(struct pci_address address, unsigned offset, unsigned size)
+{
+    const struct acpi_mcfg_allocation *window = offset < PAGE_SIZE ? find_window(address) : NULL;
+
+    if (!window || !window->address)
+        return NULL;
+    return acpi_os_map_memory(window->address + function_number(address) * PAGE_SIZE + offset,
+                              size);
 }
 
 uint32_t pci_read(struct pci_address address, unsigned offset, unsigned size)
 {
     if (!is_legacy(address, offset)) {
-        void *mapped = map_extended(address, offset);
+        void *mapped = map_extended(address, offset, size);
 
         return mapped ? mmio_read(mapped, size) : UINT32_MAX >> (32 - 8 * size);
     }
@@ -62,7 +69,7 @@ uint32_t pci_read(struct pci_address address, unsigned offset, unsigned size)
 void pci_write(struct pci_address address, unsigned offset, unsigned size, uint32_t value)
 {
     if (!is_legacy(address, offset)) {
-        void *mapped = map_extended(address, offset);
+        void *mapped = map_extended(address, offset, size);
 
         if (mapped)
             mmio_write(mapped, size, value);

@@ -1,4 +1,4 @@
-#include "drivers/acpi/tables.h"
+#include "drivers/acpi/processors.h"
 #include "drivers/clock/calibrate.h"
 #include "drivers/irq/external.h"
 #include "drivers/irq/lapic.h"
@@ -24,9 +24,10 @@ void start_interrupts(void)
     irq_enable();
 }
 
-/* Firmware lists a CPU twice if it has both kinds of entry. */
-static void add_cpu(uint32_t apic_id, unsigned *left_out)
+static void add_cpu(uint32_t apic_id, void *context)
 {
+    unsigned *left_out = context;
+
     for_each_cpu (index)
         if (cpu_apic_id(index) == apic_id)
             return;
@@ -38,24 +39,6 @@ static void add_cpu(uint32_t apic_id, unsigned *left_out)
         log_note("cpus: no memory for the CPU with APIC ID %#x, which stays off", apic_id);
 }
 
-static void add_xapic_cpu(const struct acpi_subtable_header *header, void *left_out)
-{
-    const struct acpi_madt_local_apic *entry = (const void *)header;
-
-    if (header->length >= sizeof(*entry) && entry->lapic_flags & ACPI_MADT_ENABLED &&
-        entry->id != UINT8_MAX)
-        add_cpu(entry->id, left_out);
-}
-
-static void add_x2apic_cpu(const struct acpi_subtable_header *header, void *left_out)
-{
-    const struct acpi_madt_local_x2apic *entry = (const void *)header;
-
-    if (header->length >= sizeof(*entry) && entry->lapic_flags & ACPI_MADT_ENABLED &&
-        entry->local_apic_id != UINT32_MAX)
-        add_cpu(entry->local_apic_id, left_out);
-}
-
 void start_other_cpus(void)
 {
     unsigned left_out = 0;
@@ -64,8 +47,7 @@ void start_other_cpus(void)
         log_finding("no page below 1 MiB is free, so only the boot CPU can run");
         return;
     }
-    acpi_for_each_madt_entry(ACPI_MADT_TYPE_LOCAL_APIC, add_xapic_cpu, &left_out);
-    acpi_for_each_madt_entry(ACPI_MADT_TYPE_LOCAL_X2APIC, add_x2apic_cpu, &left_out);
+    acpi_for_each_processor(add_cpu, &left_out);
     if (cpu_count() > 1)
         log_step("starting the other CPUs; cpus=1 would leave them alone");
     for_each_cpu (index)

@@ -1,11 +1,19 @@
 #include "drivers/acpi/acpi.h"
 #include "drivers/acpi/tables.h"
+#include "drivers/firmware/post.h"
 #include "drivers/firmware/smbios.h"
+#include "drivers/firmware/wake_audit.h"
+#include "drivers/pci/dma.h"
+#include "drivers/tpm/tpm.h"
+#include "drivers/watchdog/hardware.h"
 #include "kernel/log/log.h"
+#include "kernel/options/firmware.h"
 #include "kernel/start/start.h"
 
 void start_firmware_tables(const struct boot_info *boot)
 {
+    if (feature_on(FEATURE_POST))
+        post_codes_init();
     log_step("reading firmware's tables");
     smbios_init(boot->efi_system_table);
     acpi_tables_init(boot->rsdp);
@@ -13,6 +21,11 @@ void start_firmware_tables(const struct boot_info *boot)
 
 void start_platform(void)
 {
-    log_step("starting ACPI");
+    hardware_watchdog_init();
     acpi_init();
+    if (feature_on(FEATURE_DMA_STOP))
+        pci_stop_dma();
+    if (feature_on(FEATURE_TPM))
+        tpm_init();
+    wake_audit_init();
 }

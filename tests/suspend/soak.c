@@ -3,6 +3,7 @@
  * Stimulus: many cycles, each with a seeded mode, buffer, offset, set of CPUs and time awake.
  * Failure:  as in modes.c. The soak stops at the first, and the log says how to replay that cycle.
  */
+#include "drivers/acpi/wake.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/heap.h"
@@ -96,7 +97,7 @@ static void run_cycle(struct soak *soak, uint64_t number)
         run_quiet(soak, number);
     else
         run_traced(soak, number, plan.position);
-    soak->asleep_s += options.sleep;
+    soak->asleep_s += last_wake().timed ? last_wake().seconds : options.sleep;
     soak->done++;
 }
 

@@ -1,5 +1,7 @@
 #include "tests/suspend/timing.h"
 
+#include "drivers/acpi/wake.h"
+#include "drivers/firmware/wake_audit.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/power/phase.h"
@@ -99,8 +101,14 @@ void timing_log(const struct test *t, uint64_t number, const char *mode, unsigne
         }
     log_callbacks(number);
 
-    log_note("cycle: n=%lu mode=%s cpus=%u tracers=%u suspend_us=%lu "
-             "resume_us=%lu verdict=%s",
-             number, mode, cpu_online_count(), tracers,
-             microseconds(down), microseconds(up), verdicts[t->verdict]);
+    struct wake wake = last_wake();
+    struct text asleep = TEXT(32);
+
+    if (wake.timed)
+        text_add(&asleep, " asleep_s=%u", wake.seconds);
+    log_note("cycle: n=%lu mode=%s cpus=%u tracers=%u%s wake=%s registers_changed=%u "
+             "suspend_us=%lu resume_us=%lu verdict=%s",
+             number, mode, cpu_online_count(), tracers, asleep.data, wake_source_name(wake.source),
+             last_wake_audit().registers_changed, microseconds(down), microseconds(up),
+             verdicts[t->verdict]);
 }

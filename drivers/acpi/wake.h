@@ -1,0 +1,31 @@
+/* What ended the latest sleep, and when. */
+#pragma once
+
+#include "kernel/lib/base.h"
+
+enum wake_source { WAKE_UNKNOWN, WAKE_RTC, WAKE_TAD, WAKE_POWER_BUTTON, WAKE_OTHER };
+
+struct wake {
+    enum wake_source source;
+    bool timed;       /* false if the RTC gave no time, before or after */
+    unsigned seconds; /* by the RTC, from arming the alarm to the first driver after the wake */
+};
+
+/* Complete once the sleep has returned; all zeros after a sleep that failed. */
+struct wake last_wake(void);
+
+/* "rtc", "tad", "power-button", "other" or "unknown". */
+const char *wake_source_name(enum wake_source source);
+
+/* Firmware takes a few seconds to resume, and the RTC counts whole ones. */
+enum { LATE_WAKE_S = 10 };
+
+struct wake_evidence {
+    unsigned alarm_seconds;
+    uint16_t pm1_status;
+    bool rtc_rang; /* the RTC's own flag, which outlives firmware's clearing of PM1 */
+    bool tad_woke;
+};
+
+/* `wake` has its time, and needs a source. */
+enum wake_source wake_source_of(struct wake wake, struct wake_evidence evidence);

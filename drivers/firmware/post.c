@@ -1,0 +1,27 @@
+#include "drivers/firmware/post.h"
+
+#include "kernel/cpu/x86.h"
+#include "kernel/mm/layout.h"
+#include "kernel/power/phase.h"
+#include "kernel/power/trampoline.h"
+
+enum { POST_PORT = 0x80 };
+
+/* Of `post_codes` in boot/trampoline.asm. It is clear in each fresh copy, so other CPUs are mute.
+ */
+enum { TRAMPOLINE_POST_OFFSET = 2 };
+
+static void at_phase(enum phase phase)
+{
+    outb(POST_PORT, phase);
+    if (phase == PHASE_SYSCORE_SUSPEND)
+        *(uint8_t *)phys_to_virt(trampoline_address() + TRAMPOLINE_POST_OFFSET) = true;
+}
+
+void post_codes_init(void)
+{
+    static struct phase_observer observer = {.entered = at_phase};
+
+    at_phase(PHASE_BOOT);
+    phase_observe(&observer);
+}
