@@ -77,8 +77,11 @@ static void print_packet(FILE *out, const struct pt_packet *packet)
     case ppt_stop:
         fputs("stop\n", out);
         break;
+    case ppt_ovf:
+        fputs("ovf\n", out);
+        break;
     case ppt_cbr:
-        fputs("cbr\n", out);
+        fputs(packet->payload.cbr.ratio ? "cbr\n" : "cbr 0\n", out);
         break;
     case ppt_tnt_8:
     case ppt_tnt_64:

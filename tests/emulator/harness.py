@@ -58,11 +58,12 @@ def disassembly() -> dict[int, str]:
             for address, text in re.findall(r"^ +([0-9a-f]+):\t(.*)$", listing, re.MULTILINE)}
 
 
-def qemu_command(profile: str, scenario: str, arguments: dict[str, int]) -> list[str | Path]:
+def qemu_command(profile: str, scenario: str, arguments: dict[str, int],
+                 threads: str = "multi") -> list[str | Path]:
     """Boots the guest, without the plugin."""
     words = [scenario, *(f"{name}={value:x}" for name, value in arguments.items())]
     return [QEMU, "-nodefaults", "-no-user-config", "-display", "none", "-machine", "pc",
-            "-accel", "tcg,thread=multi", "-cpu", catalog("qemu-cpu", profile), "-m", MEMORY,
+            "-accel", f"tcg,thread={threads}", "-cpu", catalog("qemu-cpu", profile), "-m", MEMORY,
             "-debugcon", "stdio", "-device", "isa-debug-exit,iobase=0xf4",
             "-kernel", PARTS / "guest.bin", "-append", " ".join(words)]
 

@@ -185,6 +185,7 @@ int main(int argc, char **argv)
     struct file trace = map(argv[2]);
     struct pt_config config = decode_config(trace.bytes, trace.size);
 
+    config.errata.bdm70 = 1;
     if (packets) {
         check(decode_packets(&config, stdout));
         return 0;

@@ -49,8 +49,13 @@ static void count_pmi(const struct ptemu_cpu *pt)
 
 void rig_start(const char *options)
 {
-    static const struct ptemu_host host = {read_memory, write_memory, read_tsc,
-                                           read_place,  NULL,         count_pmi};
+    static const struct ptemu_host host = {
+        .read = read_memory,
+        .write = write_memory,
+        .tsc = read_tsc,
+        .place = read_place,
+        .pmi = count_pmi,
+    };
     char *text = strdup(options), *words[MAX_OPTIONS];
     int count = 0;
 

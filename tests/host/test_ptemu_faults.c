@@ -114,6 +114,79 @@ static void drop_packets_loses_one_in_seven(void **state)
     assert_int_equal(count_in(rig_packets(), "tip "), 60);
 }
 
+static void silent_error_writes_nothing_and_says_nothing(void **state)
+{
+    (void)state;
+    rig_start("fault=silent-error");
+    RIG_USE_TABLE(LOOP);
+    rig_write(CTL, KERNEL | TOPA);
+    assert_int_equal(rig_read(STATUS) | rig.bytes_written, 0);
+}
+
+static void stuck_bits(void **state)
+{
+    (void)state;
+    rig_start("fault=stuck-bits");
+    rig_write(STATUS, ERROR | STOPPED);
+    rig_write(ADDR + 1, UINT32_MAX);
+    rig_write(CTL, KERNEL | 0x800);
+    assert_int_equal(rig_read(ADDR + 1), INT32_MAX);
+    assert_int_equal(rig_read(CTL), KERNEL);
+    assert_int_equal(rig_read(STATUS) & 0xff, 0);
+    assert_int_equal(rig_read(MASK) & 0xff, 0x7e);
+}
+
+static void wrong_payloads(void **state)
+{
+    (void)state;
+    rig_start("fault=bad-timing fault=wrong-ip");
+    rig_use_range(A, PAGE);
+    rig_write(CTL, KERNEL | MTC);
+    rig.tsc += 1000;
+    rig_jump(2);
+    rig_write(CTL, 0);
+    assert_string_equal(rig_packets(), "psb|tsc 10000000000|cbr 0|pip 8000|psbend|mode 64|"
+                                       "pge 00100001|tip 0000|fup 0001|pgd|");
+}
+
+static void lost_psb(void **state)
+{
+    (void)state;
+    rig_start("fault=lost-psb");
+    trace_a_little();
+    rig_jump(JUMPS_PER_PAGE - 100);
+    assert_int_equal(count_in(rig_packets(), "psb|"), 1);
+    assert_int_equal(rig_read(STATUS), 7);
+}
+
+static void only_shared_msrs_reaches_another_cpu(void **state)
+{
+    (void)state;
+    for (int shared = 0; shared < 2; shared++) {
+        struct ptemu_cpu other = {0};
+
+        rig_start(shared ? "fault=shared-msrs" : "");
+        ptemu_machine_add_cpu(&rig.machine, &other, 1);
+        rig_write(BASE, A);
+        assert_int_equal(other.msr.output_base, shared ? A : 0);
+    }
+}
+
+static void late_flush_comes_at_the_second_read(void **state)
+{
+    (void)state;
+    rig_start("fault=late-flush");
+    trace_a_little();
+    rig_write(CTL, 0);
+
+    uint64_t offset = rig_read(MASK) >> 32;
+
+    assert_true(rig_is_blank(A + offset, 24));
+    assert_int_equal(rig_read(MASK) >> 32, offset + 24);
+    assert_int_equal(rig_read(MASK) >> 32, offset + 24);
+    assert_false(rig_is_blank(A + offset, 24));
+}
+
 static void keep_state_keeps_even_trace_en(void **state)
 {
     (void)state;
@@ -195,6 +268,12 @@ int main(void)
         cmocka_unit_test(overrun_and_ignore_stop),
         cmocka_unit_test(one_wild_write_a_wake_and_none_by_firmware),
         cmocka_unit_test(drop_packets_loses_one_in_seven),
+        cmocka_unit_test(silent_error_writes_nothing_and_says_nothing),
+        cmocka_unit_test(stuck_bits),
+        cmocka_unit_test(wrong_payloads),
+        cmocka_unit_test(lost_psb),
+        cmocka_unit_test(only_shared_msrs_reaches_another_cpu),
+        cmocka_unit_test(late_flush_comes_at_the_second_read),
         cmocka_unit_test(keep_state_keeps_even_trace_en),
         cmocka_unit_test(garbage_is_new_each_time_and_could_have_been_written),
         cmocka_unit_test(firmware_traces_for_ever_without_touching_ram),

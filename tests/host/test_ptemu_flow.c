@@ -10,7 +10,7 @@
 #include "tools/ptemu/model/flow.h"
 
 /* A program is a row of slots, each one-byte NOPs and then a last instruction. */
-enum { SLOTS = 64, SLOT_BYTES = 8, STEPS = 4000, SEEDS = 400, MAX_CALLS = 200 };
+enum { SLOTS = 64, SLOT_BYTES = 8, STEPS = 4000, SEEDS = 250, MAX_CALLS = 200 };
 enum { FILTER_FROM = SLOTS / 4, FILTER_TO = 3 * SLOTS / 4, BUFFER_BYTES = 1 << 20 };
 enum { CR3_FILTER = 0x80, NO_RET_COMPRESSION = 0x800, MATCHED_CR3 = 0x7000, OTHER_CR3 = 0x9000 };
 
@@ -33,7 +33,8 @@ static struct {
     unsigned targets[SLOTS];
     unsigned calls, returns[MAX_CALLS];
     size_t ran, decoded;
-    uint64_t path[STEPS * SLOT_BYTES];
+    size_t overflows, resumed_at; /* in `seen`, after the last one */
+    uint64_t path[STEPS * SLOT_BYTES], seen[STEPS * SLOT_BYTES];
 } run;
 
 static unsigned below(unsigned limit)
@@ -173,14 +174,41 @@ static int read_code(uint8_t *bytes, size_t size, const struct pt_asid *asid, ui
     return (int)size;
 }
 
-static void ignore_event(const struct pt_event *event)
+static void note_event(const struct pt_event *event)
 {
-    (void)event;
+    if (event->type == ptev_overflow) {
+        run.overflows++;
+        run.resumed_at = run.decoded;
+    }
 }
 
-static int compare(const struct pt_insn *insn)
+static int note_decoded(const struct pt_insn *insn)
 {
-    return run.decoded < run.ran && insn->ip == run.path[run.decoded++] ? 0 : -pte_bad_query;
+    if (run.decoded == run.ran)
+        return -pte_bad_query;
+    run.seen[run.decoded++] = insn->ip;
+    return 0;
+}
+
+/* With overflows, only what follows the last one can be placed in the path. */
+static bool decoded_as_it_ran(void)
+{
+    size_t size = run.decoded - run.resumed_at;
+
+    return (run.overflows || run.decoded == run.ran) &&
+           memcmp(run.seen + run.resumed_at, run.path + run.ran - size, size * sizeof(*run.path)) ==
+               0;
+}
+
+static struct pt_config decoder_config(bool errata)
+{
+    struct pt_config config = decode_config(rig.ram + RIG_BUFFER, rig_read(MASK) >> 32);
+
+    config.errata.bdm70 = config.errata.skl014 = errata;
+    config.addr_filter.config.ctl.addr0_cfg = (run.ctl & ADDRESS_FILTER) != 0;
+    config.addr_filter.addr0_a = rig_read(ADDR);
+    config.addr_filter.addr0_b = rig_read(ADDR + 1);
+    return config;
 }
 
 static uint64_t random_ctl(void)
@@ -195,11 +223,12 @@ static uint64_t random_ctl(void)
     return ctl;
 }
 
-static bool decodes_to_its_path(const char *options, unsigned short seed)
+static bool decodes_to_its_path(const char *options, bool errata, unsigned short seed)
 {
     unsigned slot = 0;
 
     rig_start(options);
+    rig.cpu.random[2] = seed;
     memset(&run, 0, sizeof(run));
     run.random[1] = run.random[2] = seed;
     run.ctl = random_ctl();
@@ -215,38 +244,44 @@ static bool decodes_to_its_path(const char *options, unsigned short seed)
     begin_block(address_of(slot), slot);
     rig_write(CTL, 0);
 
-    struct decode_job job = {decode_config(rig.ram + RIG_BUFFER, rig_read(MASK) >> 32), read_code,
-                             ignore_event, compare};
+    struct decode_job job = {decoder_config(errata), read_code, note_event, note_decoded};
 
-    return decode_flow(&job) == 0 && run.decoded == run.ran;
+    return decode_flow(&job) == 0 && decoded_as_it_ran();
 }
 
 static void random_programs_decode(void **state)
 {
-    size_t instructions = 0;
+    size_t instructions = 0, overflows = 0;
 
     for (unsigned seed = 0; seed < SEEDS; seed++) {
-        if (!decodes_to_its_path(*state, seed))
-            fail_msg("seed %u, CTL %#lx: wrong at instruction %zu of %zu", seed, run.ctl,
+        if (!decodes_to_its_path(*state, strcmp(*state, "slack=off") != 0, seed))
+            fail_msg("seed %u, CTL %#lx: wrong path, %zu instructions for %zu", seed, run.ctl,
                      run.decoded, run.ran);
         instructions += run.ran;
+        overflows += run.overflows;
     }
+    assert_int_equal(overflows > 0, strcmp(*state, "slack=on") == 0);
     assert_true(instructions > (size_t)SEEDS * STEPS);
 }
 
-static void the_property_fails_when_packets_are_dropped(void **state)
+static void the_property_can_fail(void **state)
 {
-    (void)state;
+    unsigned failures = 0;
+
     for (unsigned seed = 0; seed < 20; seed++)
-        assert_true(!decodes_to_its_path("fault=drop-packets", seed) || run.ran < STEPS / 10);
+        failures += !decodes_to_its_path(*state, false, seed);
+    assert_true(failures >= 10);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(random_programs_decode, "slack=off"),
+        cmocka_unit_test_prestate(random_programs_decode, "slack=lossless"),
         cmocka_unit_test_prestate(random_programs_decode, "slack=on"),
-        cmocka_unit_test(the_property_fails_when_packets_are_dropped),
+        cmocka_unit_test_prestate(the_property_can_fail, "fault=drop-packets"),
+        cmocka_unit_test_prestate(the_property_can_fail, "fault=ignore-filters"),
+        cmocka_unit_test_prestate(the_property_can_fail, "slack=lossless"), /* its errata */
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

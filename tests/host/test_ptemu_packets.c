@@ -122,6 +122,21 @@ static void the_cr3_filter_ignores_the_low_bits(void **state)
     assert_trace_ends("psb|cbr|psbend|pip 9000|mode 64|pge 00100002|pgd|");
 }
 
+static void skl014_drops_the_target_of_a_direct_jump(void **state)
+{
+    (void)state;
+    for (int affected = 0; affected < 2; affected++) {
+        start(affected ? "slack=on cpu=icelake" : "slack=on cpu=alderlake", 0);
+        rig_write(ADDR, RIG_CODE);
+        rig_write(ADDR + 1, RIG_CODE + 1);
+        rig_write(CTL, KERNEL | BIT(32));
+        rig_block(RIG_CODE, PTEMU_EXIT_JUMP);
+        rig_block(RIG_CODE + 2, PTEMU_EXIT_FALL);
+        rig_write(CTL, 0);
+        assert_non_null(strstr(rig_packets(), affected ? "|pgd|" : "|pgd 00"));
+    }
+}
+
 static void an_smi_pauses_the_trace(void **state)
 {
     (void)state;
@@ -198,6 +213,7 @@ int main(void)
         cmocka_unit_test(returns_are_compressed_64_deep),
         cmocka_unit_test(only_atoms_add_the_cs_base),
         cmocka_unit_test(the_cr3_filter_ignores_the_low_bits),
+        cmocka_unit_test(skl014_drops_the_target_of_a_direct_jump),
         cmocka_unit_test(an_smi_pauses_the_trace),
         cmocka_unit_test(mtcs_count_the_crystal_and_resynchronise_after_a_gap),
         cmocka_unit_test(cyc_counts_from_its_threshold),

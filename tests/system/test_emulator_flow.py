@@ -64,7 +64,7 @@ def test_comparison_fails_when_the_record_differs(tmp_path, change):
     assert done.returncode == 1 and "recorded" in done.stderr
 
 
-@pytest.mark.parametrize("slack", ["off", "on"])
+@pytest.mark.parametrize("slack", ["off", "lossless"])
 @pytest.mark.parametrize("profile", PROFILES)
 def test_two_cpus_at_once(tmp_path, profile, slack):
     run = run_flow(tmp_path, cpus=2, profile=profile, options=[f"slack={slack}"])

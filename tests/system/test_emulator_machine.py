@@ -47,6 +47,11 @@ def test_names_a_bad_setting(options, named):
     assert named in complaint(done)
 
 
+def test_refuses_icount():
+    done = execute(QEMU, "-nodefaults", "-display", "none", "-icount", "1", "-plugin", PLUGIN)
+    assert "-icount" in complaint(done)
+
+
 def test_tells_of_a_log_that_ran_out_of_space():
     done = execute(*harness.qemu_command("skylake", "packets", {}),
                    "-plugin", f"{PLUGIN},log=/dev/full")
@@ -72,6 +77,18 @@ def test_cpuid_on_two_cpus(tmp_path, profile, leaf, subleaf, register, mask, exp
     run = harness.run(tmp_path, "identify", {"leaf": leaf, "subleaf": subleaf}, profile=profile,
                       smp=2)
     assert [value & mask for value in run.reports[register]] == expected
+
+
+def test_cpus_that_take_turns_are_told_apart():
+    command = harness.qemu_command("alderlake", "identify", {"leaf": 0x14}, threads="single")
+    reports = harness.run_guest([*command, "-smp", "2", "-plugin", f"{PLUGIN},cpu=alderlake"])
+    assert reports["ecx"] == [7, 0x80000007]
+
+
+def test_bad_cpuid(tmp_path):
+    run = harness.run(tmp_path, "identify", {"leaf": 0x14, "subleaf": 1}, smp=2,
+                      options=["fault=bad-cpuid"])
+    assert run.reports["eax"] == [0x02490005] * 2
 
 
 @pytest.mark.parametrize("options, accepted", [([], [1, 0, 0]), (["fault=no-gp"], [1, 1, 1])])
@@ -111,6 +128,15 @@ def test_s3_ends_the_trace_and_resets_the_msrs(tmp_path):
         assert run.reports[name] == [value] * 3
     assert words(run) == ["enable", "write", "sleep", "wake"] * 2 + ["enable", "write", "disable"]
     assert run.memory(BUFFERS + 4 * PAGE, len(PSB)) == PSB
+    assert run.reports["tsc"] == sorted(run.reports["tsc"])
+
+
+def test_tsc_restart(tmp_path):
+    run = harness.run(tmp_path, "sleep", options=["fault=tsc-restart", "fault=firmware-tracing"])
+    at_wake = [run.log[number + 1] for number, line in enumerate(run.log) if line == "wake"]
+    boot = run.reports["tsc"][0]
+    assert len(at_wake) == 2
+    assert all(int(line.split()[2].removeprefix("tsc="), 16) < boot for line in at_wake)
 
 
 def test_firmware_resumes_under_its_faults(tmp_path):

@@ -138,6 +138,7 @@ void scenario_sleep(void)
 {
     static unsigned wakes;
 
+    report("tsc", __builtin_ia32_rdtsc());
     report_msrs();
     trace_into(BUFFERS + wakes * 2 * PAGE);
     if (wakes++ < 2)

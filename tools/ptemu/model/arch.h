@@ -48,6 +48,7 @@ enum {
 #define CTL_PSB_FREQ BITS(27, 24)
 #define CTL_ADDR_CFG(n) (BITS(35, 32) << (4 * (n)))
 #define CTL_ADDR_CFGS BITS(47, 32)
+#define CTL_ADDR_FILTERS (UINT64_C(0x1111) << 32) /* ADDR_CFG_FILTER in any of them */
 #define CTL_INJECT_PSB_PMI BIT(56)
 
 enum { ADDR_CFG_FILTER = 1, ADDR_CFG_STOP = 2, MAX_ADDRESS_RANGES = 4 };
@@ -70,6 +71,8 @@ enum { ADDR_CFG_FILTER = 1, ADDR_CFG_STOP = 2, MAX_ADDRESS_RANGES = 4 };
 #define TOPA_SIZE BITS(9, 6)
 
 enum { PAGE_BITS = 12, PAGE_BYTES = 1 << PAGE_BITS };
+
+enum { LEAF_FEATURES = 7, LEAF_PT = 0x14, LEAF_CRYSTAL = 0x15, LEAF_HYBRID = 0x1a };
 
 /* CPUID.(0x14,0):EBX */
 #define HAS_CR3_FILTER BIT(0)

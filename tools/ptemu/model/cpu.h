@@ -37,6 +37,7 @@ struct ptemu_host {
     void (*condition)(const struct ptemu_cpu *pt, uint64_t *rflags, uint64_t *rcx);
     /* Signals the local APIC's performance entry. */
     void (*pmi)(const struct ptemu_cpu *pt);
+    void (*restart_tsc)(void);
 };
 
 struct ptemu_machine {
@@ -67,6 +68,7 @@ struct ptemu_flow {
     struct ptemu_block block; /* the one that is running */
     uint8_t simple_exits;     /* those below this need no more than a TNT bit */
     uint64_t start;           /* its address */
+    uint64_t ctl;             /* RTIT_CTL as the filters and return compression obey it */
     uint64_t ip_mask;         /* where addresses wrap in this mode */
     struct ptemu_place place; /* as of the last far transfer */
     unsigned calls, call_top;
@@ -90,6 +92,8 @@ struct ptemu_output {
     uint64_t entry;      /* its ToPA entry, or 0 */
     uint64_t pmi_offset; /* where INT takes effect */
     unsigned pmi_skid;   /* blocks until a late PMI arrives, or 0 */
+    unsigned late_reads; /* MSR reads until late-flush strikes, or 0 */
+    bool gap_due;        /* slack is about to break the trace */
     uint8_t stage[PTEMU_MAX_STAGED + sizeof(uint64_t)];
 };
 
@@ -143,6 +147,12 @@ static inline unsigned ptemu_random(struct ptemu_cpu *pt, unsigned limit)
 static inline bool ptemu_slack_one_in(struct ptemu_cpu *pt, unsigned n)
 {
     return ptemu_has_slack(pt) && ptemu_random(pt, n) == 0;
+}
+
+/* The errata that change packets appear only with slack. */
+static inline bool ptemu_shows_erratum(const struct ptemu_cpu *pt, enum ptemu_erratum erratum)
+{
+    return ptemu_has_slack(pt) && pt->machine->options.profile->errata & erratum;
 }
 
 /* An IP as this core's packets and address ranges count it. */

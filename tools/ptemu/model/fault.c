@@ -9,7 +9,7 @@
 #define FIRMWARE_BUFFER (PTEMU_NOWHERE + PAGE_BYTES)
 #define GARBAGE_PAGES_START (PTEMU_NOWHERE + 0x10000)
 
-enum { GARBAGE_PAGES = 128 };
+enum { GARBAGE_PAGES = 128, LATE_FLUSH_READS = 2, TOO_MANY_RANGES = 5 };
 
 /* A PSB and a TSC: plainly trace, and never the same bytes twice. */
 static void write_astray(struct ptemu_cpu *pt, uint64_t address)
@@ -35,6 +35,64 @@ void ptemu_fault_region_full(struct ptemu_cpu *pt, uint64_t end)
 {
     if (ptemu_has_fault(pt, PTEMU_OVERRUN))
         write_astray(pt, end);
+}
+
+void ptemu_fault_stopping(struct ptemu_cpu *pt)
+{
+    if (ptemu_has_fault(pt, PTEMU_LATE_FLUSH) && pt->trigger_en &&
+        pt->output.size - pt->msr.offset > PTEMU_STRAY_BYTES)
+        pt->output.late_reads = LATE_FLUSH_READS;
+}
+
+void ptemu_fault_reading(struct ptemu_cpu *pt)
+{
+    if (!pt->output.late_reads || --pt->output.late_reads)
+        return;
+    write_astray(pt, pt->output.region + pt->msr.offset);
+    pt->msr.offset += PTEMU_STRAY_BYTES;
+    ptemu_log_writes(pt);
+}
+
+uint64_t ptemu_fault_unwritable_bits(const struct ptemu_cpu *pt, uint32_t msr)
+{
+    if (!ptemu_has_fault(pt, PTEMU_STUCK_BITS) || msr == MSR_RTIT_OUTPUT_MASK_PTRS)
+        return 0;
+    if (msr == MSR_RTIT_CTL)
+        return CTL_DIS_RETC;
+    return msr == MSR_RTIT_STATUS ? STATUS_ERROR | STATUS_STOPPED : BIT(31);
+}
+
+uint64_t ptemu_fault_unreadable_bits(const struct ptemu_cpu *pt, uint32_t msr)
+{
+    bool stuck = ptemu_has_fault(pt, PTEMU_STUCK_BITS);
+
+    if (msr == MSR_RTIT_STATUS)
+        return (stuck ? STATUS_FILTER_EN | STATUS_CONTEXT_EN | STATUS_TRIGGER_EN : 0) |
+               (ptemu_has_fault(pt, PTEMU_LOST_PSB) ? STATUS_BYTE_COUNT : 0);
+    return stuck && msr == MSR_RTIT_OUTPUT_MASK_PTRS ? BIT(0) : 0;
+}
+
+/* This races with the other CPUs, as the defect that it imitates would. */
+void ptemu_fault_share_base(const struct ptemu_cpu *pt)
+{
+    if (!ptemu_has_fault(pt, PTEMU_SHARED_MSRS))
+        return;
+    for (struct ptemu_cpu *other = pt->machine->first_cpu; other; other = other->next)
+        if (!__atomic_load_n(&other->watching, __ATOMIC_RELAXED))
+            __atomic_store_n(&other->msr.output_base, pt->msr.output_base, __ATOMIC_RELAXED);
+}
+
+uint64_t ptemu_fault_obeyed_ctl(const struct ptemu_cpu *pt)
+{
+    return ptemu_has_fault(pt, PTEMU_IGNORE_FILTERS) ? CTL_OS | CTL_USER | CTL_BRANCH_EN
+                                                     : pt->msr.ctl;
+}
+
+void ptemu_fault_amend_cpuid(const struct ptemu_cpu *pt, uint32_t leaf, uint32_t subleaf,
+                             struct ptemu_cpuid *answer)
+{
+    if (ptemu_has_fault(pt, PTEMU_BAD_CPUID) && leaf == LEAF_PT && subleaf == 1)
+        answer->eax = (answer->eax & ~BITS(2, 0)) | TOO_MANY_RANGES;
 }
 
 void ptemu_fault_program_firmware_trace(struct ptemu_cpu *pt)

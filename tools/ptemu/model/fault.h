@@ -1,4 +1,4 @@
-/* The faults that act on their own. Those that only omit something are tested where it is done. */
+/* The faults that act on their own. The simplest are a test at the place that they spoil. */
 #ifndef PTEMU_FAULT_H
 #define PTEMU_FAULT_H
 
@@ -27,6 +27,24 @@ static inline bool ptemu_fault_drops_packet(struct ptemu_cpu *pt)
     return ptemu_has_fault(pt, PTEMU_DROP_PACKETS) &&
            ++pt->encoder.branch_packets % PTEMU_DROP_PERIOD == 0;
 }
+
+/* TraceEn is falling, and then an RTIT MSR is about to be read: late-flush. */
+void ptemu_fault_stopping(struct ptemu_cpu *pt);
+void ptemu_fault_reading(struct ptemu_cpu *pt);
+
+/* The bits that are 0 whatever is written, or whatever they hold: stuck-bits and lost-psb. */
+uint64_t ptemu_fault_unwritable_bits(const struct ptemu_cpu *pt, uint32_t msr);
+uint64_t ptemu_fault_unreadable_bits(const struct ptemu_cpu *pt, uint32_t msr);
+
+/* OUTPUT_BASE has been written: shared-msrs. */
+void ptemu_fault_share_base(const struct ptemu_cpu *pt);
+
+/* RTIT_CTL, or what ignore-filters makes of it. */
+uint64_t ptemu_fault_obeyed_ctl(const struct ptemu_cpu *pt);
+
+/* Spoils a finished answer: bad-cpuid. */
+void ptemu_fault_amend_cpuid(const struct ptemu_cpu *pt, uint32_t leaf, uint32_t subleaf,
+                             struct ptemu_cpuid *answer);
 
 /* Programs, but for TraceEn, the trace of firmware-tracing. */
 void ptemu_fault_program_firmware_trace(struct ptemu_cpu *pt);

@@ -17,10 +17,17 @@ static void rest_at(struct ptemu_cpu *pt, uint64_t ip, unsigned size)
     pt->flow.block = (struct ptemu_block){.exit = PTEMU_EXIT_FALL, .size = size};
 }
 
+static bool check_ranges(struct ptemu_cpu *pt, uint64_t ip)
+{
+    bool direct = pt->flow.block.exit == PTEMU_EXIT_JUMP || pt->flow.block.exit == PTEMU_EXIT_CALL;
+
+    return ptemu_trace_gate(pt, ip, !(direct && ptemu_shows_erratum(pt, PTEMU_SKL014)));
+}
+
 /* Whether a taken near branch needs its usual packet. Only address ranges can make it differ. */
 static inline bool passes_ranges(struct ptemu_cpu *pt, uint64_t ip)
 {
-    return pt->msr.ctl & CTL_ADDR_CFGS ? ptemu_trace_gate(pt, ip, true) : pt->packet_en;
+    return pt->flow.ctl & CTL_ADDR_CFGS ? check_ranges(pt, ip) : pt->packet_en;
 }
 
 static inline void conditional(struct ptemu_cpu *pt, uint64_t ip, bool taken)
@@ -48,7 +55,7 @@ static inline void near_return(struct ptemu_cpu *pt, uint64_t ip)
     struct ptemu_flow *flow = &pt->flow;
 
     if (flow->calls && flow->returns[flow->call_top % PTEMU_CALL_DEPTH] == ip &&
-        !(pt->msr.ctl & CTL_DIS_RETC)) {
+        !(pt->flow.ctl & CTL_DIS_RETC)) {
         flow->calls--;
         flow->call_top--;
         ptemu_packet_tnt(pt, true);

@@ -19,7 +19,7 @@ static void cut_trace(struct ptemu_cpu *pt)
 {
     if (!ptemu_has_slack(pt))
         ptemu_output_drain(pt);
-    pt->output.staged = pt->output.pmi_skid = 0;
+    pt->output.staged = pt->output.pmi_skid = pt->output.late_reads = 0;
     pt->msr.global_status = 0;
     pt->watching = pt->paused_by_smi = false;
     pt->trigger_en = pt->context_en = pt->filter_en = pt->packet_en = false;
@@ -74,6 +74,8 @@ void ptemu_machine_wake(struct ptemu_machine *machine)
 {
     machine->wakes++;
     machine->wild_write_due = true;
+    if (machine->options.faults & BIT(PTEMU_TSC_RESTART))
+        machine->host->restart_tsc();
     ptemu_log(machine, "wake");
     for (struct ptemu_cpu *pt = machine->first_cpu; pt; pt = pt->next) {
         if (!ptemu_has_fault(pt, PTEMU_KEEP_STATE))

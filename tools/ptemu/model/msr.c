@@ -1,5 +1,6 @@
 #include "tools/ptemu/model/msr.h"
 
+#include "tools/ptemu/model/fault.h"
 #include "tools/ptemu/model/output.h"
 #include "tools/ptemu/model/trace.h"
 
@@ -69,7 +70,9 @@ bool ptemu_msr_read(struct ptemu_cpu *pt, uint32_t msr, uint64_t *value)
         return ptemu_has_fault(pt, PTEMU_NO_GP);
     if (pt->trigger_en && !ptemu_has_slack(pt))
         ptemu_output_drain(pt);
-    *value = load(pt, msr);
+    if (!is_performance_msr(msr))
+        ptemu_fault_reading(pt);
+    *value = load(pt, msr) & ~ptemu_fault_unreadable_bits(pt, msr);
     return true;
 }
 
@@ -114,7 +117,7 @@ static bool ctl_is_legal(const struct ptemu_cpu *pt, uint64_t ctl)
         return true;
     if (pt->msr.ctl & CTL_TRACE_EN)
         return ctl == pt->msr.ctl;
-    if (pt->machine->options.profile->needs_branch_en && !(ctl & CTL_BRANCH_EN))
+    if (pt->machine->options.profile->errata & PTEMU_BDM106 && !(ctl & CTL_BRANCH_EN))
         return false;
     return ctl & CTL_TOPA || core->outputs & HAS_SINGLE_RANGE;
 }
@@ -177,8 +180,11 @@ static bool broken_since_wake(const struct ptemu_cpu *pt, enum ptemu_fault fault
 
 bool ptemu_msr_write(struct ptemu_cpu *pt, uint32_t msr, uint64_t value, uint64_t next_ip)
 {
+    value &= ~ptemu_fault_unwritable_bits(pt, msr);
     if (!write_is_legal(pt, msr, value))
         return ptemu_has_fault(pt, PTEMU_NO_GP);
+    if (msr == MSR_RTIT_OUTPUT_BASE || msr == MSR_RTIT_OUTPUT_MASK_PTRS)
+        pt->output.late_reads = 0;
     switch (msr) {
     case MSR_PERF_GLOBAL_STATUS_RESET:
         pt->msr.global_status &= ~value;
@@ -186,6 +192,7 @@ bool ptemu_msr_write(struct ptemu_cpu *pt, uint32_t msr, uint64_t value, uint64_
     case MSR_RTIT_OUTPUT_BASE:
         if (!broken_since_wake(pt, PTEMU_IGNORE_BASE_WRITE))
             pt->msr.output_base = value;
+        ptemu_fault_share_base(pt);
         break;
     case MSR_RTIT_OUTPUT_MASK_PTRS:
         pt->msr.mask_or_index = value | MASK_PTRS_ONES;

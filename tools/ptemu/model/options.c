@@ -13,6 +13,16 @@ const struct ptemu_fault_info ptemu_faults[PTEMU_FAULT_COUNT] = {
     [PTEMU_LOST_PMI] = {"lost-pmi", "INT in a ToPA entry sets the status bit, but no PMI comes"},
     [PTEMU_NO_GP] = {"no-gp", "MSR accesses that must raise #GP are ignored instead"},
     [PTEMU_DROP_PACKETS] = {"drop-packets", "every 7th TNT or TIP packet is lost, with no OVF"},
+    [PTEMU_SILENT_ERROR] = {"silent-error", "an operational error does not set STATUS.Error"},
+    [PTEMU_IGNORE_FILTERS] = {"ignore-filters", "every filter, BranchEn and DisRETC are ignored"},
+    [PTEMU_STUCK_BITS] = {"stuck-bits", "a few bits of each MSR cannot be written or read as 1"},
+    [PTEMU_BAD_TIMING] = {"bad-timing", "TSC, CBR and CYC are wrong; TMA and MTC are missing"},
+    [PTEMU_LOST_PSB] = {"lost-psb", "no periodic PSB comes, and PacketByteCnt reads 0"},
+    [PTEMU_WRONG_IP] = {"wrong-ip", "the payloads of FUP, TIP.PGE, PIP and PTW are wrong"},
+    [PTEMU_BAD_CPUID] = {"bad-cpuid", "CPUID announces 5 address ranges"},
+    [PTEMU_SHARED_MSRS] = {"shared-msrs", "a write to OUTPUT_BASE reaches every CPU not tracing"},
+    [PTEMU_LATE_FLUSH] = {"late-flush", "24 more bytes are written after TraceEn is cleared"},
+    [PTEMU_TSC_RESTART] = {"tsc-restart", "the TSC counts from 0 after each wake, as on many PCs"},
     [PTEMU_KEEP_STATE] = {"keep-state", "S3 does not reset the MSRs"},
     [PTEMU_GARBAGE_AFTER_WAKE] = {"garbage-after-wake",
                                   "the MSRs wake with arbitrary values, TraceEn clear"},
@@ -57,6 +67,13 @@ static bool add_fault(struct ptemu_options *options, const char *name, FILE *err
     return false;
 }
 
+static bool choose_slack(struct ptemu_options *options, const char *amount)
+{
+    options->overflows = strcmp(amount, "on") == 0;
+    options->slack = options->overflows || strcmp(amount, "lossless") == 0;
+    return options->slack || strcmp(amount, "off") == 0;
+}
+
 static bool parse_word(struct ptemu_options *options, const char *word, FILE *errors)
 {
     const char *cpu = value_of(word, "cpu"), *fault = value_of(word, "fault");
@@ -66,16 +83,16 @@ static bool parse_word(struct ptemu_options *options, const char *word, FILE *er
         return choose_cpu(options, cpu, errors);
     if (fault)
         return add_fault(options, fault, errors);
-    if (slack && (strcmp(slack, "on") == 0 || strcmp(slack, "off") == 0)) {
-        options->slack = strcmp(slack, "on") == 0;
+    if (slack && choose_slack(options, slack))
         return true;
-    }
     if (log && *log) {
         options->log_path = log;
         return true;
     }
-    fprintf(errors, "ptemu: bad option '%s'; use cpu=PROFILE, fault=NAME, slack=on|off, log=PATH\n",
-            word);
+    fprintf(
+        errors,
+        "ptemu: bad option '%s'; use cpu=PROFILE, fault=NAME, slack=on|lossless|off, log=PATH\n",
+        word);
     return false;
 }
 

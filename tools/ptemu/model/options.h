@@ -16,6 +16,16 @@ enum ptemu_fault {
     PTEMU_LOST_PMI,
     PTEMU_NO_GP,
     PTEMU_DROP_PACKETS,
+    PTEMU_SILENT_ERROR,
+    PTEMU_IGNORE_FILTERS,
+    PTEMU_STUCK_BITS,
+    PTEMU_BAD_TIMING,
+    PTEMU_LOST_PSB,
+    PTEMU_WRONG_IP,
+    PTEMU_BAD_CPUID,
+    PTEMU_SHARED_MSRS,
+    PTEMU_LATE_FLUSH,
+    PTEMU_TSC_RESTART,
     PTEMU_KEEP_STATE,
     PTEMU_GARBAGE_AFTER_WAKE,
     PTEMU_FIRMWARE_TRACING,
@@ -34,6 +44,7 @@ struct ptemu_options {
     const struct ptemu_profile *profile;
     uint32_t faults; /* a bit for each enum ptemu_fault */
     bool slack;
+    bool overflows;       /* a part of slack that `lossless` leaves out */
     const char *log_path; /* or NULL; points into the words */
 };
 

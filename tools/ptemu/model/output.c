@@ -8,6 +8,7 @@
 enum {
     CACHE_LINE = 64,
     SINGLE_ENTRY_PMI_LEAD = 256, /* bytes before the end; drivers allow for 512 */
+    STAGES_PER_GAP = 64,         /* about one in 16 KiB of trace */
     MAX_PMI_SKID = 32,           /* blocks */
 };
 
@@ -20,7 +21,7 @@ void ptemu_output_halt(struct ptemu_cpu *pt, uint64_t status)
 static void operational_error(struct ptemu_cpu *pt, const char *reason)
 {
     ptemu_log(pt->machine, "error cpu=%u reason=%s", pt->index, reason);
-    ptemu_output_halt(pt, STATUS_ERROR);
+    ptemu_output_halt(pt, ptemu_has_fault(pt, PTEMU_SILENT_ERROR) ? 0 : STATUS_ERROR);
 }
 
 void ptemu_output_pmi(struct ptemu_cpu *pt)
@@ -188,10 +189,12 @@ void ptemu_output_drain(struct ptemu_cpu *pt)
 {
     struct ptemu_output *output = &pt->output;
 
+    if (output->staged >= PTEMU_MAX_STAGED && ptemu_slack_one_in(pt, STAGES_PER_GAP))
+        output->gap_due = true;
     for (size_t done = 0; done < output->staged && pt->trigger_en;)
         done += write_some(pt, output->stage + done, output->staged - done);
     output->staged = 0;
     plan_drain(pt);
-    if (ptemu_output_wants_psb(pt))
+    if (ptemu_output_wants_psb(pt) || output->gap_due)
         pt->countdown = 1;
 }

@@ -39,7 +39,8 @@ static inline uint64_t ptemu_output_psb_period(const struct ptemu_cpu *pt)
 /* Whether enough has been written since the last PSB for another. */
 static inline bool ptemu_output_wants_psb(const struct ptemu_cpu *pt)
 {
-    return pt->msr.byte_count >= ptemu_output_psb_period(pt);
+    return pt->msr.byte_count >= ptemu_output_psb_period(pt) &&
+           !ptemu_has_fault(pt, PTEMU_LOST_PSB);
 }
 
 #endif

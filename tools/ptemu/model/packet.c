@@ -17,6 +17,7 @@ enum {
     HEADER_TMA = 0x7302,
     HEADER_TRACE_STOP = 0x8302,
     HEADER_LONG_TNT = 0xa302,
+    HEADER_OVF = 0xf302,
     PTW_FUP_FOLLOWS = 0x8000,
 };
 
@@ -36,11 +37,15 @@ static void cyc(struct ptemu_cpu *pt)
 {
     uint64_t threshold = BIT(field(pt->msr.ctl, CTL_CYC_THRESH)) / 2;
     uint64_t now = ptemu_tsc(pt), cycles = now - pt->encoder.cyc_tsc;
-    uint64_t rest = cycles >> 5;
 
     if (now < pt->encoder.cyc_tsc || cycles < threshold)
         return;
     pt->encoder.cyc_tsc = now;
+    if (ptemu_has_fault(pt, PTEMU_BAD_TIMING))
+        cycles = 0;
+
+    uint64_t rest = cycles >> 5;
+
     ptemu_output_put(pt, cycles << 3 | (rest != 0) << 2 | 3, 1);
     for (; rest; rest >>= 7)
         ptemu_output_put(pt, rest << 1 | (rest >> 7 != 0), 1);
@@ -127,6 +132,8 @@ void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t i
         begin_untimed_packet(pt);
     else
         begin_timed_packet(pt);
+    if (ptemu_has_fault(pt, PTEMU_WRONG_IP) && (type == PTEMU_FUP || type == PTEMU_TIP_PGE))
+        ip++;
     if (type != PTEMU_TIP || !ptemu_fault_drops_packet(pt))
         put_ip(pt, type, ptemu_traced_ip(pt, ip));
 }
@@ -135,6 +142,18 @@ void ptemu_packet_pgd_without_ip(struct ptemu_cpu *pt)
 {
     begin_timed_packet(pt);
     ptemu_output_put(pt, PTEMU_TIP_PGD, 1);
+}
+
+void ptemu_packet_forget_ip(struct ptemu_cpu *pt)
+{
+    pt->encoder.last_ip = BIT(63); /* not canonical, so near to no address */
+}
+
+void ptemu_packet_overflow(struct ptemu_cpu *pt)
+{
+    pt->encoder.tnt = NO_RESULTS;
+    ptemu_packet_forget_ip(pt); /* decoders disagree on the last IP after one */
+    ptemu_output_put(pt, HEADER_OVF, 2);
 }
 
 void ptemu_packet_psb(struct ptemu_cpu *pt)
@@ -163,6 +182,8 @@ void ptemu_packet_mode_exec(struct ptemu_cpu *pt, unsigned bits)
 
 void ptemu_packet_pip(struct ptemu_cpu *pt, uint64_t cr3)
 {
+    if (ptemu_has_fault(pt, PTEMU_WRONG_IP))
+        cr3 += PAGE_BYTES;
     begin_timed_packet(pt);
     ptemu_output_put(pt, cr3 >> 5 << 17 | HEADER_PIP, 8);
 }
@@ -173,7 +194,7 @@ void ptemu_packet_ptw(struct ptemu_cpu *pt, uint64_t value, unsigned size, bool 
 
     begin_timed_packet(pt);
     ptemu_output_put(pt, header | (fup_follows ? PTW_FUP_FOLLOWS : 0), 2);
-    ptemu_output_put(pt, value, size);
+    ptemu_output_put(pt, ptemu_has_fault(pt, PTEMU_WRONG_IP) ? ~value : value, size);
 }
 
 void ptemu_packet_trace_stop(struct ptemu_cpu *pt)
@@ -182,8 +203,19 @@ void ptemu_packet_trace_stop(struct ptemu_cpu *pt)
     ptemu_output_put(pt, HEADER_TRACE_STOP, 2);
 }
 
+static void bad_time(struct ptemu_cpu *pt)
+{
+    begin_timed_packet(pt);
+    ptemu_output_put(pt, (ptemu_tsc(pt) + BIT(40)) << 8 | PTEMU_TSC_HEADER, 8);
+    ptemu_output_put(pt, HEADER_CBR, 4);
+}
+
 void ptemu_packet_time(struct ptemu_cpu *pt)
 {
+    if (ptemu_has_fault(pt, PTEMU_BAD_TIMING)) {
+        bad_time(pt);
+        return;
+    }
     if (pt->msr.ctl & CTL_TSC_EN) {
         begin_timed_packet(pt);
 

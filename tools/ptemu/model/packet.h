@@ -31,6 +31,12 @@ static inline void ptemu_packet_tnt(struct ptemu_cpu *pt, bool taken)
 void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip);
 void ptemu_packet_pgd_without_ip(struct ptemu_cpu *pt);
 
+/* Makes the next IP go out in full. */
+void ptemu_packet_forget_ip(struct ptemu_cpu *pt);
+
+/* Loses the pending results, and says so. */
+void ptemu_packet_overflow(struct ptemu_cpu *pt);
+
 void ptemu_packet_psb(struct ptemu_cpu *pt);
 void ptemu_packet_psbend(struct ptemu_cpu *pt);
 void ptemu_packet_mode_exec(struct ptemu_cpu *pt, unsigned bits);

@@ -4,7 +4,6 @@
 
 #include "tools/ptemu/model/arch.h"
 
-enum { LEAF_FEATURES = 7, LEAF_PT = 0x14, LEAF_CRYSTAL = 0x15, LEAF_HYBRID = 0x1a };
 enum { FEATURES_EBX_PT = 1 << 25, FEATURES_EDX_HYBRID = 1 << 15 };
 enum { E_CORE = 0x20, P_CORE = 0x40, NATIVE_MODEL_ID = 1 };
 
@@ -22,7 +21,7 @@ const struct ptemu_profile ptemu_profiles[] = {
         .model = 0x3d,
         .stepping = 4,
         .max_leaf = LEAF_PT,
-        .needs_branch_en = true,
+        .errata = PTEMU_BDM70 | PTEMU_BDM106,
         .core = {.features = 0x01, .outputs = 0x1},
     },
     {
@@ -31,6 +30,7 @@ const struct ptemu_profile ptemu_profiles[] = {
         .model = 0x5e,
         .stepping = 3,
         .max_leaf = LEAF_CRYSTAL,
+        .errata = PTEMU_BDM70 | PTEMU_SKL014,
         .core = CORE(0x0f, 0x7, 0x3fff, 0),
     },
     {
@@ -39,6 +39,7 @@ const struct ptemu_profile ptemu_profiles[] = {
         .model = 0xa5,
         .stepping = 5,
         .max_leaf = LEAF_CRYSTAL,
+        .errata = PTEMU_BDM70 | PTEMU_SKL014,
         .core = CORE(0x0f, 0x3, 0x3fff, 0),
     },
     {
@@ -55,6 +56,7 @@ const struct ptemu_profile ptemu_profiles[] = {
         .model = 0x7e,
         .stepping = 5,
         .max_leaf = LEAF_CRYSTAL,
+        .errata = PTEMU_BDM70 | PTEMU_SKL014,
         .core = CORE(0x0f, 0x7, 0x1fff, 0),
     },
     {
@@ -63,6 +65,7 @@ const struct ptemu_profile ptemu_profiles[] = {
         .model = 0x97,
         .stepping = 2,
         .max_leaf = LEAF_HYBRID,
+        .errata = PTEMU_BDM70,
         .core = CORE(0x5f, 0x7, 0x3f, P_CORE),
         .odd_core = CORE(0x5f, 0x80000007, 0x3f, E_CORE),
     },

@@ -8,6 +8,12 @@
 /* TSC ticks per tick of the crystal clock, which drives MTC and TMA. */
 enum { PTEMU_TSC_PER_CRYSTAL = 100 };
 
+enum ptemu_erratum {
+    PTEMU_BDM70 = 1,  /* the PSB+ before a TIP.PGE holds MODE.Exec and FUP */
+    PTEMU_BDM106 = 2, /* enabling without BranchEn raises #GP */
+    PTEMU_SKL014 = 4, /* a direct branch out of a filter range leaves a TIP.PGD with no IP */
+};
+
 /* What one kind of core reports. */
 struct ptemu_core {
     uint32_t features; /* CPUID.(0x14,0):EBX */
@@ -25,7 +31,7 @@ struct ptemu_profile {
     uint8_t model; /* of family 6 */
     uint8_t stepping;
     uint8_t max_leaf;
-    bool needs_branch_en; /* erratum BDM106 */
+    unsigned errata; /* enum ptemu_erratum */
     struct ptemu_core core;
     struct ptemu_core odd_core; /* of CPUs 1, 3, 5 and so on, if it has a hybrid_type */
 };

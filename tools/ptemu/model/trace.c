@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "tools/ptemu/model/fault.h"
 #include "tools/ptemu/model/log.h"
 #include "tools/ptemu/model/output.h"
 #include "tools/ptemu/model/packet.h"
@@ -17,45 +18,52 @@ static uint64_t cr3_address_bits(const struct ptemu_place *place)
 
 void ptemu_trace_set_place(struct ptemu_cpu *pt, const struct ptemu_place *place)
 {
-    bool cpl_selected = pt->msr.ctl & (place->cpl == 0 ? CTL_OS : CTL_USER);
+    bool cpl_selected = pt->flow.ctl & (place->cpl == 0 ? CTL_OS : CTL_USER);
     bool cr3_matches = !((place->cr3 ^ pt->msr.cr3_match) & cr3_address_bits(place));
 
     pt->flow.place = *place;
     pt->flow.ip_mask = BITS(place->bits - 1, 0);
     if (pt->trigger_en)
-        pt->context_en = cpl_selected && (cr3_matches || !(pt->msr.ctl & CTL_CR3_FILTER));
+        pt->context_en = cpl_selected && (cr3_matches || !(pt->flow.ctl & CTL_CR3_FILTER));
 }
 
 void ptemu_trace_pip(struct ptemu_cpu *pt)
 {
-    if (pt->context_en && pt->msr.ctl & CTL_OS)
+    if (pt->context_en && pt->flow.ctl & CTL_OS)
         ptemu_packet_pip(pt, pt->flow.place.cr3 & cr3_address_bits(&pt->flow.place));
 }
 
-static void apply_ranges(struct ptemu_cpu *pt, uint64_t ip, bool *stop)
+static bool in_range(const struct ptemu_cpu *pt, uint64_t use, uint64_t ip)
 {
-    bool filtered = false, selected = false;
+    uint64_t traced = ptemu_traced_ip(pt, ip);
 
-    *stop = false;
-    for (size_t n = 0; n < pt->core->ranges; n++) {
-        uint64_t use = field(pt->msr.ctl, CTL_ADDR_CFG(n));
-        bool inside = ip >= pt->msr.addr[2 * n] && ip <= pt->msr.addr[2 * n + 1];
+    for (size_t n = 0; n < pt->core->ranges; n++)
+        if (field(pt->flow.ctl, CTL_ADDR_CFG(n)) == use && traced >= pt->msr.addr[2 * n] &&
+            traced <= pt->msr.addr[2 * n + 1])
+            return true;
+    return false;
+}
 
-        filtered |= use == ADDR_CFG_FILTER;
-        selected |= use == ADDR_CFG_FILTER && inside;
-        *stop |= use == ADDR_CFG_STOP && inside && pt->context_en;
-    }
-    pt->filter_en = selected || !filtered;
+static bool passes_filter(const struct ptemu_cpu *pt, uint64_t ip)
+{
+    return !(pt->flow.ctl & CTL_ADDR_FILTERS) || in_range(pt, ADDR_CFG_FILTER, ip);
+}
+
+/* What PacketEn is at `ip`, given TriggerEn. */
+static bool would_trace(const struct ptemu_cpu *pt, uint64_t ip)
+{
+    return pt->context_en && pt->flow.ctl & CTL_BRANCH_EN && passes_filter(pt, ip) &&
+           !in_range(pt, ADDR_CFG_STOP, ip);
 }
 
 bool ptemu_trace_gate(struct ptemu_cpu *pt, uint64_t ip, bool name_target)
 {
-    bool was_on = pt->packet_en, stop;
+    bool was_on = pt->packet_en, stop = pt->context_en && in_range(pt, ADDR_CFG_STOP, ip);
 
     if (!pt->trigger_en)
         return false;
-    apply_ranges(pt, ptemu_traced_ip(pt, ip), &stop);
-    pt->packet_en = pt->context_en && pt->filter_en && pt->msr.ctl & CTL_BRANCH_EN && !stop;
+    pt->filter_en = passes_filter(pt, ip);
+    pt->packet_en = would_trace(pt, ip);
     if (was_on && !pt->packet_en) {
         if (pt->context_en && (name_target || stop))
             ptemu_packet_ip(pt, PTEMU_TIP_PGD, ip);
@@ -74,13 +82,13 @@ bool ptemu_trace_gate(struct ptemu_cpu *pt, uint64_t ip, bool name_target)
     return was_on && pt->packet_en;
 }
 
-static void psb_plus(struct ptemu_cpu *pt, uint64_t ip)
+static void psb_plus(struct ptemu_cpu *pt, uint64_t ip, bool with_fup)
 {
     pt->flow.calls = 0;
     ptemu_packet_psb(pt);
     ptemu_packet_time(pt);
     ptemu_trace_pip(pt);
-    if (pt->packet_en) {
+    if (with_fup) {
         ptemu_packet_mode_exec(pt, pt->flow.place.bits);
         ptemu_packet_ip(pt, PTEMU_FUP, ip);
     }
@@ -105,9 +113,13 @@ static void send_first_packets(struct ptemu_cpu *pt, uint64_t ip)
         ptemu_trace_gate(pt, ip, true);
     } else if (ptemu_slack_one_in(pt, 4)) { /* the order in the SDM's table */
         ptemu_trace_gate(pt, ip, true);
-        psb_plus(pt, ip);
+        psb_plus(pt, ip, pt->packet_en);
+    } else if (ptemu_shows_erratum(pt, PTEMU_BDM70) && would_trace(pt, ip)) {
+        psb_plus(pt, ip, true);
+        ptemu_packet_forget_ip(pt); /* decoders skip that FUP */
+        ptemu_trace_gate(pt, ip, true);
     } else {
-        psb_plus(pt, ip);
+        psb_plus(pt, ip, false);
         ptemu_trace_gate(pt, ip, true);
     }
 }
@@ -123,9 +135,12 @@ void ptemu_trace_start(struct ptemu_cpu *pt, const struct ptemu_place *place)
               pt->firmware_owned ? " by=firmware" : "");
     pt->watching = true;
     pt->countdown = 1;
+    pt->output.gap_due = false;
+    pt->output.late_reads = 0;
     pt->trigger_en = !(pt->msr.status & (STATUS_ERROR | STATUS_STOPPED));
     pt->packet_en = false;
-    pt->flow.simple_exits = pt->msr.ctl & CTL_ADDR_CFGS ? 0 : PTEMU_EXIT_JUMP + 1;
+    pt->flow.ctl = ptemu_fault_obeyed_ctl(pt);
+    pt->flow.simple_exits = pt->flow.ctl & CTL_ADDR_CFGS ? 0 : PTEMU_EXIT_JUMP + 1;
     pt->flow.start = place->ip;
     pt->flow.block = (struct ptemu_block){.exit = PTEMU_EXIT_FALL};
     if (pending(pt, STATUS_PEND_TOPA_PMI))
@@ -140,34 +155,60 @@ void ptemu_trace_start(struct ptemu_cpu *pt, const struct ptemu_place *place)
         ptemu_output_drain(pt);
 }
 
-void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
+static void send_last_packets(struct ptemu_cpu *pt, uint64_t ip)
 {
     if (pt->packet_en) {
         ptemu_packet_ip(pt, PTEMU_FUP, ip);
         ptemu_packet_pgd_without_ip(pt);
     }
+    pt->packet_en = false;
+}
+
+void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
+{
+    send_last_packets(pt, ip);
     ptemu_output_drain(pt);
+    ptemu_fault_stopping(pt);
     if (pt->output.pmi_skid)
         ptemu_output_pmi(pt);
     if (pt->msr.ctl & CTL_INJECT_PSB_PMI && ptemu_output_wants_psb(pt))
         pt->msr.status |= STATUS_PEND_PSB;
     pt->msr.ctl &= ~CTL_TRACE_EN;
-    pt->trigger_en = pt->packet_en = false;
+    pt->trigger_en = false;
     pt->watching = pt->paused_by_smi;
     ptemu_log_writes(pt);
     ptemu_log(pt->machine, "disable cpu=%u", pt->index);
     ptemu_log_flush(pt->machine);
 }
 
+/* What a real trace has anywhere: an overflow, or the pause of an SMI. */
+static void make_gap(struct ptemu_cpu *pt, uint64_t ip)
+{
+    pt->output.gap_due = false;
+    if (!pt->packet_en)
+        return;
+    if (pt->machine->options.overflows && ptemu_random(pt, 2)) {
+        pt->flow.calls = 0;
+        ptemu_packet_overflow(pt);
+        ptemu_packet_ip(pt, PTEMU_FUP, ip);
+    } else {
+        send_last_packets(pt, ip);
+        ptemu_packet_time(pt);
+        ptemu_trace_gate(pt, ip, true);
+    }
+}
+
 __attribute__((noinline)) void ptemu_trace_poll(struct ptemu_cpu *pt, uint64_t ip)
 {
-    bool mtc = pt->trigger_en && pt->msr.ctl & CTL_MTC_EN;
+    bool mtc = pt->trigger_en && pt->msr.ctl & CTL_MTC_EN && !ptemu_has_fault(pt, PTEMU_BAD_TIMING);
 
     pt->countdown = mtc ? BLOCKS_PER_MTC_CHECK : UINT_MAX;
     if (mtc)
         ptemu_packet_mtc(pt);
     if (pt->trigger_en && ptemu_output_wants_psb(pt))
-        psb_plus(pt, ip);
+        psb_plus(pt, ip, pt->packet_en);
+    if (pt->output.gap_due)
+        make_gap(pt, ip);
     if (pt->output.pmi_skid) {
         pt->countdown = 1;
         if (--pt->output.pmi_skid == 0)

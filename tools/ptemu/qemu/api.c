@@ -19,8 +19,8 @@ struct release {
 };
 
 static const struct release releases[] = {
-    {.major = 7, .minor = 2, .plugin_version = 1, .slots = {2, 6, 7}},
-    {.major = 10, .minor = 0, .plugin_version = 4, .slots = {3, 7, 8}, .copies_insn_data = true},
+    {.major = 7, .minor = 2, .plugin_version = 1, .slots = {2, 3, 6, 7}},
+    {.major = 10, .minor = 0, .plugin_version = 4, .slots = {3, 4, 7, 8}, .copies_insn_data = true},
 };
 
 struct version_info {
@@ -68,7 +68,8 @@ static const struct {
     {"cpu_ldq_le_data_ra", &qemu.load_64},
     {"x86_cpu_do_interrupt", &qemu.deliver_exception},
     {"x86_cpu_exec_interrupt", &qemu.deliver_interrupt},
-    {"current_cpu", NULL}, /* each thread has its own */
+    {"use_icount", &qemu.icount_mode},
+    {"timers_state", &qemu.ticks},
 };
 
 /* QEMU reads qemu_plugin_version, and may refuse it, before it calls the plugin. */
@@ -107,8 +108,7 @@ bool qemu_bind(const struct qemu_info *info)
             fprintf(stderr, "ptemu: this QEMU lacks %s; " SUPPORTED "\n", symbols[i].name);
             return false;
         }
-        if (symbols[i].slot)
-            memcpy(symbols[i].slot, &address, sizeof(address));
+        memcpy(symbols[i].slot, &address, sizeof(address));
     }
     qemu.slots = release->slots;
     return true;
@@ -124,15 +124,6 @@ size_t qemu_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t room
         return copy(insn, bytes, size);
     memcpy(bytes, point(insn), size);
     return size;
-}
-
-struct qemu_cpu *qemu_current_cpu(void)
-{
-    static _Thread_local struct qemu_cpu **variable;
-
-    if (!variable)
-        variable = dlsym(RTLD_DEFAULT, "current_cpu");
-    return *variable;
 }
 
 void qemu_give_up(const char *message)

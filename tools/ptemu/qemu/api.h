@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define UNUSED __attribute__((unused))
 #define EXPORTED __attribute__((visibility("default")))
 
 struct qemu_cpu;  /* CPUState */
@@ -61,6 +62,7 @@ typedef void qemu_callback(unsigned cpu_index, void *data);
 /* Places in a CPU class's table of TCG operations. */
 struct qemu_slots {
     unsigned restore;   /* restore_state_to_opc */
+    unsigned enter;     /* cpu_exec_enter */
     unsigned exception; /* do_interrupt */
     unsigned interrupt; /* cpu_exec_interrupt */
 };
@@ -81,6 +83,10 @@ struct qemu_api {
     void (*on_reset)(void (*callback)(void *data), void *data);
     void (*on_suspend)(struct qemu_notifier *notifier);
     bool (*is_running)(void);
+    const int *icount_mode;
+    struct {
+        int64_t latest, offset; /* the TSC is the host's plus `offset`, and never below `latest` */
+    } * ticks;
     void (*physical_rw)(uint64_t address, void *bytes, uint64_t size, bool write);
     void (*flush_blocks)(struct qemu_cpu *cpu);
     struct qemu_cpu *(*cpu)(int index);
@@ -111,9 +117,6 @@ bool qemu_bind(const struct qemu_info *info);
 
 /* Copies an instruction's bytes and returns their number, at most `room`. */
 size_t qemu_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t room);
-
-/* The CPU that this thread is running. */
-struct qemu_cpu *qemu_current_cpu(void);
 
 /* Reports what stops the plugin once it has loaded, and ends QEMU. */
 __attribute__((noreturn)) void qemu_give_up(const char *message);

@@ -23,6 +23,8 @@ _Static_assert(sizeof(struct ptemu_block) == sizeof(void *), "needs a 64-bit hos
 /* Whether translations report their blocks. It changes only at a flush, with every CPU at rest. */
 static bool reporting;
 
+/* QEMU's own operations, of those that are wrapped and that it does not export. */
+static void (*cpu_exec_enter)(struct qemu_cpu *cpu);
 static void (*restore_state_to_opc)(struct qemu_cpu *cpu, const void *tb, const uint64_t *data);
 
 static bool any_cpu_watched(void)
@@ -33,9 +35,8 @@ static bool any_cpu_watched(void)
     return false;
 }
 
-void follow_flushed(uint64_t id)
+void follow_flushed(uint64_t id UNUSED)
 {
-    (void)id;
     reporting = any_cpu_watched();
 }
 
@@ -55,9 +56,9 @@ __attribute__((noinline, cold)) static void stop_reporting_if_idle(struct vcpu *
 }
 
 /* QEMU shares a translation among all mappings of its page, so only RIP tells where it runs. */
-static void block_begins(unsigned cpu_index, void *data)
+static void block_begins(unsigned cpu_index UNUSED, void *data)
 {
-    struct vcpu *vcpu = &vcpus[cpu_index];
+    struct vcpu *vcpu = running;
 
     if (vcpu->pt.watching)
         ptemu_flow_block(&vcpu->pt, vcpu->env->eip, (union block_data){.pointer = data}.block);
@@ -65,7 +66,7 @@ static void block_begins(unsigned cpu_index, void *data)
         stop_reporting_if_idle(vcpu);
 }
 
-void follow_block(const struct vcpu *translator, struct qemu_tb *tb)
+void follow_block(struct qemu_tb *tb)
 {
     size_t count = qemu.insn_count(tb), size = 0;
     uint8_t last[PTEMU_MAX_INSN_BYTES];
@@ -77,22 +78,26 @@ void follow_block(const struct vcpu *translator, struct qemu_tb *tb)
 
     size_t last_size = qemu_insn_bytes(qemu.insn(tb, count - 1), last, sizeof(last));
     union block_data data = {
-        .block = ptemu_block_describe(size, last, last_size, vcpu_code_bits(translator))};
+        .block = ptemu_block_describe(size, last, last_size, vcpu_code_bits(running))};
 
     qemu.on_block(tb, block_begins, NEEDS_NO_REGISTERS, data.pointer);
 }
 
-static struct vcpu *watched(const struct qemu_cpu *cpu)
+static void cpu_enters(struct qemu_cpu *cpu)
 {
-    struct vcpu *vcpu = vcpu_of(cpu);
+    vcpu_enter(cpu);
+    cpu_exec_enter(cpu);
+}
 
-    return vcpu && vcpu->pt.watching ? vcpu : NULL;
+static struct vcpu *watched(void)
+{
+    return running->pt.watching ? running : NULL;
 }
 
 /* QEMU leaves a block in its middle: for a fault, or to retry an instruction on its own. */
 static void block_abandoned(struct qemu_cpu *cpu, const void *tb, const uint64_t *data)
 {
-    struct vcpu *vcpu = watched(cpu);
+    struct vcpu *vcpu = watched();
 
     restore_state_to_opc(cpu, tb, data);
     if (vcpu)
@@ -102,7 +107,7 @@ static void block_abandoned(struct qemu_cpu *cpu, const void *tb, const uint64_t
 /* A delivery that faults does not return here, and the new exception comes in its place. */
 static void exception_comes(struct qemu_cpu *cpu)
 {
-    struct vcpu *vcpu = watched(cpu);
+    struct vcpu *vcpu = watched();
 
     if (vcpu)
         ptemu_flow_before_exception(&vcpu->pt);
@@ -113,7 +118,7 @@ static void exception_comes(struct qemu_cpu *cpu)
 
 static bool interrupt_may_come(struct qemu_cpu *cpu, int requests)
 {
-    struct vcpu *vcpu = watched(cpu);
+    struct vcpu *vcpu = watched();
 
     if (!vcpu)
         return qemu.deliver_interrupt(cpu, requests);
@@ -143,7 +148,7 @@ static bool is_operations(void *const *table)
 
 /*
  * No plugin call tells of interrupts, and guessing them from addresses fails after an indirect
- * branch. So the CPU class gets a copy of its table of operations, with three of them wrapped.
+ * branch. So the CPU class gets a copy of its table of operations, with four of them wrapped.
  */
 void follow_events(struct qemu_cpu *cpu)
 {
@@ -157,6 +162,8 @@ void follow_events(struct qemu_cpu *cpu)
         qemu_give_up("cannot find the TCG operations of this QEMU's CPU (is TCG in use?)");
     memcpy(wrapped, class[word], sizeof(wrapped));
     restore_state_to_opc = wrapped[qemu.slots.restore];
+    cpu_exec_enter = wrapped[qemu.slots.enter];
+    wrapped[qemu.slots.enter] = cpu_enters;
     wrapped[qemu.slots.restore] = block_abandoned;
     wrapped[qemu.slots.exception] = exception_comes;
     wrapped[qemu.slots.interrupt] = interrupt_may_come;

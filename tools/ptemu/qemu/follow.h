@@ -8,7 +8,7 @@
 void follow_events(struct qemu_cpu *cpu);
 
 /* Makes a block report itself, if any CPU may be tracing. */
-void follow_block(const struct vcpu *translator, struct qemu_tb *tb);
+void follow_block(struct qemu_tb *tb);
 
 /* Call it when the model may have begun to watch this CPU, before the CPU runs another block. */
 void follow_cpu(struct vcpu *vcpu);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "tools/ptemu/model/decoder.h"
+#include "tools/ptemu/model/fault.h"
 #include "tools/ptemu/model/flow.h"
 #include "tools/ptemu/model/msr.h"
 #include "tools/ptemu/qemu/follow.h"
@@ -38,9 +39,9 @@ static void raise_gp(struct vcpu *vcpu)
     qemu.raise(vcpu->env, VECTOR_GP, 0, 0);
 }
 
-static void on_cpuid(unsigned cpu_index, void *size)
+static void on_cpuid(unsigned cpu_index UNUSED, void *size)
 {
-    struct vcpu *vcpu = &vcpus[cpu_index];
+    struct vcpu *vcpu = running;
     uint64_t *regs = vcpu->env->regs;
     uint32_t leaf = regs[RAX], subleaf = regs[RCX];
 
@@ -51,6 +52,7 @@ static void on_cpuid(unsigned cpu_index, void *size)
     struct ptemu_cpuid answer = vcpu_cpuid(vcpu, leaf, subleaf);
 
     ptemu_cpuid_amend(vcpu->pt.core, leaf, subleaf, &answer);
+    ptemu_fault_amend_cpuid(&vcpu->pt, leaf, subleaf, &answer);
     regs[RAX] = answer.eax;
     regs[RBX] = answer.ebx;
     regs[RCX] = answer.ecx;
@@ -64,9 +66,9 @@ static bool takes_msr_access(const struct vcpu *vcpu)
     return !(vcpu->env->hflags & HFLAG_CPL) && ptemu_msr_concerns(vcpu->env->regs[RCX]);
 }
 
-static void on_rdmsr(unsigned cpu_index, void *size)
+static void on_rdmsr(unsigned cpu_index UNUSED, void *size)
 {
-    struct vcpu *vcpu = &vcpus[cpu_index];
+    struct vcpu *vcpu = running;
     uint64_t *regs = vcpu->env->regs, value;
 
     if (!takes_msr_access(vcpu))
@@ -79,9 +81,9 @@ static void on_rdmsr(unsigned cpu_index, void *size)
     retire(vcpu, (uintptr_t)size);
 }
 
-static void on_wrmsr(unsigned cpu_index, void *size)
+static void on_wrmsr(unsigned cpu_index UNUSED, void *size)
 {
-    struct vcpu *vcpu = &vcpus[cpu_index];
+    struct vcpu *vcpu = running;
     const uint64_t *regs = vcpu->env->regs;
     uint64_t value = regs[RDX] << 32 | (uint32_t)regs[RAX];
 
@@ -129,16 +131,15 @@ static uint64_t operand_value(struct vcpu *vcpu, const ZydisDecodedInstruction *
 }
 
 /* QEMU stopped reading this instruction when it found it invalid, so it is fetched again. */
-static void on_ptwrite(unsigned cpu_index, void *unused)
+static void on_ptwrite(unsigned cpu_index UNUSED, void *data UNUSED)
 {
-    struct vcpu *vcpu = &vcpus[cpu_index];
+    struct vcpu *vcpu = running;
     ZydisDecoder decoder = ptemu_decoder(vcpu_code_bits(vcpu));
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisDecodedInstruction insn;
     uint8_t bytes[PTEMU_MAX_INSN_BYTES];
     ZyanStatus status = ZYDIS_STATUS_NO_MORE_DATA;
 
-    (void)unused;
     qemu.restore_state(vcpu->cpu, HOST_PC);
     for (size_t size = 0; size < sizeof(bytes) && status == ZYDIS_STATUS_NO_MORE_DATA; size++) {
         bytes[size] = qemu.fetch(vcpu->env, linear(vcpu, SEGMENT_CS, vcpu->env->eip + size));
@@ -162,12 +163,12 @@ static bool is_prefix(uint8_t byte, unsigned bits)
     return memchr(legacy, byte, sizeof(legacy)) || (bits == 64 && byte >> 4 == 4);
 }
 
-void intercept_insn(const struct vcpu *translator, struct qemu_insn *insn)
+void intercept_insn(struct qemu_insn *insn)
 {
     uint8_t bytes[PTEMU_MAX_INSN_BYTES + 3] = {0};
     size_t size = qemu_insn_bytes(insn, bytes, PTEMU_MAX_INSN_BYTES), prefixes = 0;
 
-    while (is_prefix(bytes[prefixes], vcpu_code_bits(translator)))
+    while (is_prefix(bytes[prefixes], vcpu_code_bits(running)))
         prefixes++;
 
     const uint8_t *opcode = bytes + prefixes;
@@ -181,6 +182,6 @@ void intercept_insn(const struct vcpu *translator, struct qemu_insn *insn)
     else if (opcode[1] == WRMSR)
         qemu.on_insn(insn, on_wrmsr, NEEDS_REGISTERS, (void *)size);
     else if (opcode[1] == GROUP_15 && field(opcode[2], BITS(5, 3)) == PTWRITE_IN_GROUP &&
-             memchr(bytes, PREFIX_REP, prefixes) && translator->pt.core->features & HAS_PTWRITE)
+             memchr(bytes, PREFIX_REP, prefixes) && running->pt.core->features & HAS_PTWRITE)
         qemu.on_insn(insn, on_ptwrite, NEEDS_REGISTERS, NULL);
 }

@@ -5,6 +5,6 @@
 #include "tools/ptemu/qemu/vcpu.h"
 
 /* Puts a callback on an instruction, if it is one of those. */
-void intercept_insn(const struct vcpu *translator, struct qemu_insn *insn);
+void intercept_insn(struct qemu_insn *insn);
 
 #endif

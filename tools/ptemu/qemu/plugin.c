@@ -39,6 +39,10 @@ static void power_on(void)
 {
     struct vcpu first;
 
+    if (*qemu.icount_mode) {
+        fputs("ptemu: cannot run with -icount, under which it may not read the TSC\n", stderr);
+        exit(EXIT_FAILURE);
+    }
     vcpu_attach(&first, qemu.cpu(0));
     check_cpu_model(&first);
     machine.address_bits = (uint8_t)vcpu_cpuid(&first, LEAF_ADDRESS_SIZES, 0).eax;
@@ -48,9 +52,8 @@ static void power_on(void)
 }
 
 /* QEMU resets the machine to power it on and to wake it, too. Only a wake finds it running. */
-static void on_reset(void *unused)
+static void on_reset(void *data UNUSED)
 {
-    (void)unused;
     if (power == OFF)
         power_on();
     else if (power == ASLEEP && qemu.is_running())
@@ -62,37 +65,29 @@ static void on_reset(void *unused)
         follow_cpu(&vcpus[index]);
 }
 
-static void on_suspend(struct qemu_notifier *self, void *unused)
+static void on_suspend(struct qemu_notifier *self UNUSED, void *data UNUSED)
 {
-    (void)self;
-    (void)unused;
     power = ASLEEP;
     ptemu_machine_sleep(&machine);
 }
 
-static void on_cpu_init(uint64_t id, unsigned index)
+static void on_cpu_init(uint64_t id UNUSED, unsigned index)
 {
-    (void)id;
     if (power != OFF) {
         plug_cpu(index);
         follow_cpu(&vcpus[index]);
     }
 }
 
-static void on_translate(uint64_t id, struct qemu_tb *tb)
+static void on_translate(uint64_t id UNUSED, struct qemu_tb *tb)
 {
-    const struct vcpu *translator = vcpu_of(qemu_current_cpu());
-
-    (void)id;
     for (size_t i = 0; i < qemu.insn_count(tb); i++)
-        intercept_insn(translator, qemu.insn(tb, i));
-    follow_block(translator, tb);
+        intercept_insn(qemu.insn(tb, i));
+    follow_block(tb);
 }
 
-static void on_qemu_exit(uint64_t id, void *unused)
+static void on_qemu_exit(uint64_t id UNUSED, void *data UNUSED)
 {
-    (void)id;
-    (void)unused;
     ptemu_machine_exit(&machine);
     if (machine.log && ferror(machine.log))
         fprintf(stderr, "ptemu: a write to the log failed, so it is incomplete\n");

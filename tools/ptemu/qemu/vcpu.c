@@ -16,6 +16,7 @@ enum { XAPIC_ID_SHIFT = 24, MSI_DESTINATION_SHIFT = 12 };
 
 struct vcpu *vcpus;
 unsigned vcpu_count;
+_Thread_local struct vcpu *running;
 
 bool vcpus_allocate(unsigned count)
 {
@@ -55,12 +56,11 @@ void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu)
     vcpu->cpu = cpu;
 }
 
-struct vcpu *vcpu_of(const struct qemu_cpu *cpu)
+void vcpu_enter(const struct qemu_cpu *cpu)
 {
     for (unsigned i = 0; i < vcpu_count; i++)
         if (vcpus[i].cpu == cpu)
-            return &vcpus[i];
-    return NULL;
+            running = &vcpus[i];
 }
 
 unsigned vcpu_code_bits(const struct vcpu *vcpu)
@@ -91,6 +91,12 @@ static void write_memory(uint64_t address, const void *bytes, size_t size)
 static uint64_t read_tsc(const struct ptemu_cpu *pt)
 {
     return qemu.tsc(vcpus[pt->index].env);
+}
+
+static void restart_tsc(void)
+{
+    qemu.ticks->offset -= (int64_t)qemu.tsc(vcpus[0].env);
+    qemu.ticks->latest = 0;
 }
 
 static struct ptemu_place read_place(const struct ptemu_cpu *pt)
@@ -132,11 +138,10 @@ static void apic_write(uint64_t offset, uint32_t value)
 }
 
 /* QEMU's APIC stores the performance entry but never fires it; an MSI has the same effect. */
-static void send_pmi(const struct ptemu_cpu *pt)
+static void send_pmi(const struct ptemu_cpu *pt UNUSED)
 {
     void *apic = qemu.current_apic();
 
-    (void)pt;
     if (!apic)
         return;
 
@@ -158,4 +163,5 @@ const struct ptemu_host vcpu_host = {
     .place = read_place,
     .condition = read_condition,
     .pmi = send_pmi,
+    .restart_tsc = restart_tsc,
 };

@@ -6,15 +6,21 @@
 #include "tools/ptemu/qemu/api.h"
 
 struct vcpu {
-    _Alignas(4096) struct qemu_env *env; /* a power of two, for the quickest indexing */
-    struct qemu_cpu *cpu;                /* NULL until it is plugged in */
-    unsigned idle_blocks;                /* reported while the model was not watching */
+    _Alignas(64) struct qemu_env *env; /* no cache line is shared with another CPU */
+    struct qemu_cpu *cpu;              /* NULL until it is plugged in */
+    unsigned idle_blocks;              /* reported while the model was not watching */
     struct ptemu_cpu pt;
 };
 
 /* By QEMU's CPU index. */
 extern struct vcpu *vcpus;
 extern unsigned vcpu_count;
+
+/*
+ * The CPU that this thread is running. The index that callbacks are given will not do: where CPUs
+ * take turns, QEMU 10.0 passes that of whichever one translated the block.
+ */
+extern _Thread_local struct vcpu *running __attribute__((tls_model("initial-exec")));
 
 extern const struct ptemu_host vcpu_host;
 
@@ -24,8 +30,8 @@ bool vcpus_allocate(unsigned count);
 /* The first CPU to be attached must be in its reset state. */
 void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu);
 
-/* NULL if the CPU is not attached. */
-struct vcpu *vcpu_of(const struct qemu_cpu *cpu);
+/* Sets `running`. */
+void vcpu_enter(const struct qemu_cpu *cpu);
 
 /* 16, 32 or 64. */
 unsigned vcpu_code_bits(const struct vcpu *vcpu);
