@@ -14,6 +14,8 @@ struct scenario {
     void (*go_down)(struct cycle *cycle);
     /* No register is expected to be lost, so the trace may also run throughout. */
     bool keeps_registers;
+    /* The test leaves values of its own in the registers, so those are no finding. */
+    bool changes_registers;
     /* The event must not come back. */
     bool stays_off;
     /* The test itself cuts the packet stream at the sleep, so it is not sent to be decoded. */

@@ -33,7 +33,7 @@ static void log_other_damage(const struct damage_list *list)
     }
 }
 
-static void log_wake(const struct tracer *tracer, bool registers)
+static void log_wake(const struct cycle *cycle, const struct tracer *tracer, bool registers)
 {
     const struct evidence *e = &tracer->evidence;
 
@@ -45,14 +45,15 @@ static void log_wake(const struct tracer *tracer, bool registers)
     }
     if (e->state_kept)
         log_finding("the PT registers kept their values through S3, on cpu %u", tracer->cpu);
-    else if (!registers_are_reset(&e->at_wake))
+    else if (!registers_are_reset(&e->at_wake) && !cycle->scenario->changes_registers)
         log_finding("the PT registers came back neither reset nor ours, on cpu %u: CTL=%#lx "
                     "OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx",
                     tracer->cpu, e->at_wake.ctl, e->at_wake.base, e->at_wake.mask_ptrs);
     if (e->misdirected && !e->head_right)
-        log_note("nonsense AUX head: the driver made %#lx of OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx; "
-                 "the buffer's trace had reached %#lx before the sleep",
-                 e->aux_head, e->at_stop.base, e->at_stop.mask_ptrs, e->sleep_position);
+        log_note(
+            "nonsense AUX head: the driver made %#lx of OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx; "
+            "the buffer's trace had reached %#lx before the sleep",
+            e->aux_head, e->at_stop.base, e->at_stop.mask_ptrs, e->sleep_position);
 }
 
 void log_evidence(const struct cycle *cycle, bool registers)
@@ -63,7 +64,7 @@ void log_evidence(const struct cycle *cycle, bool registers)
     for (const struct tracer *tracer = rig->tracers; tracer < rig->tracers + rig->tracer_count;
          tracer++)
         if (tracer->evidence.woke && tracer->evidence.stage >= STAGE_RESUMING)
-            log_wake(tracer, registers);
+            log_wake(cycle, tracer, registers);
     if (damage->by_trace.zones & CONTAINED_ZONES)
         log_page_zero(cycle);
     log_other_damage(&damage->by_trace);
@@ -81,16 +82,17 @@ static void export_trace(const struct test *t, const struct tracer *tracer)
     memcpy(bytes, tracer->after + aux_size(&tracer->aux) - EXPORTED_BEFORE_SLEEP,
            EXPORTED_BEFORE_SLEEP);
     memcpy(bytes + EXPORTED_BEFORE_SLEEP, tracer->after, after);
-    trace_export(t, &(struct trace_export){
-                        .cpu = tracer->cpu,
-                        .bytes = bytes,
-                        .size = EXPORTED_BEFORE_SLEEP + after,
-                        .mid_stream = true,
-                        .sleep_at = e->woke ? EXPORTED_BEFORE_SLEEP : 0,
-                        .filters = {{tracer->filters.ranges[0].first, tracer->filters.ranges[0].last}},
-                        .filter_count = filtered,
-                        .least_instructions = LEAST_INSTRUCTIONS,
-                    });
+    trace_export(t,
+                 &(struct trace_export){
+                     .cpu = tracer->cpu,
+                     .bytes = bytes,
+                     .size = EXPORTED_BEFORE_SLEEP + after,
+                     .mid_stream = true,
+                     .sleep_at = e->woke ? EXPORTED_BEFORE_SLEEP : 0,
+                     .filters = {{tracer->filters.ranges[0].first, tracer->filters.ranges[0].last}},
+                     .filter_count = filtered,
+                     .least_instructions = LEAST_INSTRUCTIONS,
+                 });
 }
 
 void export_traces(const struct cycle *cycle)

@@ -2,8 +2,8 @@
 
 #include "kernel/lib/string.h"
 
-#define for_each_tracer(tracer, rig)                                                               \
-    for (const struct tracer *tracer = (rig)->tracers;                                             \
+#define for_each_tracer(tracer, rig)                   \
+    for (const struct tracer *tracer = (rig)->tracers; \
          (tracer) < (rig)->tracers + (rig)->tracer_count; (tracer)++)
 
 static void judge_stray_writes(const struct cycle *cycle)
@@ -11,7 +11,7 @@ static void judge_stray_writes(const struct cycle *cycle)
     struct text where = TEXT(TEST_TEXT_MAX), why = TEXT(TEST_TEXT_MAX);
 
     text_add_damage(&where, &cycle->window.damage.by_trace);
-    for_each_tracer(tracer, cycle->rig)
+    for_each_tracer (tracer, cycle->rig)
         if (tracer->evidence.misdirected && !why.length)
             text_add(&why, "cpu %u set TraceEn with OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx",
                      tracer->cpu, tracer->evidence.at_misdirection.base,
@@ -60,7 +60,8 @@ static void judge_registers(struct test *t, const struct tracer *tracer)
         test_fail(t, "after resume OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx, expected %#lx and %#lx",
                   restored->base, restored->mask_ptrs, e->at_sleep.base, e->at_sleep.mask_ptrs);
     else if (position != e->sleep_position && !ran_throughout)
-        test_fail(t, "the trace resumed at offset %#lx, expected %#lx", position, e->sleep_position);
+        test_fail(t, "the trace resumed at offset %#lx, expected %#lx", position,
+                  e->sleep_position);
     /* A normal buffer that filled has rightly turned its trace off. */
     if (e->resumed.ctl != e->running.ctl && e->continuity.outcome != CONTINUITY_LAPPED)
         test_fail(t, "after resume CTL=%#lx, expected %#lx", e->resumed.ctl, e->running.ctl);
@@ -99,8 +100,8 @@ static void judge_ending(struct test *t, const struct evidence *e)
         test_fail(t, "the reader was not woken as the buffer filled: no PMI came; head %#lx",
                   e->aux_head);
     if (!e->head_right)
-        test_fail(t, "the AUX head is %#lx, but OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx", e->aux_head,
-                  e->at_stop.base, e->at_stop.mask_ptrs);
+        test_fail(t, "the AUX head is %#lx, but OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx",
+                  e->aux_head, e->at_stop.base, e->at_stop.mask_ptrs);
 }
 
 static void judge_silence(struct test *t, const struct tracer *tracer)
@@ -147,12 +148,21 @@ void judge_driver(const struct cycle *cycle)
     judge_stray_writes(cycle);
     judge_unexplained(t, &cycle->window);
     text_add(&context, "%s", t->context);
-    for_each_tracer(tracer, cycle->rig) {
+    for_each_tracer (tracer, cycle->rig) {
         if (cycle->rig->tracer_count > 1)
             test_context(t, "%scpu %u", context.data, tracer->cpu);
         judge_tracer(cycle, tracer);
     }
     memcpy(t->context, context.data, sizeof(t->context));
+}
+
+void judge_one_way(const struct cycle *cycle)
+{
+    judge_stray_writes(cycle);
+    judge_unexplained(cycle->t, &cycle->window);
+    for_each_tracer (tracer, cycle->rig)
+        if (tracer->evidence.stage == STAGE_STARTING)
+            judge_way_in(cycle->t, &tracer->evidence);
 }
 
 void judge_control(const struct cycle *cycle)
