@@ -4,7 +4,7 @@
 # only in recipes. Building happens in a second make, which sees what was just installed.
 
 RUN_PACKAGES += python3 qemu-system-x86 ovmf seabios mtools
-TEST_PACKAGES += python3-pytest python3-pytest-xdist perl libcmocka-dev \
+TEST_PACKAGES += python3-pytest python3-pytest-xdist perl time strace libcmocka-dev \
 	clang-format clang-tidy shellcheck flake8 mypy
 
 # Debian's pytest belongs to Debian's Python, which need not be the first on the PATH.
@@ -63,3 +63,14 @@ lint-flake8:
 lint-mypy:
 	$(Q)MYPYPATH=tools mypy --strict --scripts-are-modules --no-error-summary \
 		--cache-dir $(B)/mypy $(LINT_TYPED)
+
+# Too long for CI, or in need of more than it has.
+.PHONY: test-lava test-long-log
+
+test-lava: run-packages
+	$(Q)tools/install-packages lava-dispatcher python3-pytest
+	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
+	$(Q)$(PYTEST) -rP tests/long/test_lava.py
+
+test-long-log: test-packages
+	$(Q)$(PYTEST) -rP tests/long/test_long_log.py

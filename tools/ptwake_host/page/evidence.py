@@ -88,7 +88,7 @@ def _map_row(group: list[Area], strays: list[range]) -> Element:
 
     is_buffer = group[0].role == BUFFER
     return row([
-        tag("td.code", _span(whole)), "the trace's buffer" if is_buffer else group[0].role,
+        tag("td.code", _span(whole)), "trace buffer" if is_buffer else group[0].role,
         *numeric(byte_count(sum(ranges.size(area.addresses) for area in group))),
         tag("div.bar", *(piece("buffer" if is_buffer else "watched", area.addresses)
                          for area in group),

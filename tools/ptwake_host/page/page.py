@@ -9,7 +9,7 @@ from ..ktap import Verdict
 from ..record.recorder import HEADER_KEYS
 from ..record.run import Run, Test
 from ..reports import compare
-from ..reports.report import MEANING, PLATFORM, WORD, Baseline, Report, account, counted
+from ..reports.report import MEANING, PLATFORM, WORD, Baseline, Report, counted
 from . import evidence, times
 from .markup import Content, badge, duration, folded, row, section, table, tag, verdict_class
 
@@ -71,7 +71,9 @@ def _reasons(run: Run, baseline: Baseline | None) -> list[Content]:
         items.append(tag("li", f"and {len(setbacks) - SETBACKS_IN_BANNER} more, below"))
     items += [tag("li", text)
               for text in [*run.remarks, *(baseline.regressions if baseline else [])]]
+    told = {test.details.summary for test in run.tests}
     return [tag("ul", *items) if items else None,
+            *(tag("p", sentence) for sentence in run.summary if sentence not in told),
             tag("p", f"{run.tally}.", baseline and f" Baseline: {baseline.run.source}, with "
                 f"{counted(len(baseline.regressions), 'regression')} since." or None),
             tag("p.platform", PLATFORM[run.platform])]
@@ -79,15 +81,14 @@ def _reasons(run: Run, baseline: Baseline | None) -> list[Content]:
 
 def _sections(run: Run, number: int, in_full: bool) -> list[Content]:
     """Unless `in_full`, a test that passed gets no evidence, so that a rack's page stays small."""
-    findings = [tag("li", finding.text, tag("span.hint", f" ({counted(finding.count, 'time')})"))
+    findings = [tag("li", finding.text,
+                    tag("span.hint", f" ({finding.count:,} times)") if finding.count > 1 else None)
                 for finding in run.findings.values()]
     return [
         section("Machine", _machine(run)),
         section("Findings about firmware", tag("ul", *findings) if findings else None),
         section("Tests", *(_test(test, f"run-{number}-{test.result.name}", in_full)
                            for test in run.tests)),
-        section("In the tests' words",
-                tag("ul", *(tag("li", text) for text in account(run))) if run.summary else None),
         section("The costliest waits", times.waits(run)),
         section("Benchmarks", times.benchmarks(run)),
         _log("The log of the boot", run.boot_log) if in_full else None]
@@ -107,8 +108,8 @@ def _title(key: str) -> str:
 def _test(test: Test, anchor: str, in_full: bool) -> Element:
     result, details = test.result, test.details
     went_wrong = result.verdict in (Verdict.FAIL, Verdict.ERROR)
-    title = tag("span", badge(result.verdict.value), " ", tag("strong", result.name), " ",
-                tag("span.reason", result.reason))
+    title = tag("span.title", badge(result.verdict.value), " ", tag("strong", result.name), " ",
+                tag("span.reason", result.reason or details.summary))
     soak = times.cycle_times(details.cycles)
     parts = [soak]
     if in_full or went_wrong:

@@ -63,6 +63,9 @@ class DetailCollector:
         if dumps and address - dumps[-1].address == len(dumps[-1].data) < MAX_DUMP_BYTES:
             dumps[-1].data += bytes.fromhex(row[2])
 
+    def add_summary(self, note: Note) -> None:
+        self._details.summary = note.value
+
     def add_registers(self, note: Note) -> None:
         values = fields(note.value)
         if not self._failed and len(self._registers) < MAX_KINDS * len(MOMENTS):

@@ -71,7 +71,7 @@ class Recorder:
             "finding": self._add_finding, "wait": self._add_wait, "bench": self._add_benchmark,
             "cycle": self._add_cycle, "timing": test.add_timing, "window": test.add_window,
             "registers": test.add_registers, "scanned": test.add_scanned,
-            **dict.fromkeys(REMARK_KEYS, self._add_remark)}
+            "summary": test.add_summary, **dict.fromkeys(REMARK_KEYS, self._add_remark)}
 
     def _add_header(self, note: Note) -> None:
         self._header.setdefault(note.key, note.value)

@@ -60,6 +60,7 @@ class Details:
     dumps: list[Dump] = field(default_factory=list)
     timings: dict[tuple[str, str], Timing] = field(default_factory=dict)
     cycles: Cycles = field(default_factory=Cycles)
+    summary: str = ""
     log: list[str] = field(default_factory=list)
 
 

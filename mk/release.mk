@@ -1,0 +1,32 @@
+# Installing, the release archive, and what makes the build reproducible.
+
+PREFIX ?= /usr/local
+
+# The time stamps in the image and the archive: 2000-01-01, whenever and wherever they are built.
+SOURCE_DATE_EPOCH ?= 946684800
+DIST := ptwake-$(VERSION)
+STAMPED := $(addprefix $(B)/,ptwake.elf ptwake.efi ptwake.img $(DIST).tar.gz)
+$(STAMPED): export SOURCE_DATE_EPOCH := $(SOURCE_DATE_EPOCH)
+$(STAMPED): export TZ := UTC
+$(STAMPED): export LC_ALL := C
+
+.PHONY: install uninstall dist $(B)/$(DIST).tar.gz test-reproducible
+
+install: all
+	$(Q)mk/install.sh '$(DESTDIR)$(PREFIX)' $(PRODUCTS) $(B)/NOTICES.txt
+	@echo 'Installed $(DESTDIR)$(PREFIX)/bin/ptwake'
+
+uninstall:
+	$(Q)rm -rf $(foreach part,bin/ptwake lib/ptwake share/doc/ptwake,'$(DESTDIR)$(PREFIX)/$(part)')
+
+dist: $(B)/$(DIST).tar.gz
+
+$(B)/$(DIST).tar.gz: all
+	$(Q)rm -rf $(B)/dist
+	$(Q)mk/install.sh $(B)/dist/$(DIST) $(PRODUCTS) $(B)/NOTICES.txt
+	$(Q)tar -C $(B)/dist --sort=name --mtime=@$(SOURCE_DATE_EPOCH) --owner=0 --group=0 \
+		--numeric-owner --use-compress-program='gzip -n' -cf $@ $(DIST)
+	@echo 'Built $@'
+
+test-reproducible: test-packages
+	$(Q)$(PYTEST) tests/long/test_reproducible.py

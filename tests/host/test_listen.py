@@ -1,0 +1,103 @@
+"""`ptwake listen`, on a pseudo-terminal that stands for the serial port."""
+
+import json
+import os
+import select
+import signal
+import stat
+import subprocess
+import termios
+from contextlib import ExitStack
+
+import pytest
+
+from support import logs
+from support.command import PTWAKE, ptwake
+
+GOOD = list(logs.log({"suspend.a": "PASS"}))
+BAD = list(logs.log({"suspend.a": "FAIL"}))
+
+
+class Listener:
+    def __init__(self, stack, out, *words):
+        master, self.port = os.openpty()
+        stack.callback(os.close, self.port)
+        self.machine = stack.enter_context(open(master, "wb", 0))
+        self.settings = termios.tcgetattr(self.port)
+        self.process = stack.enter_context(subprocess.Popen(
+            ["env", "--default-signal", *PTWAKE, "listen", os.ttyname(self.port), "--out", out,
+             *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        stack.callback(self.process.kill)
+        assert "listening on" in self.process.stderr.readline()
+
+    def send(self, lines):
+        self.machine.write("".join(line + "\r\n" for line in lines).encode())
+
+    def await_line(self, wanted):
+        assert wanted + "\n" in self.process.stdout
+
+
+@pytest.fixture
+def listen(tmp_path):
+    with ExitStack() as stack:
+        yield lambda *words: Listener(stack, tmp_path, *words)
+
+
+@pytest.mark.parametrize("lines, status", [(GOOD, 0), (BAD, 1), (GOOD[5:], 3),
+                                           (GOOD[:8] + GOOD, 3)])
+def test_it_ends_with_the_log_and_gives_its_status(listen, tmp_path, lines, status):
+    listener = listen()
+    listener.send(["\x1b[2JBIOS \x03\x04\x13", *lines])
+    assert listener.process.wait(60) == status
+    assert listener.process.stdout.read() == (tmp_path / "results.ktap").read_text()
+    assert json.loads((tmp_path / "results.json").read_text())["status"] == status
+    assert (tmp_path / "serial.log").read_bytes().startswith(b"\x1b[2JBIOS \x03\x04\x13\r\n")
+
+
+def test_it_streams_sends_nothing_and_puts_the_port_back(listen):
+    listener = listen("--baud", "9600")
+    listener.send(GOOD[:8])
+    listener.await_line(GOOD[7])
+    assert termios.tcgetattr(listener.port)[4] == termios.B9600
+    listener.send(GOOD[8:])
+    assert listener.process.wait(60) == 0
+    assert not select.select([listener.machine], [], [], 0)[0]
+    assert termios.tcgetattr(listener.port) == listener.settings
+
+
+def test_silence_is_a_hang_at_the_last_step(listen):
+    listener = listen("--timeout", "1.5")
+    listener.send(GOOD[:8])
+    assert listener.process.wait(60) == 3
+    assert "silent for 1.5 s; last step: suspend.a: starting" in listener.process.stderr.read()
+
+
+@pytest.mark.parametrize("how, status, words", [
+    (lambda listener: listener.machine.close(), 3, "unplugged"),
+    (lambda listener: listener.process.send_signal(signal.SIGINT), -signal.SIGINT, "interrupted")])
+def test_an_early_end_still_leaves_a_report(listen, tmp_path, how, status, words):
+    listener = listen()
+    listener.send(GOOD[:8])
+    listener.await_line(GOOD[7])
+    how(listener)
+    assert listener.process.wait(60) == status
+    assert words in (tmp_path / "report.html").read_text()
+
+
+def test_only_a_port_is_opened(tmp_path):
+    saved = logs.write(tmp_path / "saved.log", GOOD)
+    for words, named in (([saved], "ptwake report"), ([tmp_path / "ttyX"], "No such file"),
+                         (["/dev/null"], "not a serial port"), ([saved, "--baud", "7"], "--baud")):
+        outcome = ptwake("listen", *words)
+        assert outcome.status == 2 and named in outcome.stderr
+
+
+def test_no_result_is_written_to_a_block_device(tmp_path):
+    try:
+        # Major number 0 belongs to no driver, so no disk is behind this node.
+        os.mknod(tmp_path / "report.html", stat.S_IFBLK | 0o600, os.makedev(0, 1))
+    except PermissionError:
+        pytest.skip("making a device node needs root")
+    outcome = ptwake("report", logs.write(tmp_path / "saved.log", GOOD), "--out", tmp_path)
+    assert outcome.status == 2 and "block device" in outcome.stderr
+    assert ptwake("listen", tmp_path / "report.html").status == 2

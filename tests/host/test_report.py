@@ -1,0 +1,196 @@
+"""`ptwake report`: what each form says, the comparison, the baseline, and bad usage."""
+
+import random
+import statistics
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+from ptwake_host.record.series import MAX_BUCKETS, Series
+from support import logs
+from support.command import prove_passes, ptwake
+
+PASSING = {"suspend.a": "PASS", "suspend.b": "PASS"}
+MARKUP = "</td><script>alert(\"x\")</script> & 'q' ]]> \\ # not ok 1 a.b"
+EVIDENCE = [
+    "registers: at=sleep ctl=0x2505 status=0x20 base=0x5000 mask_ptrs=0x6690000017f",
+    "registers: at=wake ctl=0x0 status=0x0 base=0x0 mask_ptrs=0x7f",
+    "window: test=suspend.a wake=1 from=0x1 to=0x2 buffer=0x5000+0x1000 stray=0x1+0x2 traced=0",
+    "scanned: page 0: 0x0-0xfff", "page 0 before:", "  00000000: 10 11 12 13",
+    "page 0 afterwards:", "  00000000: 10 aa bb 13",
+    "wait: site=cheap+0x1 count=9 total_ns=10 max_ns=2",
+    "wait: site=costly+0x2 count=1 total_ns=7000 max_ns=7000",
+    "bench: name=bench.futex-hash threads=2 mean=12.5 unit=ops/s", "dropped: lines=7 bytes=99"]
+
+
+class Page(HTMLParser):
+    """A page as a browser takes it: its tags, and each piece of text with the tag before it."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed((folder / "report.html").read_text())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        if self.tags and self.tags[-1][0] != "style":
+            self.texts.append((self.tags[-1], data))
+
+    @property
+    def text(self):
+        return "".join(text for _, text in self.texts)
+
+
+@pytest.fixture(scope="module")
+def failure(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("failure")
+    verdicts = {"suspend.a": "FAIL", "suspend.b": "ERROR", "pt.c": "SKIP", "pt.d": "PASS"}
+    notes = [*EVIDENCE, f"finding: {MARKUP}", f"summary: {MARKUP}", f"bench: {MARKUP}"]
+    path = logs.write(folder / "a <b>\n\x01\udcff.log",
+                      logs.log(verdicts, notes, board=MARKUP, options=MARKUP))
+    return folder, logs.report(folder, path)
+
+
+def test_the_json_has_the_evidence(failure):
+    _, document = failure
+    assert (document["format"], document["version"], document["status"]) == ("ptwake-results", 1, 1)
+    run, = document["runs"]
+    assert run["platform"] == "silicon" and run["remarks"] == ["dropped: lines=7 bytes=99"]
+    assert [wait["site"] for wait in run["waits"]] == ["costly+0x2", "cheap+0x1"]
+    assert run["benchmarks"][0] == {"name": "bench.futex-hash", "threads": 2, "mean": 12.5,
+                                    "unit": "ops/s"}
+    test = run["tests"][0]
+    before = test["registers"][0]
+    assert [name for name, value in before["ctl"]["fields"].items() if value] == [
+        "TraceEn", "OS", "ToPA", "TSCEn", "BranchEn"]
+    assert before["status"]["fields"]["Stopped"] == 1
+    assert before["mask_ptrs"]["fields"] == {"LowerMask": 0x7f, "MaskOrTableOffset": 2,
+                                             "OutputOffset": 0x669}
+    assert {"role": "stray", "start": "0x1", "size": 2} in test["memory"]
+
+
+def test_junit_tells_the_four_verdicts_apart(failure):
+    root = ElementTree.parse(failure[0] / "junit.xml").getroot()
+    assert {case.get("name"): [child.tag for child in case] for case in root.iter("testcase")} == {
+        "suspend.a": ["failure"], "suspend.b": ["error"], "pt.c": ["skipped"], "pt.d": [],
+        "host.decode": ["skipped"]}
+    assert [root.get(key) for key in ("tests", "failures", "errors", "skipped")] == list("5112")
+
+
+def test_the_page_gives_the_verdict_first_and_marks_what_changed(failure):
+    page = Page(failure[0])
+    order = ["FAIL A test saw", "Machine", "IA32_RTIT_CTL", "TraceEn", "Stray writes: 0x1–0x2",
+             "page 0 afterwards", "costliest waits"]
+    assert sorted(order, key=page.text.index) == order
+    assert [text for (tag, _), text in page.texts if tag == "mark"][0] == "aa bb"
+    assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
+
+
+def test_markup_stays_text_in_every_form(failure):
+    folder, document = failure
+    page = Page(folder)
+    assert document["runs"][0]["header"]["board"] == MARKUP
+    assert "script" not in dict(page.tags) and "b" not in dict(page.tags)
+    assert page.text.count(MARKUP) >= 4
+    properties = {each.get("name"): each.get("value")
+                  for each in ElementTree.parse(folder / "junit.xml").iter("property")}
+    assert properties["options"] == MARKUP and properties["source"].endswith("a <b>???.log")
+    assert f"# board: {MARKUP}\n" in (folder / "results.ktap").read_text()
+
+
+@pytest.mark.parametrize("keep, status", [(None, 0), (-3, 3), (0, 3)])
+def test_a_report_of_a_report_is_the_same(tmp_path, keep, status):
+    path = logs.write(tmp_path / "log", list(logs.log(PASSING))[:keep])
+    assert logs.report(tmp_path / "first", path)["status"] == status
+    body = (tmp_path / "first/results.ktap").read_text().splitlines()[2:]
+    for out in ("second", "first"):
+        assert logs.report(tmp_path / out, tmp_path / "first")["status"] == status
+        assert (tmp_path / out / "results.ktap").read_text().splitlines()[2:] == body
+        assert prove_passes(tmp_path / out / "results.ktap") == (status == 0)
+
+
+def test_several_runs_are_compared_and_the_worst_counts(tmp_path):
+    logs.write(tmp_path / "in/a.log", logs.log(PASSING), logs.log(PASSING))
+    other = logs.write(tmp_path / "b", logs.log({**PASSING, "suspend.b": "FAIL"}, firmware="2.0"))
+    document = logs.report(tmp_path / "out", tmp_path / "in", other)
+    assert [run["status"] for run in document["runs"]] == [0, 0, 1] and document["status"] == 1
+    assert [row["name"] for row in document["comparison"] if row["differs"]] == [
+        "firmware", "verdict", "suspend.b"]
+    marked = [attributes for _, attributes in Page(tmp_path / "out").tags
+              if attributes.get("class") == "marked"]
+    assert len(marked) == 3
+    assert not prove_passes(tmp_path / "out/results.ktap")
+    assert ptwake("report", tmp_path / "out").status == 1
+
+
+FINDING = "finding: firmware changed memory during the sleep: 0x10-0x1f (page 0), after 3 s"
+
+
+@pytest.mark.parametrize("verdicts, notes, words", [
+    (PASSING, [FINDING.replace("0x1", "0x2").replace("3", "4"), *logs.cycles(3, 5000)], None),
+    ({**PASSING, "suspend.new": "SKIP"}, [], None),
+    ({**PASSING, "suspend.b": "ERROR"}, [], "new failure: suspend.b is ERROR, and was PASS"),
+    ({**PASSING, "suspend.b": "SKIP"}, [], "new skip: suspend.b is SKIP"),
+    ({"suspend.a": "PASS"}, [], "new skip: suspend.b did not run"),
+    (PASSING, ["finding: MSR 0x3a is unlocked"], "new finding: MSR 0x3a"),
+    (PASSING, list(logs.cycles(3, 9000)), "slower resume"),
+])
+def test_a_regression_exits_1(tmp_path, verdicts, notes, words):
+    before = [FINDING, "finding: MSR 0x1a0 is unlocked", *logs.cycles(3)]
+    old = logs.write(tmp_path / "old", logs.log(PASSING, before))
+    new = logs.write(tmp_path / "new", logs.log(verdicts, notes))
+    document = logs.report(tmp_path / "out", new, "--baseline", old)
+    regressions = document["runs"][0]["baseline"]["regressions"]
+    assert document["status"] == len(regressions) == bool(words)
+    if words:
+        assert words in regressions[0] and words in Page(tmp_path / "out").text
+        assert words in ElementTree.parse(tmp_path / "out/junit.xml").find(
+            ".//testcase[@name='host.baseline']/failure").get("message")
+
+
+def test_a_racks_baseline_is_matched_by_machine(tmp_path):
+    skipping = {**PASSING, "suspend.b": "SKIP"}
+    old = logs.write(tmp_path / "old", logs.log(skipping, label="1"), logs.log(PASSING, label="2"))
+    for label, status in (("1", 0), ("2", 1), ("3", 2)):
+        new = logs.write(tmp_path / "new", logs.log(skipping, label=label))
+        assert ptwake("report", new, "--baseline", old).status == status
+
+
+@pytest.mark.parametrize("words, named", [
+    (["missing"], "missing"),
+    (["/dev/null"], "ptwake listen"),
+    (["good", "--baseline", "empty"], "no result to compare"),
+    (["good", "--kernel", "missing"], "--kernel"),
+    (["good", "--out", "good/x"], "--out"),
+    (["good", "--out", "old", "old"], "would replace"),
+    (["good", "--baseline", "old", "--out", "old"], "would replace"),
+])
+def test_bad_usage_is_named_and_loses_nothing(tmp_path, monkeypatch, words, named):
+    monkeypatch.chdir(tmp_path)
+    for name in ("good", "old/results.ktap"):
+        logs.write(tmp_path / name, logs.log(PASSING))
+    (tmp_path / "empty").touch()
+    outcome = ptwake("report", *words)
+    assert outcome.status == 2 and named in outcome.stderr
+    assert (tmp_path / "old/results.ktap").read_bytes() == (tmp_path / "good").read_bytes()
+
+
+def test_a_soak_is_reported_in_constant_memory(tmp_path):
+    assert logs.check_soak(tmp_path, 15_000) < logs.check_soak(tmp_path, 1500) + 1024
+    assert "1,500 cycles" in Page(tmp_path).text and "polyline" in dict(Page(tmp_path).tags)
+
+
+def test_a_series_agrees_with_its_values():
+    for rng in map(random.Random, range(30)):
+        values = [int(rng.lognormvariate(8, 2)) for _ in range(rng.randint(1, 3000))]
+        series = Series()
+        for number, value in enumerate(values):
+            series.add_cycle(number, value)
+        assert series.median == pytest.approx(statistics.median_low(values), rel=0.004)
+        assert len(series.buckets) <= MAX_BUCKETS
+        for bucket in series.buckets:
+            own = values[bucket.first:bucket.first + bucket.count]
+            assert (bucket.least, bucket.most, bucket.total) == (min(own), max(own), sum(own))

@@ -1,0 +1,93 @@
+"""Logs in the kernel's form, for the tests that need no machine, or more cycles than one has."""
+
+import json
+import random
+import subprocess
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from support.command import PTWAKE, ptwake
+
+HEADER = {
+    "ptwake": "version=0.1.0 run=00000000000000aa",
+    "platform": "silicon (CPUID announces no hypervisor)",
+    "firmware": "Example, version 1.0 of 01/02/2020",
+    "board": "Example, Board A",
+    "options": "(defaults)",
+}
+STEPS = (("phase", "devices-suspend"), ("callback", "serial.suspend"), ("phase", "syscore-suspend"),
+         ("callback", "pt.suspend"), ("phase", "syscore-resume"), ("callback", "pt.resume"))
+SPIKE_US = 98_765
+
+
+def log(verdicts: dict[str, str], notes: Iterable[str] = (), **header: str) -> Iterator[str]:
+    """A run with these verdicts by test. `notes` are the first test's diagnostics."""
+    yield from ("KTAP version 1", f"1..{len(verdicts)}")
+    yield from (f"# {key}: {value}" for key, value in {**HEADER, **header}.items())
+    for number, (name, verdict) in enumerate(verdicts.items(), 1):
+        if verdict != "SKIP":
+            yield f"# step: {name}: starting"
+        if number == 1:
+            yield from (f"# {note}" for note in notes)
+        outcome = "ok" if verdict in ("PASS", "SKIP") else "not ok"
+        yield f"{outcome} {number} {name}" + ("" if verdict == "PASS" else f" # {verdict} because")
+    passed, failed, errors, skipped = map(list(verdicts.values()).count,
+                                          ("PASS", "FAIL", "ERROR", "SKIP"))
+    yield (f"# verdict: X on silicon: {passed} passed, {failed} failed, {errors} could not judge, "
+           f"{skipped} skipped")
+    yield f"# end: status={1 if failed else 3 if errors else 0 if passed else 77}"
+
+
+def cycles(count: int, resume_us: int = 3000, spike_at: int = 0) -> Iterator[str]:
+    """The diagnostics of a soak. Cycle `spike_at` takes SPIKE_US to resume."""
+    rng = random.Random(count)
+    for n in range(1, count + 1):
+        yield f"step: suspend.soak: cycle {n}: entering S3"
+        yield f"finding: firmware changed memory during the sleep: {n:#x}-{n + 8:#x} (low memory)"
+        yield (f"window: test=suspend.soak wake={n} from={n:#x} to={n:#x} "
+               f"buffer={n << 12:#x}+0x1000 stray=none traced=1")
+        yield f"registers: at=sleep ctl=0x2505 status=0x0 base={n << 12:#x} mask_ptrs=0x7f"
+        yield "registers: at=wake ctl=0x0 status=0x0 base=0x0 mask_ptrs=0x7f"
+        for kind, name in STEPS:
+            microseconds = rng.randrange(400, 900) if kind == "phase" else rng.randrange(300)
+            yield f"timing: n={n} {kind}={name} us={microseconds} waits={n % 2}"
+        resume = SPIKE_US if n == spike_at else resume_us + rng.randrange(resume_us // 10)
+        yield (f"cycle: n={n} mode=snapshot-topa cpus=4 asleep_s=2 wake=rtc "
+               f"suspend_us={rng.randrange(900, 1400)} resume_us={resume} verdict=pass")
+
+
+def write(path: Path, *logs: Iterable[str]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        for lines in logs:
+            file.writelines(line + "\r\n" for line in lines)
+    return path
+
+
+def report(out: Path, *words: str | Path) -> Any:
+    """Run `ptwake report`, and return its JSON."""
+    outcome = ptwake("report", *words, "--out", out)
+    document = json.loads((out / "results.json").read_text())
+    assert document["status"] == outcome.status
+    return document
+
+
+def check_soak(folder: Path, count: int) -> int:
+    """Report on a soak of `count` cycles, and check the result. Return the peak memory in KiB."""
+    spike_at = count * 2 // 3
+    path = write(folder / "soak.log", log({"suspend.soak": "PASS"}, cycles(count, 3000, spike_at)))
+    # GNU time, since a child of this process would count this one's memory as its own.
+    done = subprocess.run(["time", "--format=%M KiB, %U s", *PTWAKE, "report", path,
+                           "--out", folder], capture_output=True, text=True, check=True)
+    size = (folder / "report.html").stat().st_size
+    print(f"{count} cycles, {path.stat().st_size} bytes: {done.stderr.strip()}, page {size} bytes")
+    for name in ("soak.log", "results.ktap"):
+        (folder / name).unlink()
+    resume = json.loads((folder / "results.json").read_text())["runs"][0]["tests"][0]["cycles"][
+        "resume_us"]
+    assert resume["count"] == sum(part["count"] for part in resume["course"]) == count
+    spike, = (part for part in resume["course"] if part["max"] == SPIKE_US)
+    assert spike["first"] <= spike_at < spike["first"] + spike["count"]
+    assert size < 5_000_000
+    return int(done.stderr.split()[0])

@@ -1,0 +1,69 @@
+"""The reports of the real kernel's logs, the stock parsers' view of them, and `ptwake decode`."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from support import logs
+from support.command import kunit_passes, prove_passes
+
+QUICK = ("run", "--firmware", "bios", "--wake", "now")
+BOARD = '<img src=x> "quoted" & \'so\'\nnot ok 1 a.b'
+LABEL = "<b>'&amp;'</b>"
+
+
+@pytest.fixture(scope="module")
+def runs(ptwake, tmp_path_factory):
+    """The folder of a run that passed, of one that failed, and of the first one cut off."""
+    folder = tmp_path_factory.mktemp("runs")
+    assert ptwake(*QUICK, f"label={LABEL}", "--out", folder / "pass",
+                  "--", "-smbios", f"type=2,product={BOARD}").status == 0
+    assert ptwake(*QUICK, "without=reconfigure", "--out", folder / "fail").status == 1
+    (folder / "cut").mkdir()
+    whole = (folder / "pass/serial.log").read_bytes()
+    (folder / "cut/serial.log").write_bytes(whole.partition(b"\nok 4 ")[0])
+    return folder
+
+
+def read_json(folder):
+    return json.loads((folder / "results.json").read_text())
+
+
+@pytest.mark.parametrize("name, status", [("pass", 0), ("fail", 1), ("cut", 3)])
+def test_kunit_and_prove_reach_the_same_verdict(runs, kunit_py, tmp_path, name, status):
+    raw = runs / name / "serial.log"
+    assert logs.report(tmp_path, raw)["status"] == status
+    for log in (raw, tmp_path / "results.ktap"):
+        assert kunit_passes(kunit_py, log) == prove_passes(log) == (status == 0)
+
+
+def test_report_says_of_a_saved_run_what_run_said(runs, tmp_path):
+    again, = logs.report(tmp_path, runs / "fail")["runs"]
+    first, = read_json(runs / "fail")["runs"]
+    assert {**again, "source": ""} == {**first, "source": ""}
+
+
+def test_the_evidence_of_a_failure_is_in_its_report(runs):
+    test = next(test for test in read_json(runs / "fail")["runs"][0]["tests"]
+                if test["name"] == "suspend.snapshot-single")
+    assert [each["at"] for each in test["registers"]] == ["sleep", "wake", "restart"]
+    assert test["registers"][1]["base"]["value"] == "0x0" != test["registers"][0]["base"]["value"]
+    assert "0x0" in [dump["address"] for dump in test["dumps"]]
+    assert {"stray", "buffer", "page 0"} <= {area["role"] for area in test["memory"]}
+    page = (runs / "fail/report.html").read_text()
+    assert "<mark>" in page and 'class="stray"' in page
+
+
+def test_a_boards_name_and_an_option_stay_text(runs):
+    header = read_json(runs / "pass")["runs"][0]["header"]
+    assert header["board"].endswith(BOARD.replace("\n", "?")) and header["label"] == LABEL
+    junit = ElementTree.parse(runs / "pass/junit.xml")
+    assert junit.find(".//property[@name='board']").get("value") == header["board"]
+    page = (runs / "pass/report.html").read_text()
+    assert "&lt;img src=x&gt;" in page and "<img" not in page and "<b>" not in page
+
+
+def test_a_real_regression(ptwake, runs):
+    outcome = ptwake("report", runs / "fail", "--baseline", runs / "pass")
+    assert "Regression: new failure: suspend.snapshot-single is FAIL" in outcome.stdout
