@@ -10,8 +10,7 @@
 #define DESCRIPTOR_RING3 (UINT64_C(3) << 45)
 #define DESCRIPTOR_IDLE_TSS (UINT64_C(0x89) << 40)
 
-_Static_assert(offsetof(struct cpu, kernel_rsp) == 8 && offsetof(struct cpu, user_rsp) == 16 &&
-                   offsetof(struct cpu, apic_id) == 24,
+_Static_assert(offsetof(struct cpu, kernel_rsp) == 8 && offsetof(struct cpu, apic_id) == 16,
                "see layout.inc");
 
 extern char per_cpu_start[], per_cpu_end[];

@@ -11,7 +11,7 @@ enum selector {
     SELECTOR_USER_CODE = 0x20,
     SELECTOR_TSS = 0x28,
 };
-enum { GDT_ENTRIES = SELECTOR_TSS / 8 + 2 };
+enum { SELECTOR_RING3 = 3, GDT_ENTRIES = SELECTOR_TSS / 8 + 2 };
 
 /* Traps that can come at any instruction, or with a broken stack, get a stack of their own. */
 enum trap_stack { STACK_DOUBLE_FAULT, STACK_NMI, STACK_MACHINE_CHECK, TRAP_STACKS };
@@ -30,12 +30,13 @@ struct tss {
 enum cpu_state { CPU_OFFLINE, CPU_ONLINE, CPU_LEAVING };
 
 struct cpu {
-    /* Assembly code knows the places of these four. */
+    /* Assembly code knows the places of these three. */
     struct cpu *self;
-    uintptr_t kernel_rsp, user_rsp;
+    uintptr_t kernel_rsp;
     uint32_t apic_id;
 
     struct thread *thread;
+    struct space *space; /* the one in CR3, or NULL */
     unsigned preempt_count;
     bool must_reschedule;
     unsigned index;

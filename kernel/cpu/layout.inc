@@ -1,8 +1,7 @@
 ; What assembly code knows of a CPU. cpu.c checks the offsets in struct cpu.
 
 CPU_KERNEL_RSP   equ 8
-CPU_USER_RSP     equ 16
-CPU_APIC_ID      equ 24
+CPU_APIC_ID      equ 16
 
 MSR_APIC_BASE    equ 0x1b
 APIC_BASE_BSP    equ 1 << 8

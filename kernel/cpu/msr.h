@@ -18,6 +18,7 @@
 #define MSR_KERNEL_GS_BASE 0xc0000102
 #define MSR_TSC_AUX 0xc0000103
 
+#define EFER_SCE BIT(0)
 #define EFER_NXE BIT(11)
 
 /* For registers that must exist: a fault is a panic. */

@@ -4,8 +4,9 @@
 #include "kernel/cpu/msr.h"
 #include "kernel/log/panic.h"
 #include "kernel/sched/preempt.h"
+#include "kernel/user/process.h"
 
-enum { TRAP_STUB_SIZE = 16, INTERRUPT_GATE = 0x8e };
+enum { TRAP_STUB_SIZE = 16, INTERRUPT_GATE = 0x8e, PAGE_FAULT_PRESENT = 1 };
 
 struct gate {
     uint16_t offset_low, selector;
@@ -92,6 +93,31 @@ static bool fix_up(struct trap_frame *frame)
     return false;
 }
 
+/* It asks the CPU first, because a fault can come before there is a thread. */
+static bool page_in(const struct trap_frame *frame)
+{
+    return frame->vector == VECTOR_PAGE_FAULT && !(frame->error_code & PAGE_FAULT_PRESENT) &&
+           this_cpu()->space && thread_current()->space &&
+           space_handle_fault(thread_current()->space, read_cr2(), frame->rip);
+}
+
+static bool from_ring3(const struct trap_frame *frame)
+{
+    return frame->cs == (SELECTOR_USER_CODE | SELECTOR_RING3) && thread_current()->space;
+}
+
+static void handle_exception(struct trap_frame *frame)
+{
+    if (frame->vector == VECTOR_MACHINE_CHECK || frame->vector == VECTOR_DOUBLE_FAULT)
+        panic_exception(frame);
+    if (page_in(frame))
+        return;
+    if (from_ring3(frame))
+        process_crash(frame);
+    if (!fix_up(frame))
+        panic_exception(frame);
+}
+
 /* Called by trap_entry.asm. An interrupt with no handler is one that firmware left pending. */
 void trap_dispatch(struct trap_frame *frame)
 {
@@ -103,11 +129,13 @@ void trap_dispatch(struct trap_frame *frame)
             irq_handlers[vector](frame);
         if (frame->rflags & RFLAGS_IF)
             preempt_after_interrupt();
+        if (from_ring3(frame))
+            process_leave_if_cancelled();
     } else if (vector == VECTOR_NMI) {
         panic_stop_if_asked(frame);
         for (struct nmi_handler *handler = nmi_handlers; handler; handler = handler->next)
             handler->run(frame);
-    } else if (vector == VECTOR_MACHINE_CHECK || !fix_up(frame)) {
-        panic_exception(frame);
+    } else {
+        handle_exception(frame);
     }
 }

@@ -1,6 +1,6 @@
 /*
  * The virtual address space. The image runs at its link address wherever it was loaded, so the
- * ELF's symbols are true at run time. The lower half is empty, so a null pointer faults.
+ * ELF's symbols are true at run time. The lower half is for ring 3; a null pointer faults.
  */
 #pragma once
 

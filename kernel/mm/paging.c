@@ -5,12 +5,7 @@
 #include "kernel/lib/string.h"
 #include "kernel/log/panic.h"
 #include "kernel/mm/page.h"
-
-#define PTE_PRESENT BIT(0)
-#define PTE_WRITABLE BIT(1)
-#define PTE_LARGE BIT(7)
-#define PTE_NO_EXECUTE BIT(63)
-#define PTE_ADDRESS UINT64_C(0x000ffffffffff000)
+#include "kernel/mm/page_table.h"
 
 /* PWT and PCD index the PAT: its reset value, but for write-combining in place of write-through. */
 #define PAT_VALUE UINT64_C(0x0007040600070106)
@@ -21,11 +16,10 @@
 #define LARGE_PAGE_SIZE (2 * MIB)
 #define SPARE_TABLES_SIZE MIB
 
-enum level { LEVEL_PAGE, LEVEL_LARGE_PAGE, LEVEL_TOP = 3 };
+uint64_t *kernel_top_table;
+uint64_t pte_no_execute;
 
 static struct spinlock lock;
-static uint64_t *top_table;
-static uint64_t no_execute;
 
 /* Firmware's AML maps devices at any time, even while a scan of memory holds every free page. */
 static phys_t spare_tables, spare_tables_end;
@@ -47,15 +41,15 @@ static phys_t new_table(void)
 /* The entry for `address` at the wanted level, or the large page above it that covers it. */
 static uint64_t *walk(uintptr_t address, enum level wanted)
 {
-    uint64_t *table = top_table;
+    uint64_t *table = kernel_top_table;
 
     for (unsigned level = LEVEL_TOP;; level--) {
-        uint64_t *entry = &table[address >> (12 + 9 * level) & 511];
+        uint64_t *entry = &table[table_index(address, level)];
 
         if (level == wanted || *entry & PTE_LARGE)
             return entry;
         if (!(*entry & PTE_PRESENT))
-            *entry = new_table() | PTE_PRESENT | PTE_WRITABLE;
+            *entry = new_table() | PTE_TABLE;
         table = phys_to_virt(*entry & PTE_ADDRESS);
     }
 }
@@ -71,7 +65,7 @@ static void map_page(uintptr_t address, phys_t page, uint64_t flags)
 
 static void map_direct(phys_t start, phys_t end, uint64_t flags)
 {
-    flags |= PTE_WRITABLE | no_execute;
+    flags |= PTE_WRITABLE | pte_no_execute;
     while (start < end) {
         uintptr_t address = DIRECT_MAP_BASE + start;
         /* A large page at 0 would span the fixed-range MTRRs' several memory types. */
@@ -95,26 +89,36 @@ static void map_image(const char *start, const char *end, uint64_t flags)
             map_page((uintptr_t)page, virt_to_phys(page), flags);
 }
 
+/* A device that is mapped later then needs no new entry there. The stacks share the image's. */
+static void complete_top_table(void)
+{
+    unsigned address_bits = MAX(cpuid(0x80000008, 0).eax & 0xff, 36U);
+
+    for (phys_t start = 0; start < MIN(BIT(address_bits), DIRECT_MAP_SIZE); start += 512 * GIB)
+        walk(DIRECT_MAP_BASE + start, LEVEL_TOP - 1);
+}
+
 void paging_enter(void)
 {
-    if (no_execute)
+    if (pte_no_execute)
         msr_write(MSR_EFER, msr_read(MSR_EFER) | EFER_NXE);
     msr_write(MSR_PAT, PAT_VALUE);
-    write_cr3(virt_to_phys(top_table));
+    write_cr3(virt_to_phys(kernel_top_table));
 }
 
 void paging_init(void)
 {
     if (cpuid(0x80000001, 0).edx & CPUID_EDX_NX)
-        no_execute = PTE_NO_EXECUTE;
-    top_table = phys_to_virt(new_table());
-    map_image(image_start, text_end, 0);
-    map_image(text_end, rodata_end, no_execute);
-    map_image(rodata_end, image_end, PTE_WRITABLE | no_execute);
+        pte_no_execute = PTE_NO_EXECUTE;
+    kernel_top_table = phys_to_virt(new_table());
+    map_image(image_start, text_end, PTE_USER);
+    map_image(text_end, rodata_end, PTE_USER | pte_no_execute);
+    map_image(rodata_end, image_end, PTE_WRITABLE | pte_no_execute);
     map_direct(0, PAGE_SIZE, 0); /* RAM on every PC, even where the map reserves it */
     for_each_memory_range (range, physical_memory())
         if (range->type != MEMORY_RESERVED)
             map_direct(range->start, range->end, 0);
+    complete_top_table();
     paging_enter();
 
     spare_tables = page_alloc(SPARE_TABLES_SIZE);
@@ -145,7 +149,7 @@ void *map_stack(uint64_t size)
     uintptr_t bottom = mapped_to + PAGE_SIZE;
 
     for (uint64_t offset = 0; offset < size; offset += PAGE_SIZE)
-        map_page(bottom + offset, memory + offset, PTE_WRITABLE | no_execute);
+        map_page(bottom + offset, memory + offset, PTE_WRITABLE | pte_no_execute);
     mapped_to = bottom + size;
     spin_unlock(&lock);
     return (void *)(bottom + size);

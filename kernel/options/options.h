@@ -3,6 +3,7 @@
 
 #include "kernel/lib/slice.h"
 #include "kernel/lib/text.h"
+#include "kernel/options/futex_faults.h"
 #include "kernel/options/injections.h"
 #include "kernel/options/safeguards.h"
 

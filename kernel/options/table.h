@@ -14,3 +14,4 @@
 #include "kernel/options/table/cpu.h"
 #include "kernel/options/table/firmware.h"
 #include "kernel/options/table/pt.h"
+#include "kernel/options/table/futex.h"

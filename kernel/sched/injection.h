@@ -10,9 +10,6 @@ enum sched_injection {
     INJECT_EXTRA_WAIT,
     INJECT_NO_PREEMPT,
     INJECT_EARLY_GRACE,
-    INJECT_NO_INHERIT,
-    INJECT_PRIVATE_KEYS,
-    INJECT_LAZY_LOCK,
 };
 
 static inline bool sched_injected(enum sched_injection injection)

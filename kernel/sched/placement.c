@@ -1,6 +1,7 @@
 /* Which CPU a thread runs on: waking, affinity, priority, and sharing out the load. */
 #include "kernel/lib/string.h"
 #include "kernel/mm/bitmap.h"
+#include "kernel/sched/futex.h"
 #include "kernel/sched/run_queue.h"
 #include "kernel/sched/scheduler.h"
 
@@ -216,6 +217,7 @@ void thread_set_priority(struct thread *thread, unsigned priority)
 
     change_priority(thread, &thread->own_priority,
                     MAX(MIN(priority, PRIORITY_HIGHEST), PRIORITY_LOWEST));
+    futex_priority_changed(thread);
     irq_restore(irq);
     preempt_if_due();
 }

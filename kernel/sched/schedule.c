@@ -1,5 +1,6 @@
 /* Choosing the next thread on this CPU: the switch, preemption, the tick, idling and freezing. */
 #include "kernel/log/panic.h"
+#include "kernel/mm/space.h"
 #include "kernel/sched/injection.h"
 #include "kernel/sched/rcu.h"
 #include "kernel/sched/run_queue.h"
@@ -81,6 +82,10 @@ void schedule(bool may_block)
     }
     if (self != queue->idle)
         software_event_fire(SOFTWARE_CONTEXT_SWITCHES, (uintptr_t)__builtin_return_address(0));
+    if (next->space) {
+        cpu->kernel_rsp = cpu->tss.rsp[0] = next->stack_top;
+        space_load(cpu, next->space);
+    }
     cpu->thread = next;
     finish_switch(switch_stacks(self, next));
 }

@@ -28,6 +28,15 @@ struct thread {
     unsigned only_cpu; /* the one CPU in `affinity`, or CPUS_MAX if there are more */
     struct list_node queued;
 
+    /* For ring 3. */
+    struct space *space; /* NULL if it uses only the kernel's half */
+    bool cancelled;      /* it must end at its next chance */
+    struct {
+        bool may_own;
+        struct list held; /* the locks of its own that have waiters */
+        struct pi_waiter *waiting;
+    } pi;
+
     void (*function)(void *context);
     void *context;
     struct completion ended;

@@ -10,6 +10,7 @@
 #include "kernel/sched/scheduler.h"
 #include "kernel/sched/thread.h"
 #include "kernel/start/start.h"
+#include "kernel/user/syscall.h"
 
 void start_interrupts(void)
 {
@@ -20,6 +21,7 @@ void start_interrupts(void)
     irq_work_init();
     smp_init();
     scheduler_init();
+    syscall_init();
     timers_init();
     irq_enable();
 }
