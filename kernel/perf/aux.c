@@ -4,12 +4,15 @@
 #include "kernel/mm/heap.h"
 #include "kernel/mm/layout.h"
 
-static void run_wake_work(struct irq_work *work)
+void aux_wake_reader(struct aux_buffer *buffer)
 {
-    struct aux_buffer *buffer = container_of(work, struct aux_buffer, wake_work);
-
     if (buffer->wake_reader)
         buffer->wake_reader(buffer);
+}
+
+static void run_wake_work(struct irq_work *work)
+{
+    aux_wake_reader(container_of(work, struct aux_buffer, wake_work));
 }
 
 static uint64_t next_watermark(const struct aux_buffer *buffer)
@@ -88,9 +91,9 @@ void aux_end(struct aux_transaction *transaction, uint64_t new_head, bool trunca
     __atomic_store_n(&buffer->head, new_head, __ATOMIC_RELEASE);
     if (truncated) {
         buffer->truncations++;
-        event_disable_later(event); /* before the wake-up, so that the reader finds it disabled */
-    }
-    if (truncated || (!buffer->snapshot && new_head >= buffer->wake_at)) {
+        buffer->wake_at = next_watermark(buffer);
+        event_disable_later(event);
+    } else if (!buffer->snapshot && new_head >= buffer->wake_at) {
         buffer->wake_at = next_watermark(buffer);
         irq_work_queue(&buffer->wake_work);
     }

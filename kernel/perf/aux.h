@@ -47,6 +47,8 @@ void aux_copy(const struct aux_buffer *buffer, uint64_t position, void *to, size
 /* Normal mode: takes up to `size` unread bytes, and returns how many. `to` may be NULL. */
 size_t aux_read(struct aux_buffer *buffer, void *to, size_t size);
 
+void aux_wake_reader(struct aux_buffer *buffer);
+
 /* A stretch of writing. Between begin and end the buffer's head is the hardware's. */
 struct aux_transaction {
     struct event *event; /* NULL while none is open */

@@ -12,9 +12,14 @@ void event_source_register(struct event_source *source)
     sources = source;
 }
 
+/* It wakes the reader itself: a wake-up that was already queued would come before the disable. */
 static void run_deferred_disable(struct irq_work *work)
 {
-    event_disable(container_of(work, struct event, deferred_disable));
+    struct event *event = container_of(work, struct event, deferred_disable);
+
+    event_disable(event);
+    if (event->aux)
+        aux_wake_reader(event->aux);
 }
 
 const char *event_open(struct event *event, const char *source_name)

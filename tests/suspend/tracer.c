@@ -9,13 +9,15 @@
 enum { STEER_STEPS = 4096, MOST_BYTES_PER_ROUND = 16, SINGLE_ENTRY_MARGIN = 512 };
 
 /* Three tables, the last one shorter, so that a position needs table, index and offset right. */
-#define SEVERAL_TABLES .topa = true, .region_size = 8 * KIB, .region_count = 8, .regions_per_table = 3
+#define SEVERAL_TABLES \
+    .topa = true, .region_size = 8 * KIB, .region_count = 8, .regions_per_table = 3
 
-const struct trace_shape
-    snapshot_single = {"snapshot-single", "snapshot mode, single range", .snapshot = true,
-                       .region_size = PAGE_SIZE, .region_count = 1},
-    snapshot_topa = {"snapshot-topa", "snapshot mode, ToPA", .snapshot = true, SEVERAL_TABLES},
-    normal_topa = {"normal-topa", "normal mode, ToPA", SEVERAL_TABLES};
+const struct trace_shape snapshot_single = {"snapshot-single", "snapshot mode, single range",
+                                            .snapshot = true, .region_size = PAGE_SIZE,
+                                            .region_count = 1},
+                         snapshot_topa = {"snapshot-topa", "snapshot mode, ToPA", .snapshot = true,
+                                          SEVERAL_TABLES},
+                         normal_topa = {"normal-topa", "normal mode, ToPA", SEVERAL_TABLES};
 
 /* As perf does: take the data, and enable an event that a full buffer disabled. */
 void tracer_read(struct tracer *tracer)
@@ -116,6 +118,8 @@ bool tracer_steer(struct tracer *tracer, uint64_t target)
     size_t size = aux_size(&tracer->aux);
 
     for (int step = 0; step < STEER_STEPS; step++) {
+        uint64_t truncations = tracer->aux.truncations;
+
         irq_work_flush(); /* the reader */
 
         struct pt_registers now = registers_freeze();
@@ -127,6 +131,8 @@ bool tracer_steer(struct tracer *tracer, uint64_t target)
         if (!(now.status & (RTIT_STATUS_ERROR | RTIT_STATUS_STOPPED)))
             msr_write(IA32_RTIT_STATUS, 0); /* a byte count of 0 asks for a PSB */
         registers_thaw(&now);
+        if (tracer->aux.truncations != truncations)
+            continue; /* the buffer filled just now, and the reader has yet to hear of it */
         if (!in_ring || !(now.ctl & RTIT_CTL_TRACE_EN))
             return false;
         if (now.status & RTIT_STATUS_STOPPED) {

@@ -57,6 +57,11 @@ def test_a_machine_that_keeps_its_state_passes_no_s3_test(ptwake):
     assert outcome.status == 77
 
 
+def test_a_reader_is_woken_whenever_its_buffer_fills(ptwake):
+    """Among so many long stretches with interrupts off, some fill it with a wake-up pending."""
+    assert ptwake(*QUICK, "tests=suspend.rollback", "cycles=10").status == 0
+
+
 def test_a_wild_write_is_reported_by_its_exact_address(ptwake):
     outcome = ptwake(*QUICK, "--fault", "wild-write", "--smp", "2", "scan=all", "seed=1",
                      "tests=suspend.snapshot-topa")
