@@ -9,6 +9,8 @@
 #include "kernel/options/options.h"
 #include "kernel/record/recorder.h"
 
+static uint64_t run_id;
+
 const char *platform_kind(void)
 {
     struct cpu_identity cpu;
@@ -17,12 +19,18 @@ const char *platform_kind(void)
     return cpu.virtualized ? "emulation" : "silicon";
 }
 
+void log_run_identity(void)
+{
+    log_note("ptwake: version=%s run=%016lx", PTWAKE_VERSION, run_id);
+}
+
 void log_run_header(void)
 {
-    uint64_t entropy = read_tsc(), run_id = random_next(&entropy);
+    uint64_t entropy = read_tsc();
     struct text changed = TEXT(LOG_LINE_MAX);
     struct cpu_identity cpu;
 
+    run_id = random_next(&entropy);
     options_format_changed(&options, &changed);
     if (!options.seed)
         options.seed = 1 + random_below(&entropy, UINT32_MAX);
@@ -30,7 +38,7 @@ void log_run_header(void)
         run_id = recorder_run()->id;
     cpu_identify(&cpu);
 
-    log_note("ptwake: version=%s run=%016lx", PTWAKE_VERSION, run_id);
+    log_run_identity();
     if (*options.label)
         log_note("label: %s", options.label);
     if (cpu.virtualized)

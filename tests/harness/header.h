@@ -7,5 +7,8 @@
 void log_run_header(void);
 void log_machine_header(const struct boot_info *boot);
 
+/* Said again at the end, lest a capture with a gap join the start of one run to another's end. */
+void log_run_identity(void);
+
 /* "silicon" or "emulation". Only the wording of reports may depend on it. */
 const char *platform_kind(void);

@@ -185,6 +185,7 @@ static void log_verdict(enum exit_status status)
     struct text caveat = TEXT(64);
 
     trace_add_caveat(&caveat);
+    log_run_identity();
     log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped%s",
              status_word(status), platform_kind(), plan_count_verdicts(&plan, VERDICT_PASS),
              plan_count_verdicts(&plan, VERDICT_FAIL), plan_count_verdicts(&plan, VERDICT_ERROR),
