@@ -1,11 +1,13 @@
 """Captures as labs make them: what must change nothing, and what must never pass."""
 
+import itertools
 import random
+import re
 from dataclasses import replace
 
 import pytest
 
-from ptwake_host import capture
+from ptwake_host import capture, search
 from ptwake_host.page import page
 from ptwake_host.reports import document, junit, text
 from ptwake_host.reports.report import Report
@@ -84,7 +86,8 @@ def test_a_cut_run_is_not_hidden_by_a_whole_one(read):
             assert status(read(lines)) == Status.ERROR, at
     # Nor are the two ends of different runs taken for one.
     other = [line.replace("00aa", "00cc") for line in GOOD]
-    assert status(read(GOOD[:8] + other[2:])) == Status.ERROR
+    for at in range(3, last_result + 2):
+        assert status(read(GOOD[:at] + other[at:])) == Status.ERROR, at
     assert status(read(GOOD[:last_result] + GOOD[last_result + 1:])) == Status.ERROR
 
 
@@ -100,6 +103,22 @@ def test_no_damage_to_a_result_line_passes_with_other_results(read):
         if status(runs) == Status.PASSED:
             assert list(runs[0].verdicts.values()) == list(expected.values()), line
             assert "SKIP" in GOOD[at] or runs[0].verdicts == expected, line
+
+
+def test_no_lost_stretch_passes_with_other_results(read):
+    """As when a console server drops its connection for a while."""
+    data = join(logs.log({"suspend.a": "PASS", "suspend.b": "SKIP"}))
+    expected = list(read(data)[0].verdicts.values())
+    edges = [found.start() for found in re.finditer(rb"[ \r#]", data)]
+    for start, stop in itertools.combinations(edges[-45:], 2):
+        runs = read(data[:start] + data[stop:])
+        if status(runs) == Status.PASSED:
+            assert [list(run.verdicts.values()) for run in runs] == [expected], data[start:stop]
+
+
+def test_a_damaged_status_does_not_turn_a_skipped_run_into_a_pass(read):
+    lines = [line.replace("verdict: PASS", "verdict: SKIP") for line in GOOD]
+    assert lines[-1] == "# end: status=0" and status(read(lines)) == Status.SKIPPED
 
 
 def test_a_skip_cut_short_is_no_pass(read):
@@ -122,12 +141,32 @@ def test_damaged_diagnostics_break_no_report(read):
 
 def test_the_logs_of_a_folder(tmp_path):
     wanted = ["judged/other.log", "judged/results.ktap", "raw/serial.log",
-              "results/0001/RESULTS.KTAP", "screen.txt"]
-    for name in [*wanted, "judged/serial.log", "judged/emulator.log", ".Trashes/old.log",
-                 "results/0001/._RESULTS.KTAP", "judged/report.html"]:
+              "results/0001/RESULTS.KTAP", "screen.txt", "screenlog.0"]
+    for name in [*wanted, "judged/serial.log", ".Trashes/old.log",
+                 "results/0001/._RESULTS.KTAP", "judged/damaged.txt", "judged/report.html"]:
         logs.write(tmp_path / name, GOOD)
-    logs.write(tmp_path / "NOTICES.txt", ["Copyright"])
-    assert capture.find_logs(tmp_path) == [tmp_path / name for name in wanted]
+    for name in ("NOTICES.txt", "judged/emulator.log"):
+        logs.write(tmp_path / name, ["no log"])
+    assert search.find_logs(tmp_path) == [tmp_path / name for name in wanted]
     (tmp_path / "empty").mkdir()
     with pytest.raises(UsageError, match="holds no log"):
-        capture.find_logs(tmp_path / "empty")
+        search.find_logs(tmp_path / "empty")
+
+
+@pytest.mark.parametrize("lines", [BAD, GOOD + BAD, []])
+def test_a_new_capture_is_not_hidden_by_old_results_beside_it(tmp_path, lines):
+    paths = [logs.write(tmp_path / "results.ktap", GOOD),
+             logs.write(tmp_path / "serial.log", lines)]
+    assert search.find_logs(tmp_path) == paths
+
+
+def test_no_log_of_a_folder_is_passed_over_in_silence(tmp_path):
+    rack = tmp_path / "rack"
+    packed = logs.write(rack / "a.log.gz", ["not text"])
+    logs.write(tmp_path / "elsewhere/b.log", BAD)
+    (rack / "linked").symlink_to(tmp_path / "elsewhere")
+    (rack / "loop").symlink_to(rack)
+    assert search.find_logs(rack) == [packed, rack / "linked/b.log"]
+    (rack / "c.log").symlink_to("gone")
+    with pytest.raises(UsageError, match="c.log"):
+        search.find_logs(rack)

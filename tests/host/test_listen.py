@@ -19,11 +19,12 @@ BAD = list(logs.log({"suspend.a": "FAIL"}))
 
 
 class Listener:
-    def __init__(self, stack, out, *words):
+    def __init__(self, stack, out, *words, waiting=()):
         master, self.port = os.openpty()
         stack.callback(os.close, self.port)
         self.machine = stack.enter_context(open(master, "wb", 0))
         self.settings = termios.tcgetattr(self.port)
+        self.send(waiting)
         self.process = stack.enter_context(subprocess.Popen(
             ["env", "--default-signal", *PTWAKE, "listen", os.ttyname(self.port), "--out", out,
              *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
@@ -40,7 +41,7 @@ class Listener:
 @pytest.fixture
 def listen(tmp_path):
     with ExitStack() as stack:
-        yield lambda *words: Listener(stack, tmp_path, *words)
+        yield lambda *words, **more: Listener(stack, tmp_path, *words, **more)
 
 
 @pytest.mark.parametrize("lines, status", [(GOOD, 0), (BAD, 1), (GOOD[5:], 3),
@@ -63,6 +64,12 @@ def test_it_streams_sends_nothing_and_puts_the_port_back(listen):
     assert listener.process.wait(60) == 0
     assert not select.select([listener.machine], [], [], 0)[0]
     assert termios.tcgetattr(listener.port) == listener.settings
+
+
+def test_a_log_left_in_the_port_is_not_taken_for_this_run(listen):
+    listener = listen(waiting=GOOD)
+    listener.send(BAD)
+    assert listener.process.wait(60) == 1
 
 
 def test_silence_is_a_hang_at_the_last_step(listen):
@@ -92,7 +99,8 @@ def test_only_a_port_is_opened(tmp_path):
         assert outcome.status == 2 and named in outcome.stderr
 
 
-def test_no_result_is_written_to_a_block_device(tmp_path):
+@pytest.mark.usefixtures("mocks")
+def test_no_command_writes_to_a_block_device(tmp_path):
     try:
         # Major number 0 belongs to no driver, so no disk is behind this node.
         os.mknod(tmp_path / "report.html", stat.S_IFBLK | 0o600, os.makedev(0, 1))
@@ -100,4 +108,8 @@ def test_no_result_is_written_to_a_block_device(tmp_path):
         pytest.skip("making a device node needs root")
     outcome = ptwake("report", logs.write(tmp_path / "saved.log", GOOD), "--out", tmp_path)
     assert outcome.status == 2 and "block device" in outcome.stderr
-    assert ptwake("listen", tmp_path / "report.html").status == 2
+    node = tmp_path / "report.html"
+    for words in (["listen", node], ["qemu-args", "--write-log", node], ["image", "-o", node],
+                  ["run", "--out", tmp_path], ["run", "--image", node]):
+        assert ptwake(*words).status == 2, words
+    assert node.is_block_device()

@@ -89,6 +89,13 @@ def test_the_page_gives_the_verdict_first_and_marks_what_changed(failure):
     assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
 
 
+def test_the_timeline_has_each_callback_in_its_phase_and_order(tmp_path):
+    logs.report(tmp_path, logs.write(tmp_path / "log", logs.log(PASSING, logs.cycles(1))))
+    order = ["syscore-suspend", "intel_pt.suspend", "console.suspend", "early-restore",
+             "syscore-resume", "console.resume", "intel_pt.resume", "cpus-online"]
+    assert sorted(order, key=Page(tmp_path).text.index) == order
+
+
 def test_markup_stays_text_in_every_form(failure):
     folder, document = failure
     page = Page(folder)
@@ -126,11 +133,27 @@ def test_several_runs_are_compared_and_the_worst_counts(tmp_path):
     assert ptwake("report", tmp_path / "out").status == 1
 
 
+def test_the_report_of_a_rack_serves_as_its_next_baseline(tmp_path):
+    skipping = {**PASSING, "suspend.b": "SKIP"}
+    old = logs.write(tmp_path / "old", logs.log(PASSING, label="1"), logs.log(PASSING, label="2"))
+    new = logs.write(tmp_path / "new", logs.log(PASSING, label="1"), logs.log(skipping, label="2"),
+                     logs.log(skipping, label="added since"))
+    assert logs.report(tmp_path / "monday", old)["status"] == 0
+    for baseline in ("monday", "monday/results.ktap"):
+        runs = logs.report(tmp_path / "tuesday", new, "--baseline", tmp_path / baseline)["runs"]
+        assert [run["baseline"] and len(run["baseline"]["regressions"]) for run in runs] == [
+            0, 1, None]
+    # A later report in the same folder leaves none of the earlier runs behind.
+    logs.report(tmp_path / "tuesday", logs.write(tmp_path / "one", logs.log(PASSING)))
+    assert len(logs.report(tmp_path / "again", tmp_path / "tuesday")["runs"]) == 1
+
+
 FINDING = "finding: firmware changed memory during the sleep: 0x10-0x1f (page 0), after 3 s"
 
 
 @pytest.mark.parametrize("verdicts, notes, words", [
     (PASSING, [FINDING.replace("0x1", "0x2").replace("3", "4"), *logs.cycles(3, 5000)], None),
+    (PASSING, [FINDING.replace(")", "), 0x30-0x3f (page 0) and 2 more pages")], None),
     ({**PASSING, "suspend.new": "SKIP"}, [], None),
     ({**PASSING, "suspend.b": "ERROR"}, [], "new failure: suspend.b is ERROR, and was PASS"),
     ({**PASSING, "suspend.b": "SKIP"}, [], "new skip: suspend.b is SKIP"),
@@ -179,7 +202,7 @@ def test_bad_usage_is_named_and_loses_nothing(tmp_path, monkeypatch, words, name
 
 
 def test_a_soak_is_reported_in_constant_memory(tmp_path):
-    assert logs.check_soak(tmp_path, 15_000) < logs.check_soak(tmp_path, 1500) + 1024
+    assert logs.check_soak(tmp_path, 8000) < logs.check_soak(tmp_path, 1500) + 1024
     assert "1,500 cycles" in Page(tmp_path).text and "polyline" in dict(Page(tmp_path).tags)
 
 

@@ -16,15 +16,19 @@ HEADER = {
     "board": "Example, Board A",
     "options": "(defaults)",
 }
-STEPS = (("phase", "devices-suspend"), ("callback", "serial.suspend"), ("phase", "syscore-suspend"),
-         ("callback", "pt.suspend"), ("phase", "syscore-resume"), ("callback", "pt.resume"))
+PHASES = ("freeze", "devices-suspend", "firmware-prepare", "cpus-offline", "syscore-suspend",
+          "early-restore", "syscore-resume", "cpus-online", "firmware-finish", "devices-resume",
+          "thaw")
+CALLBACKS = [f"{name}.{way}" for name in ("console", "clock", "lapic", "irq-work", "intel_pt")
+             for way in ("suspend", "resume")]
 SPIKE_US = 98_765
 
 
 def log(verdicts: dict[str, str], notes: Iterable[str] = (), **header: str) -> Iterator[str]:
     """A run with these verdicts by test. `notes` are the first test's diagnostics."""
     yield from ("KTAP version 1", f"1..{len(verdicts)}")
-    yield from (f"# {key}: {value}" for key, value in {**HEADER, **header}.items())
+    header = {**HEADER, **header}
+    yield from (f"# {key}: {value}" for key, value in header.items())
     for number, (name, verdict) in enumerate(verdicts.items(), 1):
         if verdict != "SKIP":
             yield f"# step: {name}: starting"
@@ -34,9 +38,12 @@ def log(verdicts: dict[str, str], notes: Iterable[str] = (), **header: str) -> I
         yield f"{outcome} {number} {name}" + ("" if verdict == "PASS" else f" # {verdict} because")
     passed, failed, errors, skipped = map(list(verdicts.values()).count,
                                           ("PASS", "FAIL", "ERROR", "SKIP"))
-    yield (f"# verdict: X on silicon: {passed} passed, {failed} failed, {errors} could not judge, "
-           f"{skipped} skipped")
-    yield f"# end: status={1 if failed else 3 if errors else 0 if passed else 77}"
+    word, status = (("FAIL", 1) if failed else ("ERROR", 3) if errors else ("PASS", 0) if passed
+                    else ("SKIP", 77))
+    yield f"# ptwake: {header['ptwake']}"
+    yield (f"# verdict: {word} on silicon: {passed} passed, {failed} failed, "
+           f"{errors} could not judge, {skipped} skipped")
+    yield f"# end: status={status}"
 
 
 def cycles(count: int, resume_us: int = 3000, spike_at: int = 0) -> Iterator[str]:
@@ -49,9 +56,10 @@ def cycles(count: int, resume_us: int = 3000, spike_at: int = 0) -> Iterator[str
                f"buffer={n << 12:#x}+0x1000 stray=none traced=1")
         yield f"registers: at=sleep ctl=0x2505 status=0x0 base={n << 12:#x} mask_ptrs=0x7f"
         yield "registers: at=wake ctl=0x0 status=0x0 base=0x0 mask_ptrs=0x7f"
-        for kind, name in STEPS:
-            microseconds = rng.randrange(400, 900) if kind == "phase" else rng.randrange(300)
-            yield f"timing: n={n} {kind}={name} us={microseconds} waits={n % 2}"
+        for name in PHASES:
+            yield f"timing: n={n} phase={name} us={400 + rng.getrandbits(9)} waits={n % 2}"
+        for name in CALLBACKS:
+            yield f"timing: n={n} callback={name} us={rng.getrandbits(6)}"
         resume = SPIKE_US if n == spike_at else resume_us + rng.randrange(resume_us // 10)
         yield (f"cycle: n={n} mode=snapshot-topa cpus=4 asleep_s=2 wake=rtc "
                f"suspend_us={rng.randrange(900, 1400)} resume_us={resume} verdict=pass")

@@ -44,6 +44,13 @@ def test_report_says_of_a_saved_run_what_run_said(runs, tmp_path):
     assert {**again, "source": ""} == {**first, "source": ""}
 
 
+def test_the_start_of_one_run_and_the_end_of_another_are_no_pass(runs, tmp_path):
+    failed, passed = ((runs / name / "serial.log").read_bytes() for name in ("fail", "pass"))
+    seam = b"\nok 1 "
+    (tmp_path / "gap").write_bytes(failed.partition(seam)[0] + seam + passed.partition(seam)[2])
+    assert logs.report(tmp_path, tmp_path / "gap")["status"] == 3
+
+
 def test_the_evidence_of_a_failure_is_in_its_report(runs):
     test = next(test for test in read_json(runs / "fail")["runs"][0]["tests"]
                 if test["name"] == "suspend.snapshot-single")

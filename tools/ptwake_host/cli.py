@@ -75,6 +75,8 @@ def _qemu_args(arguments: argparse.Namespace) -> Status:
     if arguments.write_log and not cpu.has_pt:
         raise UsageError("--write-log needs a CPU with Intel PT, not --cpu none")
     write_log = arguments.write_log and arguments.write_log.absolute()
+    if write_log and write_log.is_block_device():
+        raise UsageError(f"--write-log {write_log} is a block device: name a file")
     print(shlex.join(cpu.arguments(write_log)), flush=True)
     return Status.PASSED
 

@@ -1,17 +1,19 @@
 """The folder that --out names."""
 
+import shutil
 from pathlib import Path
 
 from . import traces
 from .page import page
 from .reports import document, junit
-from .reports.report import Report
+from .reports.report import MERGED_RUNS, Report
 from .status import UsageError
 
 RESULTS = "results.ktap"
 SERIAL = "serial.log"
 WRITE_LOG = "emulator.log"
 PAGE = "report.html"
+MERGED_NOTE = f"# merged: the log of each run is in {MERGED_RUNS}"
 RENDERERS = {"results.json": document.render, "junit.xml": junit.render, PAGE: page.render}
 
 
@@ -25,8 +27,10 @@ def prepare(out: Path, *replaced: str) -> None:
                 raise UsageError(f"{path} is a block device, and ptwake never writes to one")
         for path in paths:
             path.unlink(missing_ok=True)
+        if (out / MERGED_RUNS).is_dir():
+            shutil.rmtree(out / MERGED_RUNS)
     except OSError as error:
-        raise UsageError(f"--out {out}: {error.strerror}") from None
+        raise UsageError(f"--out {out}: {error.strerror or error}") from None
 
 
 def write_reports(out: Path, report: Report) -> None:
@@ -34,7 +38,4 @@ def write_reports(out: Path, report: Report) -> None:
         (out / name).write_text(render(report), encoding="utf-8")
     traces.save([], out)
     for number, run in report.numbered:
-        place = out if len(report.runs) == 1 else out / f"traces-of-run-{number}"
-        if run.traces:
-            place.mkdir(exist_ok=True)
-        traces.save(run.traces, place)
+        traces.save(run.traces, out / report.place(number))

@@ -14,6 +14,7 @@ from .status import Status, worst
 HEADER = "KTAP version 1"
 BAIL_OUT = "Bail out!"
 END = "# end: "
+IDENTITY = "# ptwake: version="
 MAX_RESULTS = 100_000
 MAX_SUMMARIES = 1000
 
@@ -26,7 +27,7 @@ _NOTE = re.compile(r"# ([a-z-]+): (.*)")
 _STEP = re.compile(rf"({_TEST}): ")
 _TALLY = re.compile(r"(\d+) passed, (\d+) failed, (\d+) could not judge, (\d+) skipped")
 # What shows that a run is under way, though its header was never seen.
-_INSIDE_A_RUN = re.compile(rf"# (?:ptwake: version=|step: |end: status=)|\bok \d+ {_TEST}")
+_INSIDE_A_RUN = re.compile(rf"{IDENTITY}|# step: |{END}status=|\bok \d+ {_TEST}")
 _END_STATUS = {f"status={status.value}": status for status in Status}
 
 
@@ -105,6 +106,8 @@ class Log:
         # The latest line belongs to the next run: this one broke off.
         self.superseded = False
         self._identity = ""
+        # What the `# verdict:` line says, once its count has been checked.
+        self._claimed: str | None = None
         # The tests named by the first and the latest step since the last result.
         self._stepped: tuple[str, ...] = ()
 
@@ -118,6 +121,8 @@ class Log:
             return None
         if not self.started and not self._read_start(line):
             return None
+        if line.startswith("# "):  # Nearly every line of a soak, so it skips the search.
+            return self._read_note(line)
         start = _KERNEL_TEXT.search(line)
         if start is None:
             return self._chatter(line)
@@ -155,6 +160,8 @@ class Log:
         if self.end in (Status.FAILED, Status.ERROR, Status.USAGE) and not any(
                 result.status != Status.PASSED for result in self.results):
             return f"the kernel ended with status {self.end.value}, yet no result says why"
+        if self.end is Status.PASSED and self._identity and self._claimed is None:
+            return "the log is damaged: the kernel's count of its results is missing"
         return ""
 
     def status(self) -> Status:
@@ -164,7 +171,8 @@ class Log:
             statuses.append(self.end)
         if self.problem():
             statuses.append(Status.ERROR)
-        if all(result.verdict is Verdict.SKIP for result in self.results):
+        if self._claimed == Verdict.SKIP or all(result.verdict is Verdict.SKIP
+                                                for result in self.results):
             statuses.append(Status.SKIPPED)
         return worst(*statuses)
 
@@ -192,7 +200,7 @@ class Log:
         elif key == "end":
             self.end = _END_STATUS.get(value, Status.ERROR)
             return None if value in _END_STATUS else self._damaged(f"cannot read {text!r}")
-        elif key == "ptwake" and value.startswith("version="):
+        elif key == "ptwake" and text.startswith(IDENTITY):
             self.superseded = self._identity not in ("", value)
             self._identity = value
         elif key == "options":
@@ -224,7 +232,10 @@ class Log:
         """The kernel's own count shows a result line that lost its directive."""
         counts = Counter(result.verdict for result in self.results)
         tally = _TALLY.search(text)
-        if tally and tally.groups() != tuple(str(counts[verdict]) for verdict in Verdict):
+        if tally is None:
+            return
+        self._claimed = text.partition(" ")[0]
+        if tally.groups() != tuple(str(counts[verdict]) for verdict in Verdict):
             self._damaged(f"its result lines do not add up to the kernel's count, {tally[0]}")
 
     def _chatter(self, line: str) -> Item | None:

@@ -88,9 +88,13 @@ def _open_port(device: Path, baud: int) -> Iterator[int]:
 
 
 def _set_raw(port: int, speed: int) -> None:
-    """8N1 with no flow control, and no echo, which would type into the machine's boot menu."""
+    """8N1 with no flow control, and no echo, which would type into the machine's boot menu.
+
+    What the port has received already is dropped: it may be an earlier run's log.
+    """
     *_, characters = termios.tcgetattr(port)
     characters[termios.VMIN], characters[termios.VTIME] = 1, 0
     control = termios.CS8 | termios.CREAD | termios.CLOCAL
     termios.tcsetattr(port, termios.TCSANOW,
                       [termios.IGNBRK, 0, control, 0, speed, speed, characters])
+    termios.tcflush(port, termios.TCIFLUSH)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from . import capture, decode, folder, summary
+from . import capture, decode, folder, search, summary
 from .status import Status, UsageError, worst
 from .traces import Collector, Trace
 from .transcript import Transcript
@@ -41,7 +41,7 @@ def list_traces(source: Path, view: decode.View, number: int | None, kernel: Pat
 
 
 def _collect(path: Path) -> Iterator[Collector]:
-    for log in capture.find_logs(path):
+    for log in search.find_logs(path):
         for transcript in capture.read_runs(log, lambda: Transcript([], [])):
             yield transcript.traces
 

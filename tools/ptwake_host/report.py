@@ -7,79 +7,95 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from . import capture, folder
+from . import capture, folder, search, summary
 from .decode import DecodeCheck
 from .ktap import END, HEADER
 from .lines import printable
 from .record.run import Run
 from .reports import compare, text
-from .reports.report import Report
-from .status import Status, UsageError
+from .reports.report import MERGED_RUNS, Baseline, Report
+from .status import Status, UsageError, worst
 from .transcript import Transcript
 
 
 def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
            out: Path | None) -> Status:
-    logs = list(dict.fromkeys(log for path in paths for log in capture.find_logs(path)))
-    earlier = _read_baseline(baseline) if baseline else []
-    runs: list[Run] = []
-    # Only a lone run's KTAP is saved whole, and none may be saved before all are read.
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as first_ktap:
+    logs = list(dict.fromkeys(log for path in paths for log in search.find_logs(path)))
+    baseline_logs = search.find_logs(baseline) if baseline else []
+    earlier = _read_baseline(baseline_logs)
+    if baseline and not earlier:
+        raise UsageError(f"--baseline {baseline} holds no result to compare with")
+    # Each run's KTAP, one after another: none may be saved before all are read.
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as ktap:
         def new_transcript() -> Transcript:
-            return Transcript([first_ktap] if out and not runs else [], [DecodeCheck(kernel)])
+            return Transcript([ktap] if out else [], [DecodeCheck(kernel)])
 
-        for log in logs:
-            for transcript in capture.read_runs(log, new_transcript):
-                runs.append(transcript.finish(printable(str(log))))
-        made = Report(runs, {number: compare.against(run, earlier)
-                             for number, run in enumerate(runs, 1) if earlier})
+        runs = [transcript.finish(printable(str(log)))
+                for log in logs for transcript in capture.read_runs(log, new_transcript)]
+        made = Report(runs, _compare(runs, earlier) if earlier else {})
         if out:
-            _save(out, made, first_ktap, logs, capture.find_logs(baseline) if baseline else [])
+            ktap.seek(0)
+            _save(out, made, ktap, logs + baseline_logs)
     print(text.render(made), flush=True)
     if out:
         print(f"Report: {printable(str(out / folder.PAGE))}", flush=True)
     return made.status
 
 
-def _read_baseline(path: Path) -> list[Run]:
+def _read_baseline(logs: list[Path]) -> list[Run]:
     """Its traces are not decoded again: the kernel that made them may be long gone."""
-    runs = [transcript.finish(printable(str(log))) for log in capture.find_logs(path)
+    return [transcript.finish(printable(str(log))) for log in logs
             for transcript in capture.read_runs(log, lambda: Transcript([], []))
             if transcript.log.results]
-    if not runs:
-        raise UsageError(f"--baseline {path} holds no result to compare with")
-    return runs
 
 
-def _save(out: Path, made: Report, first_ktap: IO[str], logs: list[Path],
-          baseline_logs: list[Path]) -> None:
+def _compare(runs: list[Run], earlier: list[Run]) -> dict[int, Baseline]:
+    """A machine that is new to the rack, or did not boot, must not cost the others their report."""
+    baselines = {}
+    for number, run in enumerate(runs, 1):
+        if baseline := compare.against(run, earlier):
+            baselines[number] = baseline
+        else:
+            summary.say(f"the baseline has no run from {run.machine} ({run.source})")
+    if not baselines:
+        raise UsageError(f"--baseline holds {len(earlier)} runs, all from other machines")
+    return baselines
+
+
+def _save(out: Path, made: Report, ktap: IO[str], inputs: list[Path]) -> None:
     """A log that was read is never replaced."""
-    target = out / folder.RESULTS
-    is_input = target.exists() and any(map(target.samefile, logs + baseline_logs))
-    if is_input and (len(made.runs) > 1 or not target.samefile(logs[0])):
-        raise UsageError(f"--out {out} would replace {target}, which is one of the logs: "
-                         "name another folder")
-    folder.prepare(out, *([] if is_input else [folder.RESULTS]))
-    if not is_input:
-        with target.open("w", encoding="utf-8") as file:
-            if len(made.runs) == 1:
-                _copy_ktap(first_ktap, made.runs[0], file)
-            else:
-                _merge_ktap(made, file)
+    target, is_lone = out / folder.RESULTS, len(made.runs) == 1
+    is_in_place = is_lone and target.exists() and target.samefile(inputs[0])
+    for log in inputs:
+        if (log.resolve().is_relative_to((out / MERGED_RUNS).resolve())
+                or not is_in_place and target.exists() and target.samefile(log)):
+            raise UsageError(f"--out {out} would replace {log}, which is one of the logs: "
+                             "name another folder")
+    folder.prepare(out, *([] if is_in_place else [folder.RESULTS]))
+    if not is_lone:
+        _merge_ktap(made, target)
+    for number, run in [] if is_in_place else made.numbered:
+        _copy_ktap(ktap, run, out / made.place(number) / folder.RESULTS)
     folder.write_reports(out, made)
 
 
-def _copy_ktap(source: IO[str], run: Run, target: IO[str]) -> None:
+def _copy_ktap(source: IO[str], run: Run, path: Path) -> None:
     """The plan allowed for the host's checks, but a log that was judged before has them."""
-    source.seek(0)
+    path.parent.mkdir(parents=True, exist_ok=True)
     opening = list(itertools.islice(source, 2))
-    target.writelines(opening if run.problem else [f"{HEADER}\n1..{len(run.tests)}\n"])
-    target.writelines(source)
+    with path.open("w", encoding="utf-8") as target:
+        target.writelines(opening if run.problem else [f"{HEADER}\n1..{len(run.tests)}\n"])
+        for line in source:
+            target.write(line)
+            if line.startswith(END):
+                break
 
 
-def _merge_ktap(made: Report, target: IO[str]) -> None:
+def _merge_ktap(made: Report, path: Path) -> None:
     """One document, since a parser that met several would judge only the first."""
     results = [replace(test.result, name=f"run{number}.{test.result.name}")
                for number, run in made.numbered for test in run.tests]
-    print(HEADER, f"1..{len(results)}", *(each.line(at) for at, each in enumerate(results, 1)),
-          f"{END}status={made.status.value}", sep="\n", file=target)
+    lines = [HEADER, f"1..{len(results)}", folder.MERGED_NOTE,
+             *(each.line(at) for at, each in enumerate(results, 1)),
+             f"{END}status={worst(*(run.status for run in made.runs)).value}"]
+    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")

@@ -15,10 +15,10 @@ PLOT_LEFT, PLOT_TOP, PLOT_RIGHT, PLOT_BOTTOM = 64, 10, 510, 165
 
 
 def timeline(details: Details) -> Element | None:
-    timings = [timing for timing in details.timings.values() if timing.microseconds.count]
-    if not timings:
-        return None
+    timings = list(details.timings.values())
     placed = list(_place(timings))
+    if not placed:
+        return None
     total = max(start + timing.microseconds.mean for timing, start in placed) or 1
     sleeps = max(timing.microseconds.count for timing in timings)
     rows = (row([tag("td.field" if timing.kind == "callback" else "th", timing.name),
@@ -32,16 +32,22 @@ def timeline(details: Details) -> Element | None:
 
 
 def _place(timings: list[Timing]) -> Iterator[tuple[Timing, float]]:
-    """Each with its start. Phases follow one another, and hold the callbacks logged after them."""
-    phase_end = callback_end = 0.0
-    for timing in timings:
-        if timing.kind == "phase":
-            yield timing, phase_end
-            callback_end = phase_end
-            phase_end += timing.microseconds.mean
-        else:
-            yield timing, callback_end
-            callback_end += timing.microseconds.mean
+    """Each with its start. Phases follow one another, and two of them hold the callbacks.
+
+    The log has those in the order of the chain, which a suspend walks backwards.
+    """
+    callbacks = [timing for timing in timings if timing.kind == "callback"]
+    down = [timing for timing in reversed(callbacks) if timing.name.endswith(".suspend")]
+    inside = {"syscore-suspend": down,
+              "syscore-resume": [timing for timing in callbacks if timing not in down]}
+    start = 0.0
+    for phase in (timing for timing in timings if timing.kind == "phase"):
+        yield phase, start
+        within = start
+        for callback in inside.get(phase.name, []):
+            yield callback, within
+            within += callback.microseconds.mean
+        start += phase.microseconds.mean
 
 
 def _bar(kind: str, start: float, length: float) -> Element:

@@ -22,6 +22,7 @@ MOMENTS = ("sleep", "wake", "restart")
 STRAY, BUFFER = "stray", "buffer"
 
 _DUMP_ROW = re.compile(r"#  +([0-9a-f]{8,16}):((?: [0-9a-f]{2}){1,16})")
+_TIMING = re.compile(r"n=\d+ (phase|callback)=(\S+) us=(\d{1,19})(?: waits=(\d{1,19}))?(?: |$)")
 _SPAN = re.compile(r"(0x[0-9a-f]{1,16})-(0x[0-9a-f]{1,16})")
 
 
@@ -82,14 +83,17 @@ class DetailCollector:
                 self._scanned[zone, range(number(first), number(last) + 1)] = None
 
     def add_timing(self, note: Note) -> None:
-        values = fields(note.value)
-        kind = "phase" if "phase" in values else "callback"
-        key, microseconds = (kind, values[kind]), number(values["us"])
+        """Most lines of a soak are these, so they are read by one pattern."""
+        parts = _TIMING.match(note.value)
+        if parts is None:
+            return
+        kind, name, microseconds, waits = parts.groups("0")
         timings = self._details.timings
-        if key not in timings and len(timings) < MAX_KINDS:
-            timings[key] = Timing(*key)
-        timings[key].microseconds.add(microseconds)
-        timings[key].waits += number(values.get("waits", "0"))
+        if (kind, name) not in timings and len(timings) < MAX_KINDS:
+            timings[kind, name] = Timing(kind, name)
+        timing = timings[kind, name]
+        timing.microseconds.add(int(microseconds))
+        timing.waits += int(waits)
 
     def add_cycle(self, values: dict[str, str]) -> None:
         cycles, cycle, verdict = self._details.cycles, number(values["n"]), values["verdict"]

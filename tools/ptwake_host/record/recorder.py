@@ -21,7 +21,9 @@ MAX_BENCHMARKS = 1000
 OTHER_FINDINGS = "findings of yet other kinds"
 
 # Ranges, values and counts vary from sleep to sleep. A hex number alone may name a register.
-_VARYING = re.compile(r"0x[0-9a-f]+[-+]0x[0-9a-f]+|(?<==)0x[0-9a-f]+|\b\d+\b")
+_VARYING = re.compile(r"0x[0-9a-f]+[-+]0x[0-9a-f]+|(?<==)0x[0-9a-f]+|-?\b\d+\b")
+# So does the length of a list of ranges, each with its zone.
+_MORE_OF_THE_SAME = re.compile(r"(N \([^()]*\))(?:, \1)*(?: and N more pages)?")
 
 
 class Recorder:
@@ -82,7 +84,7 @@ class Recorder:
 
     def _add_finding(self, note: Note) -> None:
         text = note.value[:LINE_LENGTH]
-        kind = _VARYING.sub("N", text)
+        kind = _MORE_OF_THE_SAME.sub(r"\1", _VARYING.sub("N", text))
         if kind not in self._findings and len(self._findings) >= MAX_FINDINGS:
             kind = text = OTHER_FINDINGS
         self._findings.setdefault(kind, Finding(text)).count += 1

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from ..ktap import Verdict
 from ..record.run import HOST_PREFIX, Run
-from ..status import UsageError
 from .report import WORD, Baseline
 
 # A resume is much slower if its median grew by both of these.
@@ -53,14 +52,14 @@ def table(runs: Sequence[Run]) -> list[Row]:
     ]
 
 
-def against(run: Run, candidates: Sequence[Run]) -> Baseline:
-    """Compare with the only candidate, or else with the last from the same machine."""
+def against(run: Run, candidates: Sequence[Run]) -> Baseline | None:
+    """Compare with the only candidate, or else with the same machine's last, if possible whole."""
     same = [each for each in candidates
             if len(candidates) == 1 or _identity(each) == _identity(run)]
     if not same:
-        raise UsageError(f"--baseline holds {len(candidates)} runs, but none from the machine of "
-                         f"{run.source} ({run.machine})")
-    return Baseline(same[-1], list(_regressions(run, same[-1])))
+        return None
+    chosen = ([each for each in same if not each.problem] or same)[-1]
+    return Baseline(chosen, list(_regressions(run, chosen)))
 
 
 def _identity(run: Run) -> list[str | None]:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 from .. import products, ranges
 from ..record.run import Cycles, Run, Test
@@ -20,12 +21,13 @@ def render(report: Report) -> str:
     return json.dumps({
         "format": FORMAT, "version": VERSION, "ptwake": products.version(),
         "status": report.status.value, "verdict": WORD[report.status],
-        "runs": [_run(run, report.baselines.get(number)) for number, run in report.numbered],
+        "runs": [_run(run, report.baselines.get(number), report.place(number))
+                 for number, run in report.numbered],
         "comparison": [{**asdict(row), "differs": row.differs} for row in rows],
     }, indent=1) + "\n"
 
 
-def _run(run: Run, baseline: Baseline | None) -> Object:
+def _run(run: Run, baseline: Baseline | None, place: Path) -> Object:
     return {
         "source": run.source, "status": run.status.value, "verdict": WORD[run.status],
         "problem": run.problem or None, "last_step": run.last_step or None,
@@ -37,7 +39,7 @@ def _run(run: Run, baseline: Baseline | None) -> Object:
         "resume_us": _spread(run.resume_us),
         "tests": [_test(test) for test in run.tests],
         "traces": [{"id": trace.id, "test": trace.test, "cpu": trace.cpu, "size": len(trace.data),
-                    "file": trace.file_name} for trace in run.traces],
+                    "file": str(place / trace.file_name)} for trace in run.traces],
         "waits": [asdict(wait) for wait in run.waits],
         "benchmarks": [{key: _number_or_text(value) for key, value in benchmark.items()}
                        for benchmark in run.benchmarks],

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ..record.run import UNKNOWN, Run
 from ..status import Status, worst
 
+MERGED_RUNS = "merged-runs"
 WORD = {Status.PASSED: "PASS", Status.FAILED: "FAIL", Status.USAGE: "BAD OPTION",
         Status.ERROR: "ERROR", Status.SKIPPED: "SKIPPED"}
 MEANING = {
@@ -42,6 +44,10 @@ class Report:
     @property
     def numbered(self) -> list[tuple[int, Run]]:
         return list(enumerate(self.runs, 1))
+
+    def place(self, number: int) -> Path:
+        """Where in the folder of results that run's own log and traces go."""
+        return Path(MERGED_RUNS, f"{number:04}") if len(self.runs) > 1 else Path()
 
     @property
     def regressions(self) -> int:
