@@ -20,11 +20,14 @@ $(LINUX)/unpacked: $(wildcard $(ACPICA_SRC))
 	fi
 	$(Q)touch $@
 
-# Its files are known only once unpacked, so they are compiled in one step. The debugger is left out.
+# $(call compile_acpica,FOLDER,FLAGS). Its files are known only once unpacked, so they are compiled
+# in one step. The debugger is left out.
+compile_acpica = rm -rf $1 && mkdir -p $1 && \
+	ls $(LINUX)/drivers/acpi/acpica | grep '\.c$$' | grep -Ev '^(db|rsdump|nsdumpdv)' | \
+	xargs -P "$$(nproc)" -I FILE $(CC) $2 -DBUILDING_ACPICA -Os -ffunction-sections \
+		-c $(LINUX)/drivers/acpi/acpica/FILE -o $1/FILE.o
+
 $(B)/kernel/acpica.o: $(LINUX)/unpacked $(shell find drivers/acpi/port -name '*.h')
 	@echo 'Compiling ACPICA'
-	$(Q)rm -rf $(@D)/acpica && mkdir -p $(@D)/acpica
-	$(Q)ls $(LINUX)/drivers/acpi/acpica | grep '\.c$$' | grep -Ev '^(db|rsdump|nsdumpdv)' | \
-		xargs -P "$$(nproc)" -I FILE $(CC) $(FREESTANDING) $(ACPICA_INCLUDES) -DBUILDING_ACPICA \
-			-Os -ffunction-sections -c $(LINUX)/drivers/acpi/acpica/FILE -o $(@D)/acpica/FILE.o
+	$(Q)$(call compile_acpica,$(@D)/acpica,$(FREESTANDING) $(ACPICA_INCLUDES))
 	$(Q)$(LD) -r -o $@ $(@D)/acpica/*.o

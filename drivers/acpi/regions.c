@@ -1,7 +1,6 @@
 #include "drivers/acpi/regions.h"
 
 #include "drivers/acpi/aml.h"
-#include "drivers/acpi/ec.h"
 #include "drivers/clock/rtc.h"
 #include "kernel/log/log.h"
 #include "kernel/options/firmware.h"
@@ -10,6 +9,11 @@ enum { SPACE_SIZE = 256, GLOBAL_LOCK_TIMEOUT_MS = 1000 };
 
 static struct ec ec;
 static bool ec_needs_global_lock;
+
+struct ec acpi_ec(void)
+{
+    return ec;
+}
 
 static bool fits_space(acpi_physical_address address, u32 bits)
 {
@@ -124,7 +128,7 @@ static acpi_status take_port(struct acpi_resource *resource, void *context)
 /* Where the two disagree the namespace wins: some ECDTs have the ports the wrong way round. */
 static acpi_handle find_ec_device(void)
 {
-    acpi_handle device = aml_find_device("PNP0C09");
+    acpi_handle device = aml_find_device(EC_DEVICE_ID);
     struct ec found = {0};
     uint64_t needs_lock = 0;
 

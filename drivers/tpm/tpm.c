@@ -12,7 +12,7 @@ static const uint8_t save_state[] = {0x00, 0xc1, 0, 0, 0, 10, 0, 0, 0, 0x98};
 enum { REPLY_CODE_OFFSET = 6 };
 enum { START_REVISION = 1, START_FUNCTION = 1 };
 
-static bool is_version_2;
+static bool is_version_2, has_table;
 static phys_t fifo; /* 0 for a CRB */
 static struct tpm_crb crb;
 static acpi_handle device;
@@ -58,7 +58,7 @@ static void tpm_suspend(void)
 
 static bool use_version_2(const struct acpi_table_tpm2 *table)
 {
-    is_version_2 = true;
+    is_version_2 = has_table = true;
     crb.control_area = table->control_address;
     switch (table->start_method) {
     case ACPI_TPM2_MEMORY_MAPPED:
@@ -99,6 +99,9 @@ void tpm_init(void)
     if (!acpi_tables_usable() || !find_tpm())
         return;
     log_note("tpm: version %s, %s at %#lx%s", is_version_2 ? "2.0" : "1.2", fifo ? "FIFO" : "CRB",
-             fifo ? fifo : crb.control_area, crb.start ? ", started by AML" : "");
+             fifo ? fifo : crb.control_area,
+             crb.start                    ? ", started by AML"
+             : is_version_2 && !has_table ? " (a guess, for want of a TPM2 table)"
+                                          : "");
     device_register(&ops);
 }
