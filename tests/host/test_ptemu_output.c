@@ -135,6 +135,35 @@ static void slack_delays_bytes_msrs_and_the_pmi(void **state)
     assert_true(rig.mask_at_pmi > MASK_AT(1, 0));
 }
 
+static void slack_delays_an_error_until_there_is_output(void **state)
+{
+    (void)state;
+    rig_start("slack=on");
+    RIG_USE_TABLE(LOOP);
+    rig_write(STATUS, BIT(32)); /* no PSB is due */
+    rig_write(CTL, KERNEL | TOPA);
+    assert_int_equal(rig_read(STATUS) & (ERROR | TRIGGER), TRIGGER);
+    rig_write(CTL, 0);
+    assert_int_equal(rig_read(STATUS) & (ERROR | TRIGGER), ERROR);
+    assert_int_equal(rig.bytes_written, 0);
+}
+
+static void slack_sees_an_edited_table_only_after_an_enable(void **state)
+{
+    (void)state;
+    for (int slack = 0; slack < 2; slack++) {
+        rig_start(slack ? "slack=on" : "");
+        RIG_USE_TABLE(A, LOOP);
+        rig_write(CTL, KERNEL | TOPA);
+        rig_jump(JUMPS_PER_PAGE / 4);
+        *(uint64_t *)(rig.ram + RIG_TABLE) = B;
+        trace_jumps(TOPA, JUMPS_PER_PAGE);
+        assert_int_equal(rig_is_blank(B, PAGE), slack);
+        trace_jumps(TOPA, 1);
+        assert_false(rig_is_blank(B, PAGE));
+    }
+}
+
 static void a_preserved_pmi_comes_again_until_it_is_cleared(void **state)
 {
     const uint64_t preserve = TOPA | BIT(56), pending = 0x80;
@@ -236,6 +265,8 @@ int main(void)
         cmocka_unit_test(operational_errors),
         cmocka_unit_test(base_0_takes_page_0_for_a_table),
         cmocka_unit_test(slack_delays_bytes_msrs_and_the_pmi),
+        cmocka_unit_test(slack_delays_an_error_until_there_is_output),
+        cmocka_unit_test(slack_sees_an_edited_table_only_after_an_enable),
         cmocka_unit_test(a_preserved_pmi_comes_again_until_it_is_cleared),
         cmocka_unit_test(any_chain_carries_the_same_stream),
     };

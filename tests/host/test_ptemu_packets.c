@@ -137,6 +137,49 @@ static void skl014_drops_the_target_of_a_direct_jump(void **state)
     }
 }
 
+static void slack_lets_results_overtake_a_tip(void **state)
+{
+    (void)state;
+    for (int slack = 0; slack < 2; slack++) {
+        start(slack ? "slack=lossless" : "", KERNEL);
+        for (int i = 0; i < 20; i++) {
+            rig_block(RIG_CODE, PTEMU_EXIT_COND);
+            rig_block(RIG_CODE + 2, PTEMU_EXIT_INDIRECT_JUMP);
+        }
+        rig_write(CTL, 0);
+        assert_int_equal(strstr(rig_packets(), "tnt NN") != NULL, slack);
+        assert_int_equal(strstr(rig_packets(), "mode.tsx") != NULL, slack);
+    }
+}
+
+static void slack_leaves_out_a_mode_that_has_not_changed(void **state)
+{
+    (void)state;
+    for (int slack = 0; slack < 2; slack++) {
+        start(slack ? "slack=lossless" : "", KERNEL);
+        rig_block(RIG_CODE, PTEMU_EXIT_FAR);
+        rig.place.cpl = 3;
+        rig_block(RIG_CODE, PTEMU_EXIT_FAR);
+        rig.place.cpl = 0;
+        rig_block(RIG_CODE, PTEMU_EXIT_FALL);
+        rig_write(CTL, 0);
+        assert_non_null(strstr(rig_packets(), slack ? "|pgd|pge " : "|pgd|mode 64|pge "));
+    }
+}
+
+static void trace_stop_clears_filter_en(void **state)
+{
+    (void)state;
+    start("slack=on", 0); /* so that STATUS shows it after the stop */
+    rig_write(ADDR, RIG_CODE + 8);
+    rig_write(ADDR + 1, RIG_CODE + 8);
+    rig_write(CTL, KERNEL | BIT(33));
+    rig_block(RIG_CODE, PTEMU_EXIT_INDIRECT_JUMP);
+    assert_int_equal(rig_read(STATUS) & 0xff, 7);
+    rig_block(RIG_CODE + 8, PTEMU_EXIT_FALL);
+    assert_int_equal(rig_read(STATUS) & 0xff, STOPPED | 2);
+}
+
 static void an_smi_pauses_the_trace(void **state)
 {
     (void)state;
@@ -214,6 +257,9 @@ int main(void)
         cmocka_unit_test(only_atoms_add_the_cs_base),
         cmocka_unit_test(the_cr3_filter_ignores_the_low_bits),
         cmocka_unit_test(skl014_drops_the_target_of_a_direct_jump),
+        cmocka_unit_test(slack_lets_results_overtake_a_tip),
+        cmocka_unit_test(slack_leaves_out_a_mode_that_has_not_changed),
+        cmocka_unit_test(trace_stop_clears_filter_en),
         cmocka_unit_test(an_smi_pauses_the_trace),
         cmocka_unit_test(mtcs_count_the_crystal_and_resynchronise_after_a_gap),
         cmocka_unit_test(cyc_counts_from_its_threshold),

@@ -63,6 +63,7 @@ struct ptemu_msrs {
 };
 
 enum { PTEMU_CALL_DEPTH = 64, PTEMU_MAX_STAGED = 256, PTEMU_LOG_RANGES = 64 };
+enum { PTEMU_MAX_DEFERRED = 4, PTEMU_CACHED_ENTRIES = 8 };
 
 struct ptemu_flow {
     struct ptemu_block block; /* the one that is running */
@@ -82,18 +83,23 @@ struct ptemu_encoder {
     uint64_t cyc_tsc;    /* the time of the last CYC */
     uint64_t mtc_period; /* the last one announced */
     unsigned branch_packets;
+    unsigned mode_bits; /* of the last MODE.Exec, or 0 if a decoder may not have seen it */
+    unsigned deferred;  /* TIPs that wait for the pending results to be sent */
+    uint64_t deferred_ips[PTEMU_MAX_DEFERRED];
 };
 
 struct ptemu_output {
-    unsigned staged;   /* bytes that wait in `stage` */
-    unsigned drain_at; /* the number at which they are written */
-    uint64_t region;   /* the current region, or the single range */
-    uint64_t size;
+    unsigned staged;     /* bytes that wait in `stage` */
+    unsigned drain_at;   /* the number at which they are written */
+    uint64_t region;     /* the current region, or the single range */
+    uint64_t size;       /* 0 until the first is opened */
     uint64_t entry;      /* its ToPA entry, or 0 */
     uint64_t pmi_offset; /* where INT takes effect */
     unsigned pmi_skid;   /* blocks until a late PMI arrives, or 0 */
     unsigned late_reads; /* MSR reads until late-flush strikes, or 0 */
     bool gap_due;        /* slack is about to break the trace */
+    uint64_t cached_at;  /* the address of `cached`, which only slack uses */
+    uint64_t cached[PTEMU_CACHED_ENTRIES];
     uint8_t stage[PTEMU_MAX_STAGED + sizeof(uint64_t)];
 };
 

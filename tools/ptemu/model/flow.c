@@ -144,7 +144,7 @@ static inline void finish_block(struct ptemu_cpu *pt, uint64_t ip)
             return;
         if (last.exit == PTEMU_EXIT_INDIRECT_CALL)
             push_call(&pt->flow, next);
-        ptemu_packet_ip(pt, PTEMU_TIP, ip);
+        ptemu_packet_branch_target(pt, ip);
         return;
     case PTEMU_EXIT_RETURN:
         if (passes_ranges(pt, ip))

@@ -99,6 +99,19 @@ static const char *open_region(struct ptemu_cpu *pt, uint64_t entry)
     return NULL;
 }
 
+static uint64_t read_entry(struct ptemu_cpu *pt, uint64_t address)
+{
+    struct ptemu_output *output = &pt->output;
+    uint64_t line = address - address % sizeof(output->cached), entry;
+
+    if (ptemu_fault_firmware_entry(pt, address, &entry))
+        return entry;
+    if (line != output->cached_at || !ptemu_has_slack(pt))
+        pt->machine->host->read(line, output->cached, sizeof(output->cached));
+    output->cached_at = line;
+    return le64toh(output->cached[(address - line) / sizeof(entry)]);
+}
+
 static const char *open_table(struct ptemu_cpu *pt)
 {
     if (pt->msr.output_base % PAGE_BYTES)
@@ -106,13 +119,9 @@ static const char *open_table(struct ptemu_cpu *pt)
     /* At most twice: END leads to an entry 0, which cannot be END. */
     for (;;) {
         uint64_t index = field(pt->msr.mask_or_index, MASK_PTRS_INDEX);
-        uint64_t address = pt->msr.output_base + index * sizeof(uint64_t), entry;
-
-        if (!ptemu_fault_firmware_entry(pt, address, &entry)) {
-            pt->machine->host->read(address, &entry, sizeof(entry));
-            entry = le64toh(entry);
-        }
+        uint64_t entry = read_entry(pt, pt->msr.output_base + index * sizeof(uint64_t));
         const char *problem = check_entry(pt, entry, index);
+
         if (problem)
             return problem;
         if (!(entry & TOPA_END))
@@ -142,12 +151,20 @@ static void plan_drain(struct ptemu_cpu *pt)
         pt->output.drain_at = MIN(MIN(room(pt), until_psb), CACHE_LINE);
 }
 
-void ptemu_output_open(struct ptemu_cpu *pt)
+static void open_output(struct ptemu_cpu *pt)
 {
     const char *problem = pt->msr.ctl & CTL_TOPA ? open_table(pt) : open_range(pt);
 
     if (problem)
         operational_error(pt, problem);
+}
+
+void ptemu_output_begin(struct ptemu_cpu *pt)
+{
+    pt->output.size = 0;
+    pt->output.cached_at = UINT64_MAX;
+    if (pt->trigger_en && !ptemu_has_slack(pt))
+        open_output(pt);
     plan_drain(pt);
 }
 
@@ -161,7 +178,7 @@ static void leave_region(struct ptemu_cpu *pt)
     pt->msr.offset = 0;
     if (pt->msr.ctl & CTL_TOPA) {
         pt->msr.mask_or_index += MASK_PTRS_ONES + 1;
-        ptemu_output_open(pt);
+        open_output(pt);
     }
 }
 
@@ -191,6 +208,8 @@ void ptemu_output_drain(struct ptemu_cpu *pt)
 
     if (output->staged >= PTEMU_MAX_STAGED && ptemu_slack_one_in(pt, STAGES_PER_GAP))
         output->gap_due = true;
+    if (output->staged && !output->size && pt->trigger_en)
+        open_output(pt);
     for (size_t done = 0; done < output->staged && pt->trigger_en;)
         done += write_some(pt, output->stage + done, output->staged - done);
     output->staged = 0;

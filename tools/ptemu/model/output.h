@@ -7,8 +7,11 @@
 
 #include "tools/ptemu/model/cpu.h"
 
-/* Finds the region that the output MSRs name, or raises an operational error. */
-void ptemu_output_open(struct ptemu_cpu *pt);
+/*
+ * Finds the region that the output MSRs name, or raises an operational error. With slack, that
+ * waits until there are bytes to write.
+ */
+void ptemu_output_begin(struct ptemu_cpu *pt);
 
 /* Writes the staged bytes. Those that come after a stop or an error are lost. */
 void ptemu_output_drain(struct ptemu_cpu *pt);

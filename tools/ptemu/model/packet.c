@@ -11,6 +11,7 @@ enum {
     HEADER_MODE = 0x99,
     HEADER_CBR = 0x0302,
     HEADER_PTW_4 = 0x1202,
+    HEADER_MODE_TSX = 0x2099,
     HEADER_PSBEND = 0x2302,
     HEADER_PTW_8 = 0x3202,
     HEADER_PIP = 0x4302,
@@ -76,11 +77,18 @@ static uint64_t mtc_period(const struct ptemu_cpu *pt, uint64_t tsc)
     return tsc / PTEMU_TSC_PER_CRYSTAL >> field(pt->msr.ctl, CTL_MTC_FREQ);
 }
 
-void ptemu_packet_begin(struct ptemu_cpu *pt)
+static inline void clear_results(struct ptemu_cpu *pt)
 {
     pt->encoder.tnt = NO_RESULTS;
+    pt->encoder.deferred = 0;
     /* Several packets' worth of results are gathered, for speed, unless CYC has to time each. */
     pt->encoder.tnt_full = BIT(pt->msr.ctl & CTL_CYC_EN ? SHORT_TNT_RESULTS : BATCHED_RESULTS);
+}
+
+void ptemu_packet_begin(struct ptemu_cpu *pt)
+{
+    clear_results(pt);
+    pt->encoder.mode_bits = 0;
     pt->encoder.cyc_tsc = ptemu_tsc(pt);
     pt->encoder.mtc_period = mtc_period(pt, pt->encoder.cyc_tsc);
 }
@@ -98,20 +106,6 @@ static inline void put_tnt(struct ptemu_cpu *pt, uint64_t results, unsigned coun
         ptemu_output_put(pt, payload << 16 | HEADER_LONG_TNT, 8);
 }
 
-void ptemu_packet_flush_tnt(struct ptemu_cpu *pt)
-{
-    uint64_t results = pt->encoder.tnt;
-
-    for (unsigned left = 63 - __builtin_clzll(results); left;) {
-        unsigned most = ptemu_slack_one_in(pt, 16) ? LONG_TNT_RESULTS : SHORT_TNT_RESULTS;
-        unsigned count = MIN(left, most);
-
-        left -= count;
-        put_tnt(pt, results >> left, count);
-    }
-    pt->encoder.tnt = NO_RESULTS;
-}
-
 static void put_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip)
 {
     static const uint8_t sizes[] = {
@@ -126,6 +120,28 @@ static void put_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip)
     ptemu_output_put(pt, ip, sizes[form]);
 }
 
+static void send_deferred_tips(struct ptemu_cpu *pt)
+{
+    for (unsigned i = 0; i < pt->encoder.deferred; i++)
+        if (!ptemu_fault_drops_packet(pt))
+            put_ip(pt, PTEMU_TIP, pt->encoder.deferred_ips[i]);
+}
+
+void ptemu_packet_flush_tnt(struct ptemu_cpu *pt)
+{
+    uint64_t results = pt->encoder.tnt;
+
+    for (unsigned left = 63 - __builtin_clzll(results); left;) {
+        unsigned most = ptemu_slack_one_in(pt, 16) ? LONG_TNT_RESULTS : SHORT_TNT_RESULTS;
+        unsigned count = MIN(left, most);
+
+        left -= count;
+        put_tnt(pt, results >> left, count);
+    }
+    send_deferred_tips(pt);
+    clear_results(pt);
+}
+
 void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip)
 {
     if (type == PTEMU_FUP)
@@ -138,21 +154,41 @@ void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t i
         put_ip(pt, type, ptemu_traced_ip(pt, ip));
 }
 
+/* The results before and after a deferred TIP have to share one TNT packet. */
+void ptemu_packet_branch_target(struct ptemu_cpu *pt, uint64_t ip)
+{
+    struct ptemu_encoder *encoder = &pt->encoder;
+
+    if (ptemu_slack_one_in(pt, 2) && !(pt->msr.ctl & CTL_CYC_EN) && encoder->tnt != NO_RESULTS &&
+        encoder->tnt < BIT(SHORT_TNT_RESULTS) && encoder->deferred < PTEMU_MAX_DEFERRED) {
+        encoder->deferred_ips[encoder->deferred++] = ptemu_traced_ip(pt, ip);
+        encoder->tnt_full = BIT(SHORT_TNT_RESULTS);
+    } else {
+        ptemu_packet_ip(pt, PTEMU_TIP, ip);
+    }
+}
+
 void ptemu_packet_pgd_without_ip(struct ptemu_cpu *pt)
 {
     begin_timed_packet(pt);
     ptemu_output_put(pt, PTEMU_TIP_PGD, 1);
 }
 
-void ptemu_packet_forget_ip(struct ptemu_cpu *pt)
+void ptemu_packet_forget(struct ptemu_cpu *pt)
 {
     pt->encoder.last_ip = BIT(63); /* not canonical, so near to no address */
+    pt->encoder.mode_bits = 0;
+}
+
+void ptemu_packet_align(struct ptemu_cpu *pt)
+{
+    ptemu_output_put(pt, 0, -(pt->msr.offset + pt->output.staged) % sizeof(uint64_t));
 }
 
 void ptemu_packet_overflow(struct ptemu_cpu *pt)
 {
-    pt->encoder.tnt = NO_RESULTS;
-    ptemu_packet_forget_ip(pt); /* decoders disagree on the last IP after one */
+    clear_results(pt);
+    ptemu_packet_forget(pt); /* decoders disagree on the last IP after one */
     ptemu_output_put(pt, HEADER_OVF, 2);
 }
 
@@ -162,6 +198,7 @@ void ptemu_packet_psb(struct ptemu_cpu *pt)
     ptemu_output_drain(pt);
     pt->msr.byte_count = 0;
     pt->encoder.last_ip = 0;
+    pt->encoder.mode_bits = 0;
     ptemu_output_put(pt, PTEMU_PSB_HALF, 8);
     ptemu_output_put(pt, PTEMU_PSB_HALF, 8);
 }
@@ -178,6 +215,13 @@ void ptemu_packet_mode_exec(struct ptemu_cpu *pt, unsigned bits)
 
     begin_timed_packet(pt);
     ptemu_output_put(pt, (default_32 << 1 | long_code) << 8 | HEADER_MODE, 2);
+    pt->encoder.mode_bits = bits;
+}
+
+void ptemu_packet_mode_tsx(struct ptemu_cpu *pt)
+{
+    begin_timed_packet(pt);
+    ptemu_output_put(pt, HEADER_MODE_TSX, 2);
 }
 
 void ptemu_packet_pip(struct ptemu_cpu *pt, uint64_t cr3)

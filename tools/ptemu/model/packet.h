@@ -31,8 +31,14 @@ static inline void ptemu_packet_tnt(struct ptemu_cpu *pt, bool taken)
 void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip);
 void ptemu_packet_pgd_without_ip(struct ptemu_cpu *pt);
 
-/* Makes the next IP go out in full. */
-void ptemu_packet_forget_ip(struct ptemu_cpu *pt);
+/* The TIP of an indirect jump or call. With slack, later results may overtake it. */
+void ptemu_packet_branch_target(struct ptemu_cpu *pt, uint64_t ip);
+
+/* Makes the next IP go out in full, and the next TIP.PGE come with a MODE.Exec. */
+void ptemu_packet_forget(struct ptemu_cpu *pt);
+
+/* PADs, up to a multiple of 8 bytes. */
+void ptemu_packet_align(struct ptemu_cpu *pt);
 
 /* Loses the pending results, and says so. */
 void ptemu_packet_overflow(struct ptemu_cpu *pt);
@@ -40,6 +46,7 @@ void ptemu_packet_overflow(struct ptemu_cpu *pt);
 void ptemu_packet_psb(struct ptemu_cpu *pt);
 void ptemu_packet_psbend(struct ptemu_cpu *pt);
 void ptemu_packet_mode_exec(struct ptemu_cpu *pt, unsigned bits);
+void ptemu_packet_mode_tsx(struct ptemu_cpu *pt); /* outside any transaction */
 void ptemu_packet_pip(struct ptemu_cpu *pt, uint64_t cr3);
 void ptemu_packet_ptw(struct ptemu_cpu *pt, uint64_t value, unsigned size, bool fup_follows);
 void ptemu_packet_trace_stop(struct ptemu_cpu *pt);

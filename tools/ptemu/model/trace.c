@@ -62,7 +62,8 @@ bool ptemu_trace_gate(struct ptemu_cpu *pt, uint64_t ip, bool name_target)
 
     if (!pt->trigger_en)
         return false;
-    pt->filter_en = passes_filter(pt, ip);
+    if (pt->context_en)
+        pt->filter_en = passes_filter(pt, ip) && !stop;
     pt->packet_en = would_trace(pt, ip);
     if (was_on && !pt->packet_en) {
         if (pt->context_en && (name_target || stop))
@@ -71,7 +72,8 @@ bool ptemu_trace_gate(struct ptemu_cpu *pt, uint64_t ip, bool name_target)
             ptemu_packet_pgd_without_ip(pt);
     } else if (!was_on && pt->packet_en) {
         pt->flow.calls = 0;
-        ptemu_packet_mode_exec(pt, pt->flow.place.bits);
+        if (!ptemu_has_slack(pt) || pt->encoder.mode_bits != pt->flow.place.bits)
+            ptemu_packet_mode_exec(pt, pt->flow.place.bits);
         ptemu_packet_ip(pt, PTEMU_TIP_PGE, ip);
     }
     if (stop) {
@@ -88,6 +90,8 @@ static void psb_plus(struct ptemu_cpu *pt, uint64_t ip, bool with_fup)
     ptemu_packet_psb(pt);
     ptemu_packet_time(pt);
     ptemu_trace_pip(pt);
+    if (ptemu_has_slack(pt) && pt->context_en && pt->flow.ctl & CTL_BRANCH_EN)
+        ptemu_packet_mode_tsx(pt);
     if (with_fup) {
         ptemu_packet_mode_exec(pt, pt->flow.place.bits);
         ptemu_packet_ip(pt, PTEMU_FUP, ip);
@@ -116,7 +120,7 @@ static void send_first_packets(struct ptemu_cpu *pt, uint64_t ip)
         psb_plus(pt, ip, pt->packet_en);
     } else if (ptemu_shows_erratum(pt, PTEMU_BDM70) && would_trace(pt, ip)) {
         psb_plus(pt, ip, true);
-        ptemu_packet_forget_ip(pt); /* decoders skip that FUP */
+        ptemu_packet_forget(pt); /* decoders skip that MODE.Exec and FUP */
         ptemu_trace_gate(pt, ip, true);
     } else {
         psb_plus(pt, ip, false);
@@ -141,13 +145,13 @@ void ptemu_trace_start(struct ptemu_cpu *pt, const struct ptemu_place *place)
     pt->packet_en = false;
     pt->flow.ctl = ptemu_fault_obeyed_ctl(pt);
     pt->flow.simple_exits = pt->flow.ctl & CTL_ADDR_CFGS ? 0 : PTEMU_EXIT_JUMP + 1;
+    pt->filter_en = !(pt->flow.ctl & CTL_ADDR_FILTERS);
     pt->flow.start = place->ip;
     pt->flow.block = (struct ptemu_block){.exit = PTEMU_EXIT_FALL};
     if (pending(pt, STATUS_PEND_TOPA_PMI))
         ptemu_output_pmi(pt);
     ptemu_packet_begin(pt);
-    if (pt->trigger_en)
-        ptemu_output_open(pt);
+    ptemu_output_begin(pt);
     ptemu_trace_set_place(pt, place);
     if (pt->trigger_en)
         send_first_packets(pt, place->ip);
@@ -167,6 +171,8 @@ static void send_last_packets(struct ptemu_cpu *pt, uint64_t ip)
 void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
 {
     send_last_packets(pt, ip);
+    if (ptemu_slack_one_in(pt, 2))
+        ptemu_packet_align(pt);
     ptemu_output_drain(pt);
     ptemu_fault_stopping(pt);
     if (pt->output.pmi_skid)
@@ -193,6 +199,7 @@ static void make_gap(struct ptemu_cpu *pt, uint64_t ip)
         ptemu_packet_ip(pt, PTEMU_FUP, ip);
     } else {
         send_last_packets(pt, ip);
+        ptemu_packet_forget(pt);
         ptemu_packet_time(pt);
         ptemu_trace_gate(pt, ip, true);
     }

@@ -8,11 +8,12 @@
 #define APIC_SPURIOUS_ENABLED BIT(8)
 #define LVT_VECTOR_AND_MODE BITS(10, 0)
 #define LVT_MASKED BIT(16)
+#define COMMAND_TO_SELF (BIT(18) | BIT(14))
 #define CR0_PAGING BIT(31)
 #define CR4_PAE BIT(5)
 
-enum { APIC_ID = 0x20, APIC_SPURIOUS = 0xf0, APIC_LVT_PERFORMANCE = 0x340 };
-enum { XAPIC_ID_SHIFT = 24, MSI_DESTINATION_SHIFT = 12 };
+enum { APIC_ID = 0x20, APIC_SPURIOUS = 0xf0, APIC_COMMAND = 0x300, APIC_LVT_PERFORMANCE = 0x340 };
+enum { XAPIC_ID_SHIFT = 24, MSI_DESTINATION_SHIFT = 12, MSI_BROADCAST = 0xff };
 
 struct vcpu *vcpus;
 unsigned vcpu_count;
@@ -58,6 +59,8 @@ void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu)
 
 void vcpu_enter(const struct qemu_cpu *cpu)
 {
+    if (running && running->cpu == cpu)
+        return;
     for (unsigned i = 0; i < vcpu_count; i++)
         if (vcpus[i].cpu == cpu)
             running = &vcpus[i];
@@ -137,7 +140,10 @@ static void apic_write(uint64_t offset, uint32_t value)
     write_memory(APIC_PAGE + offset, &value, sizeof(value));
 }
 
-/* QEMU's APIC stores the performance entry but never fires it; an MSI has the same effect. */
+/*
+ * QEMU's APIC stores the performance entry but never fires it; an MSI has the same effect. An ID
+ * that no MSI can name takes an IPI, which the guest could notice in its command register.
+ */
 static void send_pmi(const struct ptemu_cpu *pt UNUSED)
 {
     void *apic = qemu.current_apic();
@@ -153,7 +159,10 @@ static void send_pmi(const struct ptemu_cpu *pt UNUSED)
     if (!(qemu.apic_base_msr(apic) & APIC_BASE_X2APIC))
         id >>= XAPIC_ID_SHIFT;
     apic_write(APIC_LVT_PERFORMANCE, entry | LVT_MASKED);
-    apic_write(id << MSI_DESTINATION_SHIFT, entry & LVT_VECTOR_AND_MODE);
+    if (id < MSI_BROADCAST)
+        apic_write(id << MSI_DESTINATION_SHIFT, entry & LVT_VECTOR_AND_MODE);
+    else
+        apic_write(APIC_COMMAND, COMMAND_TO_SELF | (entry & LVT_VECTOR_AND_MODE));
 }
 
 const struct ptemu_host vcpu_host = {
