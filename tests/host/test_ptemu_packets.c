@@ -207,8 +207,12 @@ static void mtcs_count_the_crystal_and_resynchronise_after_a_gap(void **state)
     rig_jump(100);
     rig.tsc = 100 * 0x20000 + 1;
     rig_jump(100);
+    rig.tsc += 100UL * 8;
+    rig_write(CTL, 0);
     assert_string_equal(rig_packets(), "psb|tsc 671bde|tma 7f5 2a|cbr|psbend|mtc ff|mtc 0|mtc 1|"
-                                       "tsc c80001|tma 0 1|cbr|");
+                                       "mtc 2|mtc 3|mtc 4|mtc 5|mtc 6|mtc 7|mtc 8|mtc 9|mtc a|"
+                                       "mtc b|mtc c|mtc d|mtc e|mtc f|mtc 10|mtc 11|"
+                                       "tsc c80001|tma 0 1|cbr|mtc 1|");
 }
 
 static void cyc_counts_from_its_threshold(void **state)

@@ -25,7 +25,7 @@ enum {
 enum { IP_LOW_16 = 1, IP_LOW_32 = 2, IP_SIGN_EXTENDED = 3, IP_WHOLE = 6, IP_FORM_SHIFT = 5 };
 enum { SHORT_TNT_RESULTS = 6, LONG_TNT_RESULTS = 47, NO_RESULTS = 1 };
 enum { BATCHED_RESULTS = 5 * SHORT_TNT_RESULTS };
-enum { CORE_BUS_RATIO = 24, MAX_MTC_BURST = 32 };
+enum { CORE_BUS_RATIO = 24, MAX_MTC_BURST = 16 };
 
 static inline void pad(struct ptemu_cpu *pt)
 {
@@ -277,20 +277,20 @@ void ptemu_packet_time(struct ptemu_cpu *pt)
     ptemu_output_put(pt, CORE_BUS_RATIO << 16 | HEADER_CBR, 4);
 }
 
+/*
+ * The TSC runs on while the guest halts or the simulator is busy. Sending every MTC for that time
+ * would flood the buffer, so a long gap ends like a sleep state, in which MTC stops.
+ */
 void ptemu_packet_mtc(struct ptemu_cpu *pt)
 {
     uint64_t now = mtc_period(pt, ptemu_tsc(pt));
 
-    /*
-     * The TSC runs on while the guest halts or the simulator is busy. Sending every MTC for that
-     * time would flood the buffer, so a long gap looks like a sleep state, in which MTC stops.
-     */
-    if (now - pt->encoder.mtc_period > MAX_MTC_BURST) {
-        pt->encoder.mtc_period = now - 1;
-        ptemu_packet_time(pt);
-    }
-    while (pt->encoder.mtc_period < now) {
+    for (unsigned sent = 0; sent < MAX_MTC_BURST && pt->encoder.mtc_period < now; sent++) {
         lead_in(pt);
         ptemu_output_put(pt, ++pt->encoder.mtc_period << 8 | HEADER_MTC, 2);
+    }
+    if (pt->encoder.mtc_period != now) {
+        pt->encoder.mtc_period = now;
+        ptemu_packet_time(pt);
     }
 }

@@ -168,8 +168,15 @@ static void send_last_packets(struct ptemu_cpu *pt, uint64_t ip)
     pt->packet_en = false;
 }
 
+static bool sends_mtc(const struct ptemu_cpu *pt)
+{
+    return pt->trigger_en && pt->msr.ctl & CTL_MTC_EN && !ptemu_has_fault(pt, PTEMU_BAD_TIMING);
+}
+
 void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
 {
+    if (sends_mtc(pt))
+        ptemu_packet_mtc(pt);
     send_last_packets(pt, ip);
     if (ptemu_slack_one_in(pt, 2))
         ptemu_packet_align(pt);
@@ -207,7 +214,7 @@ static void make_gap(struct ptemu_cpu *pt, uint64_t ip)
 
 __attribute__((noinline)) void ptemu_trace_poll(struct ptemu_cpu *pt, uint64_t ip)
 {
-    bool mtc = pt->trigger_en && pt->msr.ctl & CTL_MTC_EN && !ptemu_has_fault(pt, PTEMU_BAD_TIMING);
+    bool mtc = sends_mtc(pt);
 
     pt->countdown = mtc ? BLOCKS_PER_MTC_CHECK : UINT_MAX;
     if (mtc)
