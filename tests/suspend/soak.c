@@ -140,6 +140,8 @@ static void soak(struct test *t)
     soak.start_ns = clock_now_ns();
     run_cycles(&soak, last);
     watch_log_coverage(soak.rig->watch);
+    if (!soak.traced && options.mode != MODE_OFF)
+        test_skip(t, "the seed chose PT off for every cycle; ask for more with cycles=");
     test_summary(t, "The soak slept %lu times, %lu of them with a trace running, and found nothing wrong.",
                  soak.done, soak.traced);
     test_pass(t);

@@ -109,3 +109,9 @@ def test_a_soak_ends_with_its_duration(ptwake):
     outcome = ptwake(*QUICK, "tests=suspend.soak", "duration=1", "mode=off")
     assert outcome.status == 0
     assert {cycle["mode"] for cycle in lines("cycle", outcome)} == {"off"}
+
+
+def test_a_soak_that_happened_never_to_trace_is_no_pass(ptwake):
+    outcome = ptwake(*QUICK, "tests=suspend.soak", "seed=8")
+    assert [cycle["mode"] for cycle in lines("cycle", outcome)] == ["off"]
+    assert outcome.status == 77

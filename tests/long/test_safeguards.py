@@ -1,0 +1,23 @@
+"""The full matrix: each safeguard removed in turn, against the whole suspend suite."""
+
+import re
+
+import pytest
+
+from support.command import ptwake
+from support.safeguards import NEEDS
+
+
+@pytest.mark.parametrize("firmware", ["bios", "uefi"])
+@pytest.mark.parametrize("safeguard", NEEDS)
+def test_the_suite_fails_without(safeguard, firmware, capsys):
+    outcome = ptwake("run", "--firmware", firmware, "--wake", "now", "--smp", "2",
+                     "tests=suspend.*", f"without={safeguard}")
+    failed = [name for name, verdict in outcome.verdicts.items() if verdict == "FAIL"]
+    with capsys.disabled():
+        print(f"\n{firmware} without={safeguard}: {len(failed)} fail:", *failed)
+    test, symptom = NEEDS[safeguard]
+    assert outcome.status == 1
+    assert test in failed
+    assert re.search(symptom, outcome.results[test].reason)
+    assert outcome.verdicts["host.emulator-log"] == "PASS"
