@@ -3,6 +3,7 @@
 #include "kernel/log/backtrace.h"
 #include "kernel/mm/heap.h"
 #include "kernel/sched/futex.h"
+#include "kernel/time/watchdog.h"
 #include "kernel/user/access.h"
 #include "kernel/user/calls.h"
 
@@ -124,6 +125,18 @@ bool process_describe_crash(const struct process *process, struct text *text)
     return true;
 }
 
+bool process_is_blocked(const struct process *process)
+{
+    list_for_each (node, &process->members) {
+        const struct thread *thread = container_of(node, struct member, node)->thread;
+        enum thread_place place = load_acquire(thread->place);
+
+        if (place != THREAD_BLOCKED && place != THREAD_DEAD)
+            return false;
+    }
+    return true;
+}
+
 bool process_join_for(struct process *process, uint64_t timeout_ns)
 {
     list_for_each (node, &process->members) {
@@ -133,6 +146,7 @@ bool process_join_for(struct process *process, uint64_t timeout_ns)
             return false;
         list_remove(&process->members, node);
         heap_free(member);
+        watchdog_feed();
     }
     return true;
 }

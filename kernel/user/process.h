@@ -38,6 +38,9 @@ void *process_map_touched(struct process *process, uint64_t size);
 struct thread *process_add_thread(struct process *process, const char *name,
                                   void (*function)(void *argument), void *argument);
 
+/* Whether each of its threads is blocked, or has ended. */
+bool process_is_blocked(const struct process *process);
+
 /* Joins its threads, oldest first. False if one has not ended after that much waiting for it. */
 bool process_join_for(struct process *process, uint64_t timeout_ns);
 
