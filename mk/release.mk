@@ -1,6 +1,8 @@
 # Installing, the release archive, and what makes the build reproducible.
 
 PREFIX ?= /usr/local
+# Not every shell expands the ~ in PREFIX=~/.local.
+INSTALL_ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~%=%),$(PREFIX))
 
 # The time stamps in the image and the archive: 2000-01-01, whenever and wherever they are built.
 SOURCE_DATE_EPOCH ?= 946684800
@@ -13,11 +15,11 @@ $(STAMPED): export LC_ALL := C
 .PHONY: install uninstall dist $(B)/$(DIST).tar.gz test-reproducible
 
 install: all
-	$(Q)mk/install.sh '$(DESTDIR)$(PREFIX)' $(PRODUCTS) $(B)/NOTICES.txt
-	@echo 'Installed $(DESTDIR)$(PREFIX)/bin/ptwake'
+	$(Q)mk/install.sh '$(INSTALL_ROOT)' $(PRODUCTS) $(B)/NOTICES.txt
+	@echo 'Installed $(INSTALL_ROOT)/bin/ptwake'
 
 uninstall:
-	$(Q)rm -rf $(foreach part,bin/ptwake lib/ptwake share/doc/ptwake,'$(DESTDIR)$(PREFIX)/$(part)')
+	$(Q)rm -rf $(foreach part,bin/ptwake lib/ptwake share/doc/ptwake,'$(INSTALL_ROOT)/$(part)')
 
 dist: $(B)/$(DIST).tar.gz
 

@@ -86,7 +86,20 @@ def test_the_page_gives_the_verdict_first_and_marks_what_changed(failure):
              "page 0 afterwards", "costliest waits"]
     assert sorted(order, key=page.text.index) == order
     assert [text for (tag, _), text in page.texts if tag == "mark"][0] == "aa bb"
-    assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
+    targets = {f"#{attributes.get('id')}" for _, attributes in page.tags}
+    assert {attributes[key] for _, attributes in page.tags for key in ("src", "href")
+            if key in attributes} < targets
+
+
+@pytest.mark.parametrize("verdicts, options, words", [
+    ({"suspend.snapshot-topa": "PASS", "suspend.normal-topa": "SKIP"}, "", "tested (1 of 3)"),
+    ({"suspend.snapshot-topa": "PASS", "pt.a": "FAIL"}, "without=syscore", "on purpose"),
+    ({"pt.a": "PASS"}, 'label="a without=b"', "None of these tests asks"),
+])
+def test_the_page_claims_only_what_the_run_showed(tmp_path, verdicts, options, words):
+    logs.report(tmp_path, logs.write(tmp_path / "log", logs.log(verdicts, options=options)))
+    assert [claim for claim in ("tested (1 of 3)", "on purpose", "None of these tests asks")
+            if claim in Page(tmp_path).text] == [words]
 
 
 def test_the_timeline_has_each_callback_in_its_phase_and_order(tmp_path):

@@ -46,6 +46,7 @@ def test_it_runs_the_main_job_from_any_folder(tmp_path, obtain):
 
 
 def test_uninstall_leaves_no_file(tmp_path):
-    make("install", f"PREFIX={tmp_path}")
+    make("install", f"HOME={tmp_path}", "PREFIX=~/")
+    assert (tmp_path / "bin/ptwake").exists()
     make("uninstall", f"PREFIX={tmp_path}")
     assert [path for path in tmp_path.rglob("*") if not path.is_dir()] == []

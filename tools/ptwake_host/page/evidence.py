@@ -11,6 +11,10 @@ from ..reports import registers
 from .markup import byte_count, numeric, row, table, tag
 
 MOMENT_TITLES = {"sleep": "Before sleep", "wake": "At wake", "restart": "After restore"}
+REGISTER_HINT = ("Marked: not as before the sleep. S3 resets these registers, and the driver must "
+                 "restore the two output ones. The last column is read just before it writes CTL "
+                 "to start the trace. Fields that stay 0 are left out.")
+OUTPUT_REGISTERS = ("base", "mask_ptrs")
 DUMP_ROW = 16
 MAX_MAP_ROWS = 40
 # Guards and tables lie between a buffer's regions, and would take a row each.
@@ -20,27 +24,29 @@ SCAFFOLD = ("guard pages", "ToPA tables")
 def register_tables(details: Details) -> list[Element]:
     return [tag("div", tag("h3", "PT registers" + (f" of CPU {cpu}" if cpu else "")),
                 table(["", *numeric(*(MOMENT_TITLES.get(at, at) for at in moments), cell_tag="th")],
-                      _register_rows(list(moments.values())), "registers"),
-                tag("p.hint", "Marked: not as before the sleep. Fields that stay 0 are left out."))
+                      _register_rows(moments), "registers"),
+                tag("p.hint", REGISTER_HINT))
             for cpu, moments in details.registers.items()]
 
 
-def _register_rows(moments: list[dict[str, int]]) -> Iterator[Element]:
+def _register_rows(moments: dict[str, dict[str, int]]) -> Iterator[Element]:
     for register in REGISTERS:
-        values = [moment[register] for moment in moments]
-        yield _value_row(tag("th", registers.NAMES[register]), values)
+        values = [moment[register] for moment in moments.values()]
+        compared = [at != "restart" or register in OUTPUT_REGISTERS for at in moments]
+        yield _value_row(tag("th", registers.NAMES[register]), values, compared)
         decoded = [registers.decode(register, value) for value in values]
         for name in dict.fromkeys(name for fields in decoded for name in fields):
             if any(numbers := [fields.get(name, 0) for fields in decoded]):
-                yield _value_row(tag("td.field", name), numbers)
+                yield _value_row(tag("td.field", name), numbers, compared)
 
 
-def _value_row(title: Element, values: list[int]) -> Element:
+def _value_row(title: Element, values: list[int], compared: list[bool]) -> Element:
     def show(value: int) -> str:
         return hex(value) if value > 1 or title.tag == "th" else str(value)
 
-    return row([title, *(tag("td.number.code" + ".marked" * (value != values[0]), show(value))
-                         for value in values)])
+    marks = [is_compared and value != values[0] for value, is_compared in zip(values, compared)]
+    return row([title, *(tag("td.number.code" + ".marked" * mark, show(value))
+                         for value, mark in zip(values, marks))])
 
 
 def memory_map(details: Details) -> Element | None:

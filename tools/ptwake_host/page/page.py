@@ -7,15 +7,18 @@ from xml.etree.ElementTree import Element, tostring
 from .. import products
 from ..ktap import Verdict
 from ..record.recorder import HEADER_KEYS
-from ..record.run import Run, Test
+from ..record.run import UNKNOWN, Run, Test
 from ..reports import compare
-from ..reports.report import MEANING, PLATFORM, WORD, Baseline, Report, counted
+from ..reports.report import MEANING, PLATFORM, WORD, Report, answer, counted, handicaps
 from . import evidence, times
 from .markup import Content, badge, duration, folded, row, section, table, tag, verdict_class
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 TITLES = {"uuid": "UUID", "cpu": "CPU", "pt": "Intel PT", "version": "ptwake", "run": "Run ID"}
 SETBACKS_IN_BANNER = 8
+HOST_SUMMARIES = {
+    "host.emulator-log": "The emulator's own record of its writes bears the kernel out.",
+    "host.decode": "libipt followed each trace through the kernel's code."}
 
 
 def render(report: Report) -> str:
@@ -35,7 +38,7 @@ def render(report: Report) -> str:
 
 def _one_run(report: Report) -> list[Content]:
     run = report.runs[0]
-    return [_banner(WORD[report.status], report.meaning, *_reasons(run, report.baselines.get(1))),
+    return [_banner(WORD[report.status], report.meaning, *_reasons(report, 1)),
             *_sections(run, 1, in_full=True)]
 
 
@@ -48,8 +51,8 @@ def _several_runs(report: Report) -> list[Content]:
             " Emulation says nothing about any real machine." if "emulation" in kinds else None)),
         section("Comparison", _comparison(report.runs))]
     for number, run in report.numbered:
-        banner = _banner(WORD[run.status], MEANING[run.status],
-                         *_reasons(run, report.baselines.get(number)), level="h2")
+        banner = _banner(WORD[run.status], MEANING[run.status], *_reasons(report, number),
+                         level="h2")
         parts.append(tag("article", tag("p.run", f"Run {number}: {run.machine}"), banner,
                          *_sections(run, number, in_full=False), id=f"run-{number}"))
     return parts
@@ -60,12 +63,14 @@ def _banner(word: str, meaning: str, *content: Content, level: str = "h1") -> El
                tag(level, tag("span.word", word), " ", meaning), *content)
 
 
-def _reasons(run: Run, baseline: Baseline | None) -> list[Content]:
+def _reasons(report: Report, number: int) -> list[Content]:
+    run, baseline = report.runs[number - 1], report.baselines.get(number)
     results = [test.result for test in run.tests]
     setbacks = ([each for each in results if each.verdict in (Verdict.FAIL, Verdict.ERROR)]
                 or [each for each in results if each.verdict is Verdict.SKIP
                     and WORD[run.status] != Verdict.PASS.value])
-    items = [tag("li", tag("strong", each.name), ": ", each.reason)
+    items = [tag("li", tag("a", each.name, href=f"#{_anchor(number, each.name)}"), ": ",
+                 each.reason)
              for each in setbacks[:SETBACKS_IN_BANNER]]
     if len(setbacks) > SETBACKS_IN_BANNER:
         items.append(tag("li", f"and {len(setbacks) - SETBACKS_IN_BANNER} more, below"))
@@ -73,8 +78,10 @@ def _reasons(run: Run, baseline: Baseline | None) -> list[Content]:
               for text in [*run.remarks, *(baseline.regressions if baseline else [])]]
     told = {test.details.summary for test in run.tests}
     return [tag("ul", *items) if items else None,
+            *(tag("p", sentence) for sentence in (answer(run), handicaps(run)) if sentence),
             *(tag("p", sentence) for sentence in run.summary if sentence not in told),
-            tag("p", f"{run.tally}.", baseline and f" Baseline: {baseline.run.source}, with "
+            tag("p", f"Results: {run.tally}.", " The other tests did not run." * run.left_unrun,
+                baseline and f" Baseline: {baseline.run.source}, with "
                 f"{counted(len(baseline.regressions), 'regression')} since." or None),
             tag("p.platform", PLATFORM[run.platform])]
 
@@ -84,19 +91,32 @@ def _sections(run: Run, number: int, in_full: bool) -> list[Content]:
     findings = [tag("li", finding.text,
                     tag("span.hint", f" ({finding.count:,} times)") if finding.count > 1 else None)
                 for finding in run.findings.values()]
+    featured = _featured(run) if in_full else None
     return [
         section("Machine", _machine(run)),
         section("Findings about firmware", tag("ul", *findings) if findings else None),
-        section("Tests", *(_test(test, f"run-{number}-{test.result.name}", in_full)
+        section("Tests", *(_test(test, _anchor(number, test.result.name), in_full, test is featured)
                            for test in run.tests)),
         section("The costliest waits", times.waits(run)),
         section("Benchmarks", times.benchmarks(run)),
         _log("The log of the boot", run.boot_log) if in_full else None]
 
 
+def _anchor(number: int, test: str) -> str:
+    return f"run-{number}-{test}"
+
+
+def _featured(run: Run) -> Test | None:
+    """If no test is unfolded for its verdict or its charts, one shows what a good sleep is like."""
+    if any(test.result.status or test.details.cycles.verdicts.total() > 1 for test in run.tests):
+        return None
+    return next((test for test in run.tests if test.details.registers and test.details.timings),
+                None)
+
+
 def _machine(run: Run) -> Element:
     facts = {**{key: run.header[key] for key in (*HEADER_KEYS, "version", "run")
-                if key in run.header}, "source": run.source}
+                if run.header.get(key, "").replace(UNKNOWN, "").strip(", ")}, "source": run.source}
     return tag("dl", *(tag("div", tag("dt", _title(key)), tag("dd", value))
                        for key, value in facts.items()))
 
@@ -105,11 +125,12 @@ def _title(key: str) -> str:
     return TITLES.get(key, key.capitalize())
 
 
-def _test(test: Test, anchor: str, in_full: bool) -> Element:
+def _test(test: Test, anchor: str, in_full: bool, is_featured: bool) -> Element:
     result, details = test.result, test.details
     went_wrong = result.verdict in (Verdict.FAIL, Verdict.ERROR)
     title = tag("span.title", badge(result.verdict.value), " ", tag("strong", result.name), " ",
-                tag("span.reason", result.reason or details.summary))
+                tag("span.reason",
+                    result.reason or details.summary or HOST_SUMMARIES.get(result.name)))
     soak = times.cycle_times(details.cycles)
     parts = [soak]
     if in_full or went_wrong:
@@ -121,7 +142,8 @@ def _test(test: Test, anchor: str, in_full: bool) -> Element:
                        is_open=result.verdict is Verdict.ERROR or not has_state)]
     if all(part is None for part in parts):
         return tag("div.test", tag("p.bare", title), id=anchor)
-    return tag("div.test", folded(title, *parts, is_open=went_wrong or soak is not None), id=anchor)
+    is_open = went_wrong or is_featured or soak is not None
+    return tag("div.test", folded(title, *parts, is_open=is_open), id=anchor)
 
 
 def _log(title: str, lines: list[str], is_open: bool = False) -> Element | None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from ..record.run import Cycles, Details, Run, Timing
-from ..record.series import Series
+from ..record.series import MAX_BUCKETS, Series
 from ..reports.report import counted
 from .markup import duration, numeric, row, table, tag
 
 WAITS_SHOWN = 20
+FIRST_PHASE_AWAKE = "early-restore"
 CHART_WIDTH, CHART_HEIGHT = 520, 190
 PLOT_LEFT, PLOT_TOP, PLOT_RIGHT, PLOT_BOTTOM = 64, 10, 510, 165
 
@@ -21,11 +22,15 @@ def timeline(details: Details) -> Element | None:
         return None
     total = max(start + timing.microseconds.mean for timing, start in placed) or 1
     sleeps = max(timing.microseconds.count for timing in timings)
-    rows = (row([tag("td.field" if timing.kind == "callback" else "th", timing.name),
-                 *numeric(duration(timing.microseconds.mean), duration(timing.microseconds.most),
-                          f"{timing.waits:,}"),
-                 _bar(timing.kind, start / total, timing.microseconds.mean / total)])
-            for timing, start in placed)
+    rows = []
+    for timing, start in placed:
+        is_phase, spread = timing.kind == "phase", timing.microseconds
+        if timing.name == FIRST_PHASE_AWAKE:
+            rows.append(row([tag("td.asleep", "asleep, and in firmware: not timed", colspan=5)]))
+        rows.append(row([tag("th" if is_phase else "td.field", timing.name),
+                         *numeric(duration(spread.mean), duration(spread.most),
+                                  f"{timing.waits:,}" if is_phase else ""),
+                         _bar(timing.kind, start / total, spread.mean / total)]))
     headings = numeric("Mean", "Longest", "Waits", cell_tag="th")
     return tag("div", tag("h3", f"Phases and callbacks, over {counted(sleeps, 'sleep')}"),
                table(["", *headings, "Timeline"], rows, "timeline"))
@@ -64,7 +69,7 @@ def cycle_times(cycles: Cycles) -> Element | None:
     return tag("div", tag("h3", counted(cycles.verdicts.total(), "cycle")),
                tag("p", f"Verdicts: {verdicts}. Wakes: {wakes}."), tag("div.columns", *charts),
                tag("p.hint", "The line is the mean; the band reaches from the fastest cycle to "
-                             "the slowest."),
+                             "the slowest.") if cycles.resume_us.count > MAX_BUCKETS else None,
                tag("h3", "Cycles that did not pass") if cycles.failed else None,
                _field_table(cycles.failed))
 

@@ -14,6 +14,8 @@ HEADER_KEYS = ("label", "system", "board", "uuid", "firmware", "cpu", "microcode
                "platform", "boot", "options", "seed")
 # What the loader says of the log itself: that it hung, or lost lines.
 REMARK_KEYS = ("hang", "hangs", "dropped")
+# These close the run, and are no part of the test that comes next.
+RUN_KEYS = ("ptwake", "verdict")
 MAX_REMARKS = 100
 MAX_FINDINGS = 200
 MAX_WAITS = 2000
@@ -46,7 +48,8 @@ class Recorder:
         if self._boot_log is None and note.key == "step" and test_of_step(note.value):
             self._boot_log = self._test.finish().log
             self._start_test()
-        self._test.keep_line(note)
+        if note.key not in RUN_KEYS:
+            self._test.keep_line(note)
         try:
             self._readers.get(note.key, self._test.add_text)(note)
         except (KeyError, ValueError):
@@ -61,6 +64,7 @@ class Recorder:
                traces: list[Trace]) -> Run:
         return Run(
             source=source, status=status, problem=problem, last_step=log.last_step,
+            left_unrun=bool(problem) and len(self._tests) < (log.plan or 0),
             header=self._header, summary=log.summary, tests=self._tests, findings=self._findings,
             waits=sorted(self._waits.values(), key=lambda wait: -wait.total_ns),
             benchmarks=self._benchmarks, resume_us=self._resume_us, boot_log=self._boot_log or [],

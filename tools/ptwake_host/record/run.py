@@ -90,6 +90,7 @@ class Run:
     status: Status
     problem: str  # why the log is not whole and sound, or ""
     last_step: str
+    left_unrun: bool  # whether it ended before its plan did
     header: dict[str, str]
     summary: list[str]
     tests: list[Test]

@@ -40,11 +40,13 @@ def table(runs: Sequence[Run]) -> list[Row]:
     verdicts = [{name: verdict.value for name, verdict in run.verdicts.items()} for run in runs]
     tests = dict.fromkeys(name for each in verdicts for name in each)
     findings = {kind: finding.text for run in runs for kind, finding in run.findings.items()}
+    # A label takes the board's place as the machine's name.
+    keys = ("board",) * any("label" in run.header for run in runs) + COMPARED_HEADER_KEYS
     return [
         Row("machine", "machine", [run.machine for run in runs]),
         Row("machine", "platform", [run.platform for run in runs]),
         *(Row("machine", key, [run.header.get(key, ABSENT) for run in runs])
-          for key in COMPARED_HEADER_KEYS),
+          for key in keys),
         Row("verdict", "verdict", [WORD[run.status] for run in runs]),
         *(Row("test", name, [each.get(name, ABSENT) for each in verdicts]) for name in tests),
         *(Row("finding", text, ["seen" if kind in run.findings else ABSENT for run in runs])

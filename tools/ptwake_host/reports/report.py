@@ -1,9 +1,11 @@
 """What every form of report tells: the runs, their regressions, and the verdict in words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..ktap import Verdict
 from ..record.run import UNKNOWN, Run
 from ..status import Status, worst
 
@@ -18,6 +20,8 @@ MEANING = {
     Status.SKIPPED: "This machine lacks something that the tests need, so the question is still "
                     "open.",
 }
+# The tests whose pass means that a trace went on after a real S3.
+MAIN_TESTS = ("suspend.snapshot-single", "suspend.snapshot-topa", "suspend.normal-topa")
 OVERRULED = "That is the machine's own account, and a check on the host contradicts it."
 PLATFORM = {
     "emulation": "This was emulation, so it says nothing about any real machine. To test one, "
@@ -76,6 +80,28 @@ class Report:
 def account(run: Run) -> list[str]:
     """What the tests say of themselves."""
     return [*run.summary, *([OVERRULED] if run.summary and run.is_overruled else [])]
+
+
+def answer(run: Run) -> str:
+    """What a pass says of the main question. A run need not have asked it."""
+    passed = [name for name, verdict in run.verdicts.items() if verdict is Verdict.PASS]
+    if run.status != Status.PASSED:
+        return ""
+    if not any(name.startswith("suspend.") for name in passed):
+        return "None of these tests asks whether Intel PT survives sleep."
+    modes = sum(name in passed for name in MAIN_TESTS)
+    if not modes:
+        return ""
+    return (f"Intel PT survived S3 in each trace mode tested ({modes} of {len(MAIN_TESTS)}): the "
+            "trace went on, and no stray write was found. The same checks caught the unfixed "
+            "driver.")
+
+
+def handicaps(run: Run) -> str:
+    """The options that make ptwake fail on purpose, lest the machine take the blame."""
+    options = re.sub(r'"[^"]*"', "", run.header.get("options", ""))
+    words = re.findall(r"(?:^| )((?:without|inject\w*)=\S+)", options)
+    return f"ptwake was weakened on purpose for this run: {' '.join(words)}." if words else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ..ktap import Verdict
 from ..record.run import Run
 from . import compare
-from .report import MEANING, PLATFORM, WORD, Baseline, Report, account
+from .report import MEANING, PLATFORM, WORD, Baseline, Report, account, handicaps
 
 WIDTH = 100
 MARK = "*"
@@ -43,7 +43,7 @@ def _run(title: str, run: Run, brief: bool, baseline: Baseline | None) -> list[l
          f"  Results:  {WORD[run.status]}: {run.tally}"],
         [] if brief else [_wrap(sentence) for sentence in account(run)],
         [] if brief else [f"Finding: {finding.text}" for finding in run.findings.values()],
-        _setbacks(run)]
+        _setbacks(run), [handicaps(run)] if handicaps(run) else []]
     if baseline:
         sections.append([f"Regression: {text}" for text in baseline.regressions]
                         or [f"No regression against {baseline.run.source}."])
