@@ -192,13 +192,13 @@ bool lapic_reach(uint32_t apic_id)
     return apic_id < XAPIC_BROADCAST || in_x2apic_mode();
 }
 
+/* An SMI can only make it too low. The timer then comes early, and is set again. */
 static uint64_t measure_timer(void)
 {
-    lapic_write(LVT_TIMER, LVT_MASKED);
-    lapic_write(TIMER_INITIAL, UINT32_MAX);
-
     uint64_t start = clock_now_ns();
 
+    lapic_write(LVT_TIMER, LVT_MASKED);
+    lapic_write(TIMER_INITIAL, UINT32_MAX);
     clock_delay(20 * MILLISECOND);
 
     uint64_t counts = UINT32_MAX - lapic_read(TIMER_CURRENT);

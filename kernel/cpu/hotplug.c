@@ -159,6 +159,9 @@ bool cpu_bring_online(unsigned index, struct text *error)
 {
     if (!exists(index, error))
         return false;
+    /* One that missed its deadline to leave still means to. */
+    if (load_acquire(cpu_at(index)->state) == CPU_LEAVING && !cpu_take_offline(index, error))
+        return false;
     if (cpu_is_online(index))
         return true;
 
@@ -184,7 +187,8 @@ bool cpu_bring_online(unsigned index, struct text *error)
 
 void cpu_leave(void)
 {
-    timers_hand_over();
+    if (!sched_injected(INJECT_LOSE_TIMERS))
+        timers_hand_over();
     for (struct list_node *node = hotplug_ops.last; node; node = node->previous) {
         const struct cpu_hotplug_ops *ops = container_of(node, struct cpu_hotplug_ops, node);
 

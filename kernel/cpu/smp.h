@@ -5,10 +5,11 @@
 #include "kernel/cpu/cpu_set.h"
 #include "kernel/lib/list.h"
 #include "kernel/lib/text.h"
+#include "kernel/options/options.h"
 #include "kernel/time/clock.h"
 
 /* How long a CPU has to answer. */
-#define CPU_ANSWER_NS (10 * SECOND)
+#define CPU_ANSWER_NS (options.answer_ms * MILLISECOND)
 
 extern struct cpu *cpu_table[CPUS_MAX];
 extern unsigned cpu_table_size;

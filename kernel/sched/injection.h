@@ -10,6 +10,18 @@ enum sched_injection {
     INJECT_EXTRA_WAIT,
     INJECT_NO_PREEMPT,
     INJECT_EARLY_GRACE,
+    INJECT_MISS_EVENT,
+    INJECT_EAGER_WAIT,
+    INJECT_SWITCH_WAITS,
+    INJECT_WAKE_HERD,
+    INJECT_KEEP_WAKEUP,
+    INJECT_NO_PRIORITY,
+    INJECT_NO_PIN,
+    INJECT_NO_BALANCE,
+    INJECT_EARLY_TIMER,
+    INJECT_LOSE_TIMERS,
+    INJECT_SLOW_GRACE,
+    INJECT_HIDE_SILENCE,
 };
 
 static inline bool sched_injected(enum sched_injection injection)

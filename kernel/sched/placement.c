@@ -2,6 +2,7 @@
 #include "kernel/lib/string.h"
 #include "kernel/mm/bitmap.h"
 #include "kernel/sched/futex.h"
+#include "kernel/sched/injection.h"
 #include "kernel/sched/run_queue.h"
 #include "kernel/sched/scheduler.h"
 
@@ -159,7 +160,7 @@ void scheduler_recall_threads(void)
 
 static bool is_allowed(const struct thread *thread, const struct cpu *cpu)
 {
-    return cpu_set_has(&thread->affinity, cpu->index);
+    return cpu_set_has(&thread->affinity, cpu->index) && !sched_injected(INJECT_NO_BALANCE);
 }
 
 static bool move_one(struct run_queue *from, const struct cpu *to)
@@ -215,6 +216,8 @@ void thread_set_priority(struct thread *thread, unsigned priority)
 {
     bool irq = irq_save();
 
+    if (sched_injected(INJECT_NO_PRIORITY))
+        priority = PRIORITY_NORMAL;
     change_priority(thread, &thread->own_priority,
                     MAX(MIN(priority, PRIORITY_HIGHEST), PRIORITY_LOWEST));
     futex_priority_changed(thread);
@@ -255,7 +258,7 @@ void thread_pin(struct thread *thread, unsigned cpu)
 {
     struct cpu_set only = {0};
 
-    cpu_set_add(&only, cpu);
+    cpu_set_add(&only, sched_injected(INJECT_NO_PIN) ? 0 : cpu);
     thread_set_affinity(thread, &only);
 }
 

@@ -41,8 +41,13 @@ void rcu_tick(void)
     bool *asked = this_cpu_ptr(&must_answer);
 
     /* A period may be beginning that saw this CPU busy, and this may be its last tick. */
-    if (this_cpu()->preempt_count || (!load_acquire(lock.held) && !load_acquire(*asked)))
+    if (!load_acquire(lock.held) && !load_acquire(*asked))
         return;
+    /* With one read after another, no tick need ever fall between two. So stop at the next gap. */
+    if (this_cpu()->preempt_count) {
+        store_release(this_cpu()->must_reschedule, true);
+        return;
+    }
     spin_lock_raw(&lock);
     if (*asked) {
         *asked = false;
@@ -52,14 +57,17 @@ void rcu_tick(void)
     spin_unlock_raw(&lock);
 }
 
+/* Interrupts stay off until it blocks, so the period cannot end first: it is always one wait. */
 void rcu_synchronize_at(uintptr_t site)
 {
     struct request request = {0};
+    bool irq = irq_save();
 
-    spin_lock(&lock);
+    spin_lock_raw(&lock);
     list_append(&next_period, &request.node);
     if (!cpus_to_answer)
         begin_period();
-    spin_unlock(&lock);
+    spin_unlock_raw(&lock);
     completion_wait_at(&request.over, FOREVER, site);
+    irq_restore(irq);
 }

@@ -17,5 +17,5 @@
 
 void rcu_synchronize_at(uintptr_t site);
 
-/* For each tick, and for a CPU that goes offline. */
+/* With interrupts off: at each tick, after a read that one fell in, and when going offline. */
 void rcu_tick(void);

@@ -28,7 +28,7 @@ void wake_up_locked(struct wait_queue *queue, bool all)
 
         wait_leave_locked(queue, waiter);
         thread_wake(waiter->thread);
-        if (waiter->exclusive && !all)
+        if (waiter->exclusive && !all && !sched_injected(INJECT_WAKE_HERD))
             return;
     }
 }
@@ -75,13 +75,35 @@ bool wait_block(uint64_t until)
     return in_time;
 }
 
-void wait_finish(struct wait_queue *queue, struct waiter *waiter)
+static void wake_next_exclusive(struct wait_queue *queue)
+{
+    list_for_each (node, &queue->waiters) {
+        struct waiter *waiter = container_of(node, struct waiter, node);
+
+        if (waiter->exclusive) {
+            wait_leave_locked(queue, waiter);
+            return thread_wake(waiter->thread);
+        }
+    }
+}
+
+/*
+ * An exclusive waiter that is woken after its last look at the condition has used up a wake-up
+ * that may have announced something for the next in line. So it hands that on.
+ */
+bool wait_finish(struct wait_queue *queue, struct waiter *waiter)
 {
     spin_lock(&queue->lock);
+    bool woken = !waiter->queued;
+
     wait_leave_locked(queue, waiter);
     thread_cancel_block();
     software_wait_ended();
+    if (woken && waiter->exclusive && !sched_injected(INJECT_KEEP_WAKEUP))
+        wake_next_exclusive(queue);
     spin_unlock(&queue->lock);
+    preempt_if_due();
+    return woken;
 }
 
 bool sleep_on_at(struct wait_queue *queue, uint64_t timeout_ns, uintptr_t site)
@@ -89,11 +111,8 @@ bool sleep_on_at(struct wait_queue *queue, uint64_t timeout_ns, uintptr_t site)
     struct waiter waiter = {0};
 
     wait_prepare(queue, &waiter, site);
-
-    bool woken = wait_block(time_after(timeout_ns));
-
-    wait_finish(queue, &waiter);
-    return woken;
+    wait_block(time_after(timeout_ns));
+    return wait_finish(queue, &waiter);
 }
 
 /* The fifth place. */
@@ -103,7 +122,7 @@ bool reschedule_point_at(uintptr_t site)
     bool due = irq && !this_cpu()->preempt_count && !load_acquire(freezer) &&
                top_priority(this_run_queue()) >= thread_current()->priority;
 
-    if (due) {
+    if (due || sched_injected(INJECT_EAGER_WAIT)) {
         software_event_fire(SOFTWARE_WAIT, site);
         schedule(false);
         software_wait_ended();

@@ -59,7 +59,8 @@ void wake_up_all(struct wait_queue *queue);
 
 void wait_prepare(struct wait_queue *queue, struct waiter *waiter, uintptr_t site);
 bool wait_block(uint64_t until);
-void wait_finish(struct wait_queue *queue, struct waiter *waiter);
+/* Returns whether a wake-up reached the waiter since it last prepared. */
+bool wait_finish(struct wait_queue *queue, struct waiter *waiter);
 bool sleep_on_at(struct wait_queue *queue, uint64_t timeout_ns, uintptr_t site);
 bool reschedule_point_at(uintptr_t site);
 
