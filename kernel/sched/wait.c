@@ -122,8 +122,9 @@ bool reschedule_point_at(uintptr_t site)
     bool due = irq && !this_cpu()->preempt_count && !load_acquire(freezer) &&
                top_priority(this_run_queue()) >= thread_current()->priority;
 
-    if (due || sched_injected(INJECT_EAGER_WAIT)) {
+    if (due || sched_injected(INJECT_EAGER_WAIT))
         software_event_fire(SOFTWARE_WAIT, site);
+    if (due) {
         schedule(false);
         software_wait_ended();
     }

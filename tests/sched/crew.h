@@ -1,0 +1,53 @@
+/* The threads that a test starts, and ways to wait for them that hold on a machine of any speed. */
+#pragma once
+
+#include "kernel/cpu/smp.h"
+#include "kernel/sched/thread.h"
+#include "tests/harness/test.h"
+
+enum { CREW_MAX = 16, ANY_CPU = CPUS_MAX };
+
+/* The test's own thread has normal priority, on CPU 0. */
+enum { BELOW_TEST = PRIORITY_NORMAL - 1, ABOVE_TEST = PRIORITY_NORMAL + 1 };
+
+struct crew {
+    struct test *t;
+    bool dismissed; /* members that loop must watch this */
+    unsigned size;
+    struct thread *members[CREW_MAX];
+};
+
+/* Starts a thread. NULL, with an ERROR, if that cannot be done. */
+struct thread *crew_add(struct crew *crew, const char *name, void (*function)(void *context),
+                        void *context, unsigned cpu, unsigned priority);
+
+/* Joins them all. The crew is then empty, and can be used again. */
+void crew_dismiss(struct crew *crew);
+
+/* A thread that never blocks, and shows where it last ran. */
+struct spinner {
+    struct crew *crew;
+    struct thread *thread;
+    uint64_t spins;
+    unsigned cpu; /* ANY_CPU until it has run */
+};
+
+bool crew_add_spinner(struct crew *crew, struct spinner *spinner, unsigned cpu, unsigned priority);
+
+/* Sleeps until `condition` holds, and gives false if it does not in `answer_ms=`. No wait event. */
+#define eventually(condition) \
+    poll_until((condition) || (thread_sleep(200 * MICROSECOND), false), CPU_ANSWER_NS)
+
+static inline bool is_blocked(const struct thread *thread)
+{
+    return load_acquire(thread->place) == THREAD_BLOCKED;
+}
+
+/* Spins until the caller's CPU, which must be its only one, has taken at least so many ticks. */
+void spin_for_ticks(unsigned ticks);
+
+/* The last online CPU. It is 0 if there is no other. */
+unsigned far_cpu(void);
+
+/* Gives a SKIP if there is no other. */
+bool have_second_cpu(struct test *t);

@@ -1,0 +1,188 @@
+/* `events=`: listens on every CPU during each test, and reports before its result. */
+#include "kernel/cpu/smp.h"
+#include "kernel/lib/spinlock.h"
+#include "kernel/log/backtrace.h"
+#include "kernel/log/log.h"
+#include "kernel/mm/heap.h"
+#include "kernel/options/options.h"
+#include "kernel/sched/thread.h"
+#include "tests/harness/observer.h"
+#include "tests/sched/tally.h"
+
+enum { ROWS_SHOWN = 32 };
+
+struct listener {
+    struct event event;
+    enum software_event kind;
+    uint64_t count_before;
+};
+
+static struct books {
+    struct tally samples[SOFTWARE_EVENTS]; /* by thread, or with `period=` by call site */
+    struct tally waits;
+    struct listener listeners[][SOFTWARE_EVENTS]; /* by CPU */
+} * books;
+
+/* Innermost of all locks: a context switch is counted under that of its run queue. */
+static struct spinlock lock;
+static bool recording;
+
+#define for_each_chosen(kind)                                   \
+    for (unsigned kind = 0; (kind) < SOFTWARE_EVENTS; (kind)++) \
+        if (options.events & BIT(kind))
+
+static void record(struct tally *tally, uint64_t key, const char *name, uint64_t ns)
+{
+    spin_lock_raw(&lock);
+    if (recording)
+        tally_add(tally, key, name, ns);
+    spin_unlock_raw(&lock);
+}
+
+static void set_recording(bool on)
+{
+    spin_lock(&lock);
+    recording = on;
+    spin_unlock(&lock);
+}
+
+static void take_sample(struct event *event, const struct event_sample *sample)
+{
+    struct tally *tally = &books->samples[container_of(event, struct listener, event)->kind];
+
+    if (options.period)
+        record(tally, sample->site, NULL, 0);
+    else
+        record(tally, sample->thread->id, sample->thread->name, 0);
+}
+
+static void time_wait(struct event *event, uintptr_t site, uint64_t ns)
+{
+    (void)event;
+    record(&books->waits, site, NULL, ns);
+}
+
+/* For good: a listener stays with its CPU while that is offline. */
+static void listen_here(void)
+{
+    for_each_chosen (kind)
+        event_enable(&books->listeners[this_cpu()->index][kind].event);
+}
+
+static void call_listen_here(void *context)
+{
+    (void)context;
+    listen_here();
+}
+
+static bool open_books(void)
+{
+    static struct cpu_hotplug_ops hotplug = {.online = listen_here};
+
+    books = heap_alloc(sizeof(*books) + cpu_count() * sizeof(books->listeners[0]));
+    if (!books)
+        return false;
+    for_each_cpu (index)
+        for_each_chosen (kind) {
+            struct listener *listener = &books->listeners[index][kind];
+
+            listener->kind = kind;
+            listener->event = (struct event){
+                .config = SOFTWARE_PER_CPU,
+                .sample_period = options.period ? options.period : 1,
+                .sampled = take_sample,
+                .waited = time_wait,
+            };
+            event_open(&listener->event, software_event_name(kind));
+        }
+    cpu_hotplug_register(&hotplug);
+    smp_call_all(call_listen_here, NULL);
+    return true;
+}
+
+static void begin(struct test *t)
+{
+    if (!options.events)
+        return;
+    if (!books && !open_books())
+        return test_error(t, "no memory for the counts that events= asks for");
+    for_each_cpu (index)
+        for_each_chosen (kind) {
+            struct listener *listener = &books->listeners[index][kind];
+
+            listener->count_before = load_acquire(listener->event.count);
+        }
+    set_recording(true);
+}
+
+static void log_cpus(enum software_event kind)
+{
+    uint64_t total = 0;
+
+    for_each_cpu (index) {
+        const struct listener *listener = &books->listeners[index][kind];
+        uint64_t count = load_acquire(listener->event.count) - listener->count_before;
+
+        if (count)
+            log_note("event: name=%s cpu=%u count=%lu", software_event_name(kind), index, count);
+        total += count;
+    }
+    log_note("event: name=%s cpu=all count=%lu", software_event_name(kind), total);
+}
+
+/* Its key is 0 if it is the sum of the others. */
+static void log_rows(struct tally *tally, enum software_event kind,
+                     void (*log_row)(enum software_event, const struct tally_row *))
+{
+    struct tally_row row;
+
+    for (int shown = 0; shown < ROWS_SHOWN && tally_take_costliest(tally, &row); shown++)
+        log_row(kind, &row);
+    row = tally_drain(tally);
+    if (row.count)
+        log_row(kind, &row);
+}
+
+static const char *site_of(const struct tally_row *row, struct text name)
+{
+    if (!row->key)
+        return "others";
+    text_add_symbol(&name, row->key);
+    return name.data;
+}
+
+static void log_thread(enum software_event kind, const struct tally_row *row)
+{
+    if (row->key)
+        log_note("event: name=%s thread=%s/%lu count=%lu", software_event_name(kind), row->name,
+                 row->key, row->count);
+    else
+        log_note("event: name=%s thread=others count=%lu", software_event_name(kind), row->count);
+}
+
+static void log_sample(enum software_event kind, const struct tally_row *row)
+{
+    log_note("sample: name=%s site=%s samples=%lu", software_event_name(kind),
+             site_of(row, TEXT(128)), row->count);
+}
+
+static void log_wait(enum software_event kind, const struct tally_row *row)
+{
+    log_note("%s: site=%s count=%lu total_ns=%lu max_ns=%lu", software_event_name(kind),
+             site_of(row, TEXT(128)), row->count, row->total_ns, row->max_ns);
+}
+
+static void report(struct test *t)
+{
+    (void)t;
+    if (!books)
+        return;
+    set_recording(false);
+    for_each_chosen (kind) {
+        log_cpus(kind);
+        log_rows(&books->samples[kind], kind, options.period ? log_sample : log_thread);
+    }
+    log_rows(&books->waits, SOFTWARE_WAIT, log_wait);
+}
+
+TEST_OBSERVER(event_report, .before = begin, .after = report);
