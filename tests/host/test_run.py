@@ -76,7 +76,7 @@ def test_what_follows_the_last_line_is_no_crash(mocks, ending):
 
 
 @pytest.mark.parametrize("firmware, resets, status", [
-    ("uefi", 1, 0), ("uefi", 2, 3), ("bios", 2, 0), ("bios", 3, 3)])
+    ("uefi", 1, 0), ("uefi", 2, 3), ("bios", 12, 0), ("bios", 13, 3)])
 def test_an_announcement_allows_one_reboot(mocks, firmware, resets, status):
     script = [GOOD[0], serial(*START, "# reset: announced"), *[["event", "RESET"]] * resets,
               *([["pause", 0.2], serial("SeaBIOS", *REST)] if status == 0 else [])]

@@ -10,8 +10,9 @@ from .status import UsageError
 
 PROGRAM = "qemu-system-x86_64"
 DEFAULT_MACHINE = {"uefi": "q35", "bios": "pc"}
-# SeaBIOS answers a reset with one of its own.
-RESETS_PER_REBOOT = {"uefi": 1, "bios": 2}
+# SeaBIOS answers a reset with one of its own, and a triple fault. On a busy host that fault can
+# land in the next boot, and start the same again.
+RESETS_PER_REBOOT = {"uefi": 1, "bios": 12}
 POWER_DEVICE = {"q35": "ICH9-LPC", "pc": "PIIX4_PM"}
 
 
