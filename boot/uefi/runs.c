@@ -1,5 +1,6 @@
 /* What this boot is for: to go on with a run, to report one, or to start one. */
 #include "boot/uefi/earlier.h"
+#include "drivers/clock/reset_mark.h"
 #include "drivers/firmware/verdict_variable.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/lib/random.h"
@@ -9,6 +10,8 @@
 /* Each costs a few writes to firmware's flash, and a folder. */
 enum { SOAK_HANGS_MAX = 100 };
 enum { MICROSECONDS_PER_SECOND = 1000 * 1000 };
+
+#define WORDS_LINE "# words: "
 
 static struct earlier_run earlier;
 static struct record_run next;
@@ -46,6 +49,8 @@ static EFI_STATUS store_started(void)
     text_add(&text, "# ptwake: version=%s run=%016lx\n", PTWAKE_VERSION, next.id);
     if (*options.label)
         text_add(&text, "# label: %s\n", options.label);
+    if (next.words_size)
+        text_add(&text, WORDS_LINE "%.*s\n", (int)next.words_size, next.words);
     verdict_seal(&started);
     return verdict_variable_write(RT, &started);
 }
@@ -89,6 +94,36 @@ static void go_on_after_announced_reset(struct boot_info *boot, struct record_pl
     place.phase = PHASE_BOOT; /* a second reset is not announced */
     record_set_place(earlier.ram, place);
     hand_over(boot, earlier.ram);
+}
+
+static bool rtc_holds_reset_mark(void)
+{
+    BOOLEAN enabled, pending;
+    EFI_TIME now, alarm;
+    unsigned note;
+
+    return !EFI_ERROR(RT->GetTime(&now, NULL)) &&
+           !EFI_ERROR(RT->GetWakeupTime(&enabled, &pending, &alarm)) &&
+           reset_mark_read(alarm.Hour * 3600 + alarm.Minute * 60 + alarm.Second,
+                           (struct mark_date){now.Day, now.Hour}, &note);
+}
+
+/* The run keeps no record, or firmware cleared it. The kernel finds the mark too, and goes on. */
+static void go_on_without_old_record(struct boot_info *boot)
+{
+    struct slice lines = slice_of(earlier.verdict.text), line;
+
+    while (slice_split(&lines, '\n', &line))
+        if (slice_skip(&line, WORDS_LINE) && lines.data)
+            use_words(boot, line.data, line.length);
+    start_run(boot);
+    if (boot->record) {
+        struct record_handle record = {(struct record *)boot->record, boot->record_size};
+        struct record_place place = record_get_place(record);
+
+        strcpy(place.test, "loader.run");
+        record_set_place(record, place);
+    }
 }
 
 /* Once a soak has hung, a hang in the tests that lead up to it again is part of the soak too. */
@@ -171,7 +206,12 @@ void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot)
     bool unattended;
 
     parse_options(boot);
-    if (earlier_find(&earlier)) {
+
+    bool found = earlier_find(&earlier);
+
+    if (!earlier.intact && rtc_holds_reset_mark())
+        return go_on_without_old_record(boot);
+    if (found) {
         memcpy(given, boot->command_line, sizeof(given));
         if (settle_earlier(root, boot))
             return;

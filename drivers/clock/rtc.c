@@ -5,7 +5,7 @@
 
 enum { PORT_INDEX = 0x70, PORT_DATA = 0x71, BANK_SIZE = 128 };
 enum { SECONDS, SECONDS_ALARM, MINUTES, MINUTES_ALARM, HOURS, HOURS_ALARM };
-enum { REGISTER_A = 0x0a, REGISTER_B, REGISTER_C };
+enum { DAY_OF_MONTH = 0x07, REGISTER_A = 0x0a, REGISTER_B, REGISTER_C };
 enum { A_UPDATING = 0x80, A_DIVIDER = 0x60, A_DIVIDER_RUNNING = 0x20 };
 enum { B_HALTED = 0x80, B_ALARM_INTERRUPT = 0x20, B_ALL_INTERRUPTS = 0x70, C_ALARM = 0x20 };
 enum { DATE_BITS = 0x3f };
@@ -61,6 +61,20 @@ static bool try_read(uint32_t *time_of_day)
 bool rtc_read(uint32_t *time_of_day)
 {
     return poll_until(try_read(time_of_day), RTC_TIMEOUT);
+}
+
+unsigned rtc_read_day(void)
+{
+    poll_until(!updating(), RTC_TIMEOUT);
+    return rtc_number(cmos_read(DAY_OF_MONTH), cmos_read(REGISTER_B));
+}
+
+bool rtc_read_alarm(uint32_t *time_of_day)
+{
+    return poll_until(!updating(), RTC_TIMEOUT) &&
+           rtc_decode((struct rtc_bytes){cmos_read(SECONDS_ALARM), cmos_read(MINUTES_ALARM),
+                                         cmos_read(HOURS_ALARM)},
+                      cmos_read(REGISTER_B), time_of_day);
 }
 
 bool rtc_is_running(void)

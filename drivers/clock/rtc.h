@@ -9,6 +9,11 @@ void cmos_write(uint8_t index, uint8_t value);
 /* False if no RTC answers with a time. */
 bool rtc_read(uint32_t *time_of_day);
 
+unsigned rtc_read_day(void);
+
+/* What the alarm holds, armed or not. False if that is no time. */
+bool rtc_read_alarm(uint32_t *time_of_day);
+
 /* False if it has been halted, so that its alarm would never ring. */
 bool rtc_is_running(void);
 

@@ -7,7 +7,7 @@ static uint8_t to_byte(unsigned number, uint8_t format)
     return format & RTC_BINARY ? number : (number / 10) << 4 | number % 10;
 }
 
-static unsigned from_byte(uint8_t byte, uint8_t format)
+unsigned rtc_number(uint8_t byte, uint8_t format)
 {
     return format & RTC_BINARY ? byte : (byte >> 4) * 10U + (byte & 0xf);
 }
@@ -28,12 +28,12 @@ struct rtc_bytes rtc_encode(uint32_t time_of_day, uint8_t format)
 
 bool rtc_decode(struct rtc_bytes bytes, uint8_t format, uint32_t *time_of_day)
 {
-    unsigned hour = from_byte(bytes.hour, format);
+    unsigned hour = rtc_number(bytes.hour, format);
 
     if (!(format & RTC_24_HOURS))
-        hour = from_byte(bytes.hour & ~HOUR_PM, format) % 12 + (bytes.hour & HOUR_PM ? 12 : 0);
+        hour = rtc_number(bytes.hour & ~HOUR_PM, format) % 12 + (bytes.hour & HOUR_PM ? 12 : 0);
     *time_of_day =
-        hour * 3600 + from_byte(bytes.minute, format) * 60 + from_byte(bytes.second, format);
+        hour * 3600 + rtc_number(bytes.minute, format) * 60 + rtc_number(bytes.second, format);
 
     /* Only a true time comes out of a round trip unchanged. */
     struct rtc_bytes again = rtc_encode(*time_of_day % SECONDS_PER_DAY, format);

@@ -12,6 +12,8 @@ struct rtc_bytes {
     uint8_t second, minute, hour;
 };
 
+unsigned rtc_number(uint8_t byte, uint8_t format);
+
 /* To seconds since midnight. False if the bytes are no time. */
 bool rtc_decode(struct rtc_bytes bytes, uint8_t format, uint32_t *time_of_day);
 struct rtc_bytes rtc_encode(uint32_t time_of_day, uint8_t format);

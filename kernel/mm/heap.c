@@ -82,3 +82,9 @@ size_t heap_used_bytes(void)
 {
     return used;
 }
+
+struct memory_range heap_untouched_pages(void)
+{
+    return (struct memory_range){align_up(virt_to_phys(untouched), PAGE_SIZE),
+                                 virt_to_phys(arena_end), MEMORY_KERNEL};
+}

@@ -21,6 +21,13 @@ uint64_t page_free_bytes(void)
     return free_count * PAGE_SIZE;
 }
 
+phys_t page_next(phys_t from, bool is_free)
+{
+    size_t next = bitmap_next(free_pages, MIN(from / PAGE_SIZE, page_count), page_count, is_free);
+
+    return is_free && next == page_count ? DIRECT_MAP_SIZE : MAX(from, next * PAGE_SIZE);
+}
+
 void page_free(phys_t start, uint64_t size)
 {
     size_t first = start / PAGE_SIZE, end = first + size / PAGE_SIZE;

@@ -19,3 +19,6 @@ phys_t page_alloc_run(uint64_t *size);
 
 void page_free(phys_t start, uint64_t size);
 uint64_t page_free_bytes(void);
+
+/* The first page from `from` on that is free, or is not; DIRECT_MAP_SIZE if none is free. */
+phys_t page_next(phys_t from, bool is_free);

@@ -13,6 +13,7 @@
     X(BLIND, "blind") \
     X(NO_FREEZE, "no-freeze") \
     X(SCRIBBLE, "scribble") \
+    X(THIN_IMAGE, "thin-image") \
     X(LAP, "lap")
 /* clang-format on */
 

@@ -16,7 +16,7 @@ static const char *const key_prefixes[KEY_LINES] = {
 };
 
 struct reading {
-    bool has_version, has_plan, ended, failed, bailed_out;
+    bool has_version, has_plan, headless, ended, failed, bailed_out;
     uint64_t planned, results, status;
     char key_lines[KEY_LINES][KEY_LINE_MAX], last_step[KEY_LINE_MAX];
 };
@@ -63,6 +63,9 @@ static void read_line(struct slice line, void *context)
         reading->has_version = true;
     } else if (slice_skip(&line, "1..")) {
         reading->has_plan = slice_to_number(line, &reading->planned);
+    } else if (slice_skip(&line, "# sequel: tests_left=") && !reading->has_plan) {
+        /* The log's start was lost in a hibernation, and only the last line speaks for it. */
+        reading->has_plan = reading->headless = slice_to_number(line, &reading->planned);
     } else if (slice_skip(&line, "# step: ")) {
         copy_line(reading->last_step, line);
     } else if (slice_skip(&line, "# end: status=")) {
@@ -77,7 +80,7 @@ static enum exit_status status_of(const struct reading *reading)
 
     if (reading->ended && reading->status == STATUS_USAGE)
         return STATUS_USAGE;
-    if (reading->failed)
+    if (reading->failed || (reading->headless && reading->status == STATUS_FAIL))
         return STATUS_FAIL;
     if (reading->ended && sound &&
         (reading->status == STATUS_PASS || reading->status == STATUS_SKIP))

@@ -55,6 +55,11 @@ void record_test(const char *name, bool resumable)
     record_set_place(record, place);
 }
 
+bool recorder_in_test(void)
+{
+    return record.memory && *record_get_place(record).test;
+}
+
 void record_cycle(uint64_t number)
 {
     if (!record.memory)

@@ -13,6 +13,9 @@ const struct record_run *recorder_run(void);
 void record_test(const char *name, bool resumable);
 void record_cycle(uint64_t number);
 
+/* At boot, true if the loader has handed on a run that announced a reset. */
+bool recorder_in_test(void);
+
 /* `store` puts a verdict where it survives a power cut, and says why if it cannot. */
 void recorder_set_store(void (*store)(const struct short_verdict *verdict));
 

@@ -35,6 +35,7 @@ void kernel_main(struct boot_info *boot)
     phase_enter(PHASE_BOOT);
     start_early_consoles(boot);
     page_init(&boot->memory);
+    start_from_hibernation(boot);
     paging_init();
     start_mapped_consoles(boot);
     heap_init();

@@ -7,6 +7,9 @@
 void start_early_consoles(const struct boot_info *boot);
 void start_mapped_consoles(const struct boot_info *boot);
 
+/* Does not return if the last boot left an image that can be restored. */
+void start_from_hibernation(const struct boot_info *boot);
+
 void start_firmware_tables(const struct boot_info *boot);
 
 /* The clock and the boot CPU's interrupts, which it leaves enabled. */

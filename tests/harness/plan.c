@@ -59,7 +59,8 @@ static bool all_match(const struct test_case *cases, size_t case_count, const ch
 bool plan_select(struct plan *plan, const struct test_case *cases, size_t case_count,
                  const char *patterns, struct text *error)
 {
-    plan->count = 0;
+    plan->count = plan->forgotten = 0;
+    plan->forgotten_standing = STANDING_NO_PASS;
     if (case_count > PLAN_MAX) {
         text_add(error, "this build has more than %d tests", PLAN_MAX);
         return false;
@@ -73,6 +74,19 @@ bool plan_select(struct plan *plan, const struct test_case *cases, size_t case_c
             plan->tests[plan->count++] = (struct planned_test){test, asked_for, VERDICT_NONE};
     }
     return true;
+}
+
+bool plan_resume(struct plan *plan, enum standing so_far)
+{
+    size_t first = 0;
+
+    while (first < plan->count && !plan->tests[first].definition->resets)
+        first++;
+    plan->forgotten = first;
+    plan->forgotten_standing = so_far;
+    plan->count -= first;
+    memmove(plan->tests, plan->tests + first, plan->count * sizeof(*plan->tests));
+    return plan->count;
 }
 
 const struct planned_test *plan_find(const struct plan *plan, const char *name)
@@ -107,13 +121,32 @@ static bool main_question_unanswered(const struct plan *plan)
     return asked;
 }
 
+/* A control that passed does not make up for its test being skipped. */
+static enum standing standing_of(const struct planned_test *test)
+{
+    if (test->verdict == VERDICT_FAIL)
+        return STANDING_FAIL;
+    if (test->verdict == VERDICT_ERROR)
+        return STANDING_ERROR;
+    return test->verdict == VERDICT_PASS && test->asked_for ? STANDING_PASS : STANDING_NO_PASS;
+}
+
+enum standing plan_standing(const struct plan *plan)
+{
+    enum standing standing = plan->forgotten_standing;
+
+    for (size_t i = 0; i < plan->count; i++)
+        standing = MAX(standing, standing_of(&plan->tests[i]));
+    return main_question_unanswered(plan) ? MAX(standing, STANDING_UNANSWERED) : standing;
+}
+
 enum exit_status plan_exit_status(const struct plan *plan)
 {
-    if (plan_count_verdicts(plan, VERDICT_FAIL))
+    enum standing standing = plan_standing(plan);
+
+    if (standing == STANDING_FAIL)
         return STATUS_FAIL;
-    if (plan_count_verdicts(plan, VERDICT_ERROR) || plan_count_verdicts(plan, VERDICT_NONE))
+    if (standing == STANDING_ERROR || plan_count_verdicts(plan, VERDICT_NONE))
         return STATUS_ERROR;
-    if (!plan_count_verdicts(plan, VERDICT_PASS) || main_question_unanswered(plan))
-        return STATUS_SKIP;
-    return STATUS_PASS;
+    return standing == STANDING_PASS ? STATUS_PASS : STATUS_SKIP;
 }

@@ -12,7 +12,19 @@ struct planned_test {
     enum verdict verdict;
 };
 
+/* What some verdicts add up to. Of two parts of a run, the later in this list counts. */
+enum standing {
+    STANDING_NO_PASS,
+    STANDING_PASS,
+    STANDING_UNANSWERED, /* tests of PT across S3 were asked for, and none passed */
+    STANDING_ERROR,
+    STANDING_FAIL,
+    STANDINGS,
+};
+
 struct plan {
+    size_t forgotten; /* tests that an earlier kernel ran, ahead of these */
+    enum standing forgotten_standing;
     size_t count;
     struct planned_test tests[PLAN_MAX];
 };
@@ -21,6 +33,12 @@ struct plan {
 bool plan_select(struct plan *plan, const struct test_case *cases, size_t case_count,
                  const char *patterns, struct text *error);
 
+/* Forgets the tests ahead of the one that resets the machine. False if there is no such test. */
+bool plan_resume(struct plan *plan, enum standing so_far);
+
 const struct planned_test *plan_find(const struct plan *plan, const char *name);
 size_t plan_count_verdicts(const struct plan *plan, enum verdict verdict);
+
+/* Of the tests that have a verdict. */
+enum standing plan_standing(const struct plan *plan);
 enum exit_status plan_exit_status(const struct plan *plan);

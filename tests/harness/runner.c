@@ -16,12 +16,14 @@
 #include "tests/harness/needs.h"
 #include "tests/harness/observer.h"
 #include "tests/harness/plan.h"
+#include "tests/harness/sequel.h"
 #include "tests/harness/trace_export.h"
 
 extern const struct test_case tests_start[], tests_end[];
 
 static struct plan plan;
 static size_t test_number;
+static bool is_sequel;
 
 void payload_begin(const char *usage_error)
 {
@@ -31,6 +33,9 @@ void payload_begin(const char *usage_error)
         text_add(&error, "%s", usage_error);
     else
         plan_select(&plan, tests_start, tests_end - tests_start, options.tests, &error);
+    is_sequel = sequel_begin(&plan);
+    if (is_sequel)
+        return;
 
     log_line("KTAP version 1");
     log_line("1..%zu", plan.count);
@@ -180,10 +185,18 @@ void halt_if_asked(const struct test *t)
     end_run(t->verdict == VERDICT_FAIL ? STATUS_FAIL : STATUS_ERROR);
 }
 
+enum standing run_standing(void)
+{
+    return plan_standing(&plan);
+}
+
 static void log_verdict(enum exit_status status)
 {
     struct text caveat = TEXT(64);
 
+    if (is_sequel)
+        return log_note("verdict: %s on %s; the counts were lost with the hibernation image",
+                        status_word(status), platform_kind());
     trace_add_caveat(&caveat);
     log_run_identity();
     log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped%s",
@@ -194,13 +207,14 @@ static void log_verdict(enum exit_status status)
 
 enum exit_status payload_run(const struct boot_info *boot)
 {
-    log_machine_header(boot);
+    if (!is_sequel)
+        log_machine_header(boot);
     log_estimate();
     for (size_t i = 0; i < plan.count; i++) {
         const struct test_case *test = plan.tests[i].definition;
         struct test t = {.definition = test, .random = seed_for(test->name)};
 
-        test_number = i + 1;
+        test_number = plan.forgotten + i + 1;
         record_test(test->name, is_soak(test));
         run_test(&t);
         halt_if_asked(&t);

@@ -30,6 +30,8 @@ struct test_case {
     enum selection selection;
     /* An earlier test that shows this one able to fail. It is selected too, and must pass. */
     const char *control;
+    /* It resets the machine. If its kernel is lost in that, the next one starts with this test. */
+    bool resets;
     /* For the estimate of the run's length. */
     enum { SLEEPS_NEVER, SLEEPS_ONCE, SLEEPS_EACH_CYCLE } sleeps;
     unsigned sleeps_per_cycle; /* 0 means 1 */

@@ -11,6 +11,8 @@ static const struct test_case cases[] = {
     {.name = "s.idle", .needs = NEED_PT},
     {.name = "s.soak", .selection = SELECT_BY_NAME},
     {.name = "bench.x", .selection = SELECT_BY_SUITE},
+    {.name = "z.reset", .selection = SELECT_BY_SUITE, .control = "s.idle", .resets = true},
+    {.name = "z.last", .selection = SELECT_BY_SUITE},
 };
 
 static struct plan plan;
@@ -72,6 +74,35 @@ UNIT_TEST(other_passes_do_not_answer_for_pt_across_s3)
     assert_int_equal(status_of("s.off,s.idle", "SP"), STATUS_PASS);
 }
 
+UNIT_TEST(a_control_does_not_pass_for_its_skipped_test)
+{
+    assert_int_equal(status_of("z.reset", "PS"), STATUS_SKIP);
+}
+
+UNIT_TEST(a_resumed_plan_ends_as_the_whole_one_would)
+{
+    enum { TESTS = 6, BEFORE_RESET = 4, CHOICES = 4 };
+
+    for (unsigned all = 0; all < 1U << 2 * TESTS; all++) {
+        char verdicts[TESTS];
+
+        for (size_t i = 0; i < TESTS; i++)
+            verdicts[i] = "PSEF"[(all >> 2 * i) % CHOICES];
+
+        enum exit_status whole = status_of("s.*,z.*", verdicts);
+        enum verdict reset = plan.tests[BEFORE_RESET].verdict, last = plan.tests[TESTS - 1].verdict;
+
+        plan.tests[BEFORE_RESET].verdict = plan.tests[TESTS - 1].verdict = VERDICT_NONE;
+        assert_true(plan_resume(&plan, plan_standing(&plan)));
+        assert_int_equal(plan.forgotten, BEFORE_RESET);
+        plan.tests[0].verdict = reset;
+        plan.tests[1].verdict = last;
+        assert_int_equal(plan_exit_status(&plan), whole);
+    }
+    status_of("s.idle", "P");
+    assert_false(plan_resume(&plan, STANDING_PASS));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +111,8 @@ int main(void)
         cmocka_unit_test(every_pattern_must_match),
         cmocka_unit_test(the_worst_verdict_sets_the_status),
         cmocka_unit_test(other_passes_do_not_answer_for_pt_across_s3),
+        cmocka_unit_test(a_control_does_not_pass_for_its_skipped_test),
+        cmocka_unit_test(a_resumed_plan_ends_as_the_whole_one_would),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,12 +35,10 @@ static void filter_for(phys_t own_page)
 
 __attribute__((section(".entry"))) void second_image_main(struct visit *visit)
 {
-    visit->ran_at = (uintptr_t)second_image_main;
     visit->found = read_registers();
     msr_write(IA32_RTIT_CTL, OWN_CTL); /* first: it ends a trace that would make the rest fault */
     msr_write(IA32_RTIT_STATUS, 0);
     msr_write(IA32_RTIT_OUTPUT_BASE, visit->spare_table);
     msr_write(IA32_RTIT_OUTPUT_MASK_PTRS, rtit_topa_pointers(0, OWN_OFFSET));
-    filter_for(visit->ran_at);
-    visit->left = read_registers();
+    filter_for((uintptr_t)second_image_main);
 }

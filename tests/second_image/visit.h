@@ -12,6 +12,5 @@ struct visit {
     phys_t spare_table;
 
     /* From the image. */
-    phys_t ran_at;
-    struct visit_registers found, left;
+    struct visit_registers found;
 };

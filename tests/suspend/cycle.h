@@ -14,7 +14,7 @@ struct scenario {
     void (*go_down)(struct cycle *cycle);
     /* No register is expected to be lost, so the trace may also run throughout. */
     bool keeps_registers;
-    /* The test leaves values of its own in the registers, so those are no finding. */
+    /* What the registers hold at the wake is the test's own doing, and so no finding. */
     bool changes_registers;
     /* The event must not come back. */
     bool stays_off;

@@ -6,7 +6,7 @@ import pytest
 
 QUICK = ("run", "--firmware", "bios", "--wake", "now")
 WITHOUT_S3 = {"suspend.control-soft-reset", "suspend.soft-reset", "suspend.rollback",
-              "suspend.idle", "suspend.kexec-jump", "suspend.shutdown"}
+              "suspend.idle", "suspend.kexec-jump", "suspend.hibernate", "suspend.shutdown"}
 NO_S3 = ("--", "-global", "PIIX4_PM.disable_s3=1")
 
 

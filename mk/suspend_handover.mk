@@ -1,5 +1,6 @@
-# The image that suspend.kexec-jump and suspend.shutdown enter. The kernel carries it as data.
+# The kexec jump, hibernation and shutdown: see docs/handover.md.
 
+# The image that suspend.kexec-jump and suspend.shutdown enter. The kernel carries it as data.
 SECOND_CFLAGS := $(filter-out -mcmodel=% -fno-pic -fno-pie,$(FREESTANDING)) -fpie -O2 $(WARNINGS)
 
 $(call tidy,tests/second_image/main.c,$(SECOND_CFLAGS))
@@ -14,3 +15,6 @@ $(K)/second_image.bin: $(K)/second_image.elf
 	$(Q)objcopy -O binary $< $@
 
 $(K)/tests/suspend/second_image.asm.o: $(K)/second_image.bin
+
+$(call unit_test,hibernation,kernel/power/snapshot.c drivers/clock/reset_mark.c \
+	kernel/mm/memory_map.c kernel/record/record.c kernel/lib/slice.c kernel/lib/text.c)

@@ -1,0 +1,31 @@
+#include "drivers/clock/rtc_mark.h"
+#include "kernel/log/console.h"
+#include "kernel/log/log.h"
+#include "kernel/mm/layout.h"
+#include "kernel/power/hibernate.h"
+#include "kernel/record/recorder.h"
+#include "kernel/start/start.h"
+
+/* The mark is both in the RTC and in the image, and either will do. Neither works twice. */
+void start_from_hibernation(const struct boot_info *boot)
+{
+    struct snapshot *image = hibernate_init(boot);
+    unsigned note = 0;
+    bool marked = rtc_mark_take(&note) || (image && rtc_mark_is_fresh(image->mark, &note));
+
+    /* A loader that keeps a record has already decided whether this is a new run. */
+    if (recorder_run() ? !recorder_in_test() : !marked) {
+        if (image)
+            snapshot_erase(image);
+        return;
+    }
+
+    const char *reason = "firmware cleared RAM during the reset, and the image with it";
+
+    if (image) {
+        log_note("hibernation: checking the image at %#lx", virt_to_phys(image));
+        console_drain();
+        reason = hibernate_restore(image);
+    }
+    hibernation_loss = (struct hibernation_loss){reason, marked, note};
+}

@@ -1,0 +1,25 @@
+#include "tests/harness/sequel.h"
+
+#include "drivers/clock/reset_mark.h"
+#include "kernel/log/log.h"
+#include "kernel/power/hibernate.h"
+
+_Static_assert((int)STANDINGS <= (int)RESET_MARK_NOTES, "a reset mark carries the run's standing");
+
+static NORETURN void give_up(const char *lost_too)
+{
+    log_line("Bail out! a hibernation cannot go on: %s; %s", hibernation_loss.reason, lost_too);
+    end_run(STATUS_ERROR);
+}
+
+bool sequel_begin(struct plan *plan)
+{
+    if (!hibernation_loss.reason)
+        return false;
+    if (!hibernation_loss.has_note)
+        give_up("the mark in the RTC is gone too");
+    if (!plan_resume(plan, hibernation_loss.note))
+        give_up("the options from the boot menu are gone too, so put tests= in ptwake.cfg");
+    log_note("sequel: tests_left=%zu", plan->count);
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Going on with a run whose kernel was lost in a hibernation. */
+#pragma once
+
+#include "tests/harness/plan.h"
+
+/*
+ * False in any other boot. Otherwise the log has long begun, and this cuts `plan` down to the test
+ * that reset the machine and those after it; or ends the run, if it cannot tell where it was.
+ */
+bool sequel_begin(struct plan *plan);
