@@ -26,6 +26,7 @@ _RESULT = re.compile(rf"(ok|not ok) ([0-9]{{1,9}}) ({_TEST})(?: # (SKIP|FAIL|ERR
 _NOTE = re.compile(r"# ([a-z-]+): (.*)")
 _STEP = re.compile(rf"({_TEST}): ")
 _TALLY = re.compile(r"(\d+) passed, (\d+) failed, (\d+) could not judge, (\d+) skipped")
+_TALLY_LOST = "; the counts were lost with the hibernation image"
 # What shows that a run is under way, though its header was never seen.
 _INSIDE_A_RUN = re.compile(rf"{IDENTITY}|# step: |{END}status=|\bok \d+ {_TEST}")
 _END_STATUS = {f"status={status.value}": status for status in Status}
@@ -232,10 +233,10 @@ class Log:
         """The kernel's own count shows a result line that lost its directive."""
         counts = Counter(result.verdict for result in self.results)
         tally = _TALLY.search(text)
-        if tally is None:
+        if tally is None and not text.endswith(_TALLY_LOST):
             return
         self._claimed = text.partition(" ")[0]
-        if tally.groups() != tuple(str(counts[verdict]) for verdict in Verdict):
+        if tally and tally.groups() != tuple(str(counts[verdict]) for verdict in Verdict):
             self._damaged(f"its result lines do not add up to the kernel's count, {tally[0]}")
 
     def _chatter(self, line: str) -> Item | None:
