@@ -9,13 +9,16 @@ from linux import guest
 
 BYTES = 500
 # dd makes one read and one write for each byte, so the decoded path can be checked by counting.
+# Regular expressions are slow in the guest, so they see few lines.
 SCRIPT = """
 test -d /sys/bus/event_source/devices/intel_pt
 perf record -B -N --no-bpf-event {record} -- dd if=/dev/zero of=/dev/null bs=1 count={count}
 perf script --itrace=be -F flags,ip,addr,sym,symoff >decoded
-grep 'trace error' decoded | head
-echo counts: $(grep -c '=>' decoded) $(grep -c 'trace error' decoded) \
-    $(grep -c '^ *tr end  *syscall' decoded) $(grep -v iret decoded | grep -c ' read_zero+0x0$')
+grep -F 'trace error' decoded >errors || true
+head errors
+echo counts: $(grep -cF '=>' decoded) $(wc -l <errors) \
+    $(grep -F 'tr end' decoded | grep -c '^ *tr end  *syscall') \
+    $(grep -F read_zero decoded | grep -v iret | grep -c ' read_zero+0x0$')
 """
 
 
