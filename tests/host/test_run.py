@@ -140,6 +140,12 @@ def test_a_refused_qemu_gets_the_emulators_message(mocks):
     assert outcome.verdicts == {"host.run": "ERROR"}
 
 
+def test_a_qemu_without_plugins_is_told_which_have_them(mocks):
+    outcome = mocks.run([["stderr", "qemu: -plugin x: plugin interface not enabled in this build"],
+                         ["exit", 1]])
+    assert outcome.status == 3 and "7.2 or 10.0" in outcome.stderr
+
+
 def test_the_kernel_may_refuse_its_options(mocks):
     outcome = mocks.run([serial("KTAP version 1", "1..0", "# usage: no x", "Bail out! no x",
                                 "# end: status=2")])

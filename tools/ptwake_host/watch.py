@@ -12,6 +12,7 @@ from .live import Session, check_reader
 from .machine import Machine
 
 EMULATOR_PREFIX = "ptemu: "
+NO_PLUGINS = ("plugin interface not enabled", "-plugin: invalid option")
 MESSAGE_LINES = 3
 
 
@@ -63,4 +64,6 @@ def _describe_exit(status: int, messages: list[str]) -> str:
         what = f"QEMU failed with status {status}"
     emulator = [line for line in messages if line.startswith(EMULATOR_PREFIX)]
     others = [line for line in messages if line.strip() and "warning:" not in line]
+    if any(words in line for line in others for words in NO_PLUGINS):
+        emulator = ["it cannot load plugins; use Debian's qemu-system-x86_64 7.2 or 10.0"]
     return ": ".join([what, *(emulator or others)[-MESSAGE_LINES:]])
