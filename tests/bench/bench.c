@@ -107,6 +107,8 @@ static bool is_healthy(struct bench *bench)
 {
     struct text crash = TEXT(TEST_TEXT_MAX);
 
+    if (load_acquire(bench->process->space.starved))
+        return out_of_memory(bench, "a page that was touched");
     if (process_describe_crash(bench->process, &crash))
         test_error(bench->t, "%s", crash.data);
     return !crash.length;

@@ -1,0 +1,121 @@
+/*
+ * Hazard:   S3, and starting a CPU again, reset SYSCALL's registers, the TSS and CR3.
+ * Stimulus: one thread spins in ring 3 and one on each CPU waits on a futex, while the machine
+ *           sleeps or every CPU but the first goes offline and comes back.
+ * Failure:  a register was lost, or a thread did not go on where it was.
+ */
+#include "kernel/cpu/msr.h"
+#include "kernel/cpu/smp.h"
+#include "kernel/sched/futex.h"
+#include "tests/futex/scene.h"
+#include "tests/suspend/quiet.h"
+
+enum { WAITERS_MAX = 64 };
+
+static const struct {
+    uint32_t number;
+    const char *name;
+} msrs[] = {
+    {MSR_EFER, "IA32_EFER"},
+    {MSR_STAR, "IA32_STAR"},
+    {MSR_LSTAR, "IA32_LSTAR"},
+    {MSR_FMASK, "IA32_FMASK"},
+};
+
+static void read_msrs(void *values)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(msrs); i++)
+        ((uint64_t *)values)[i] = msr_read(msrs[i].number);
+}
+
+static void expect_msrs(struct scene *scene, const uint64_t *expected)
+{
+    for_each_online_cpu (cpu) {
+        uint64_t seen[ARRAY_SIZE(msrs)];
+
+        test_context(scene->t, "cpu %u", cpu);
+        if (smp_call(cpu, read_msrs, seen))
+            for (size_t i = 0; i < ARRAY_SIZE(msrs); i++)
+                expect_value(scene, seen[i], expected[i], msrs[i].name);
+    }
+}
+
+/* No thread makes a system call until the registers have been checked. */
+static void carry_threads_across(struct test *t, void (*upheaval)(struct test *t))
+{
+    struct scene scene;
+    struct puppet waiters[WAITERS_MAX];
+    uint64_t before[ARRAY_SIZE(msrs)];
+    unsigned count = 0, last_cpu = 0;
+
+    if (!scene_open(&scene, t))
+        return;
+
+    uint64_t *spins = (uint64_t *)&scene.words[2];
+
+    for_each_online_cpu (cpu)
+        if (count < WAITERS_MAX) {
+            waiters[count] = puppet_on(&scene, PRIORITY_NORMAL, cpu);
+            expect_to_block(waiters[count++], WAIT(scene.words, 0), "a wait");
+            last_cpu = cpu;
+        }
+    scene_start(&scene, spin_and_count, spins, PRIORITY_LOWEST, last_cpu);
+    read_msrs(before);
+    if (scene_await(&scene, load_acquire(*spins), "the spinner's start"))
+        upheaval(t);
+    expect_msrs(&scene, before);
+
+    uint64_t spins_before = load_acquire(*spins);
+
+    scene_await(&scene, load_acquire(*spins) > spins_before, "the spinner to go on");
+    for (unsigned i = 0; i < count && test_ok(t); i++) {
+        test_context(t, "cpu %u", waiters[i].thread->only_cpu);
+        expect_blocked(waiters[i], "the wait");
+        irq_disable();
+        futex_wake((uintptr_t)scene.words, FUTEX_PRIVATE, 1);
+        irq_enable();
+        expect_returned(waiters[i], 0, "the wait");
+        expect_result(waiters[i], WAIT(scene.words, 1), ERROR_CHANGED, "a new call");
+        expect_value(&scene, waiters[i].thread->ran_on, waiters[i].thread->only_cpu, "its CPU");
+    }
+    scene_close(&scene);
+}
+
+static void restart_other_cpus(struct test *t)
+{
+    struct text error = TEXT(TEST_TEXT_MAX);
+
+    test_step(t, "taking the other CPUs offline and back");
+    cpus_take_others_offline(&error);
+    cpus_bring_others_back(&error);
+    if (error.length)
+        test_error(t, "%s", error.data);
+}
+
+static void hotplug(struct test *t)
+{
+    if (cpu_online_count() < 2)
+        return test_skip(t, "it needs a second CPU");
+    carry_threads_across(t, restart_other_cpus);
+}
+
+TEST(hotplug, 440, "futex.hotplug", "threads in ring 3 go on after their CPU was offline");
+
+static void sleep_once(struct test *t)
+{
+    struct rig *rig = rig_create(t, 1);
+    struct window window;
+
+    if (!rig)
+        return;
+    quiet_cycle(t, rig, &window);
+    rig_destroy(rig);
+}
+
+static void s3(struct test *t)
+{
+    carry_threads_across(t, sleep_once);
+}
+
+TEST(s3, 441, "futex.s3", "threads in ring 3 go on after S3", .needs = NEED_S3,
+     .sleeps = SLEEPS_ONCE);
