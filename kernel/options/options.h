@@ -7,7 +7,7 @@
 #include "kernel/options/injections.h"
 #include "kernel/options/safeguards.h"
 
-enum { OPTION_VALUE_MAX = 512, OPTION_ERROR_MAX = 768 };
+enum { OPTION_VALUE_MAX = 512, OPTION_ERROR_MAX = 768, CYCLES_MAX = 1000000 };
 
 /* In the order of the words in table.h. */
 enum { SCAN_LOW, SCAN_ALL };
@@ -36,6 +36,12 @@ static inline bool safeguard_on(enum safeguard safeguard)
 static inline bool injected(enum injection injection)
 {
     return options.inject & BIT(injection);
+}
+
+/* With duration= alone, only the time ends a soak. */
+static inline uint64_t last_soak_cycle(void)
+{
+    return options.duration && options.cycles == 1 ? CYCLES_MAX : options.cycles;
 }
 
 void options_set_defaults(struct options *into);

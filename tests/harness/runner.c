@@ -9,8 +9,7 @@
 #include "kernel/payload.h"
 #include "kernel/power/phase.h"
 #include "kernel/record/recorder.h"
-#include "kernel/time/clock.h"
-#include "kernel/time/watchdog.h"
+#include "tests/harness/briefing.h"
 #include "tests/harness/crash.h"
 #include "tests/harness/header.h"
 #include "tests/harness/needs.h"
@@ -47,49 +46,6 @@ void payload_begin(const char *usage_error)
     log_run_header();
 }
 
-static void log_where_results_go(void)
-{
-    bool serial = console_survives_sleep();
-
-    log_note("the screen goes dark at the first sleep, and stays dark; do not switch off");
-    if (serial)
-        log_note("the results go to the serial port");
-    if (recorder_run() && options.end == END_HALT)
-        log_note("at the end, press reset: the loader then saves the results on the stick");
-    else if (recorder_run())
-        log_note("at the end the machine restarts, shows the verdict, and saves it on the stick");
-    else if (!serial)
-        log_note("warning: NO SERIAL PORT WAS FOUND and no record is kept, so no result can be "
-                 "shown after a sleep; boot ptwake.efi under UEFI, with record=on");
-}
-
-/* Twice the time between two sleeps, so a lab that shortens one shortens the other. */
-static void leave_time_to_read(void)
-{
-    for (uint64_t second = 0; second < 2 * options.awake; second++) {
-        watchdog_feed();
-        clock_delay(SECOND);
-    }
-}
-
-static void log_estimate(void)
-{
-    uint64_t sleeps = 0;
-
-    for (size_t i = 0; i < plan.count; i++) {
-        const struct test_case *test = plan.tests[i].definition;
-
-        if (test->sleeps != SLEEPS_NEVER && !unmet_need(test->needs))
-            sleeps += test->sleeps == SLEEPS_ONCE ? 1 : options.cycles;
-    }
-    if (!sleeps)
-        return;
-    log_note("estimate: %lu sleep%s of %lu s, about %lu s in all", sleeps, sleeps == 1 ? "" : "s",
-             options.sleep, sleeps * options.sleep + (sleeps - 1) * options.awake);
-    log_where_results_go();
-    leave_time_to_read();
-}
-
 /* A test's choices depend on its name, not on which others run, so one can be replayed alone. */
 static uint64_t seed_for(const char *name)
 {
@@ -113,7 +69,7 @@ static void require_control(struct test *t, const char *name)
 
 static bool is_soak(const struct test_case *test)
 {
-    return strcmp(test->name, "suspend.soak") == 0;
+    return test->sleeps == SLEEPS_IN_A_SOAK;
 }
 
 /* A soak that went on after a hang has not passed, however well the rest of it goes. */
@@ -209,7 +165,7 @@ enum exit_status payload_run(const struct boot_info *boot)
 {
     if (!is_sequel)
         log_machine_header(boot);
-    log_estimate();
+    log_briefing(&plan);
     for (size_t i = 0; i < plan.count; i++) {
         const struct test_case *test = plan.tests[i].definition;
         struct test t = {.definition = test, .random = seed_for(test->name)};

@@ -33,7 +33,7 @@ struct test_case {
     /* It resets the machine. If its kernel is lost in that, the next one starts with this test. */
     bool resets;
     /* For the estimate of the run's length. */
-    enum { SLEEPS_NEVER, SLEEPS_ONCE, SLEEPS_EACH_CYCLE } sleeps;
+    enum { SLEEPS_NEVER, SLEEPS_ONCE, SLEEPS_EACH_CYCLE, SLEEPS_IN_A_SOAK } sleeps;
     unsigned sleeps_per_cycle; /* 0 means 1 */
 };
 

@@ -18,7 +18,7 @@
 #include "tests/suspend/timing.h"
 #include "tests/suspend/trial.h"
 
-enum { CYCLES_MAX = 1000000, PROGRESS_EVERY = 100, TRACES_SENT = 8 };
+enum { PROGRESS_EVERY = 100, TRACES_SENT = 8 };
 
 static const struct {
     const struct trace_shape *shape;
@@ -126,7 +126,7 @@ static void run_cycles(struct soak *soak, uint64_t last)
 static void soak(struct test *t)
 {
     struct soak soak = {.t = t, .cpus = MIN(cpu_count(), (unsigned)RIG_TRACERS_MAX)};
-    uint64_t last = options.duration && options.cycles == 1 ? CYCLES_MAX : options.cycles;
+    uint64_t last = last_soak_cycle();
 
     for (enum soak_mode mode = MODE_OFF; mode < ARRAY_SIZE(modes); mode++)
         soak.modes |= unmet_need(modes[mode].needs) ? 0 : BIT(mode);
@@ -142,11 +142,13 @@ static void soak(struct test *t)
     watch_log_coverage(soak.rig->watch);
     if (!soak.traced && options.mode != MODE_OFF)
         test_skip(t, "the seed chose PT off for every cycle; ask for more with cycles=");
-    test_summary(t, "The soak slept %lu times, %lu of them with a trace running, and found nothing wrong.",
-                 soak.done, soak.traced);
+    test_summary(
+        t, "The soak slept %lu times, %lu of them with a trace running, and found nothing wrong.",
+        soak.done, soak.traced);
     test_pass(t);
     rig_destroy(soak.rig);
 }
 
 TEST(soak, 180, "suspend.soak", "many sleeps, with seeded modes, buffers, offsets and CPUs",
-     TOPA_ACROSS_S3, .selection = SELECT_BY_NAME);
+     .needs = NEED_S3 | NEED_PT | NEED_TOPA, .control = "suspend.control-topa",
+     .sleeps = SLEEPS_IN_A_SOAK, .selection = SELECT_BY_NAME);

@@ -1,8 +1,8 @@
 /* Rows of ../table.h. */
 /* clang-format off */
 STRING(tests, "", NULL, "tests to run, as GLOB[,GLOB]; without it, the main job")
-NUMBER(cycles, "1", 1, 1000000, "sleeps for each test of the suspend suite; a control sleeps once")
-NUMBER(first, "1", 1, 1000000, "the cycle at which suspend.soak starts; cycles= is its last")
+NUMBER(cycles, "1", 1, CYCLES_MAX, "sleeps for each test of the suspend suite; a control sleeps once")
+NUMBER(first, "1", 1, CYCLES_MAX, "the cycle at which suspend.soak starts; cycles= is its last")
 NUMBER(sleep, "15", 2, 3600, "seconds asleep; a real machine needs 5 or more")
 NUMBER(awake, "5", 0, 3600, "least seconds awake between two sleeps")
 NUMBER(duration, "0", 0, 31536000, "seconds after which suspend.soak ends; 0 leaves that to cycles=")
