@@ -9,6 +9,8 @@ bool earlier_find(struct earlier_run *run)
     if (!run->has_variable)
         run->verdict = (struct short_verdict){0};
     run->ram = claim_old_record(run->verdict.run_id);
+    if (run->ram.memory && run->ram.memory->run.id != run->verdict.run_id)
+        run->verdict = (struct short_verdict){0};
     run->intact = run->ram.memory && record_intact(run->ram);
     return run->has_variable || run->ram.memory;
 }
@@ -86,11 +88,12 @@ void earlier_show(const struct earlier_run *run, const struct framebuffer *scree
     struct text page = TEXT(VERDICT_TEXT_MAX + 512);
     struct slice lines = slice_of(run->verdict.text), line;
 
+    text_add(&page, "Of the run before this boot:\n\n");
     while (slice_split(&lines, '\n', &line)) {
         /* Firmware may copy this to a serial port, where it must not pass for part of a log. */
         slice_skip(&line, "# ");
         slice_skip(&line, "Bail out! ");
-        if (slice_skip(&line, "not ok "))
+        if (slice_skip(&line, "not ok ") || slice_skip(&line, "ok "))
             text_add(&page, "test ");
         text_add(&page, "%.*s\n", SLICE_ARGS(line));
     }

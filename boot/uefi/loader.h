@@ -30,7 +30,7 @@ void *allocate_low(EFI_MEMORY_TYPE type, UINTN size);
 void allow_execution(void *image, size_t size, size_t entry_offset);
 /* A place that firmware is unlikely to use at its next boot. The size may be less than wanted. */
 struct record_handle allocate_record(size_t wanted);
-/* Takes a record that an earlier boot left, of run `id` unless that is 0. It may be damaged. */
+/* Takes the last run's record, which may be damaged. `id` is from the variable, or 0. */
 struct record_handle claim_old_record(uint64_t id);
 void free_record(struct record_handle record);
 EFI_STATUS leave_firmware(EFI_HANDLE image, struct memory_map *map);

@@ -91,6 +91,14 @@ struct record_handle allocate_record(size_t wanted)
     return claim(align_down(start + (gap - size) / 2, RECORD_ALIGNMENT), size);
 }
 
+/* Nothing is freed on the way, since firmware may wipe what it gets back. */
+static struct record_handle claim_the_rest(struct record_handle start, size_t size)
+{
+    if (size > start.size && claim((uintptr_t)start.memory + start.size, size - start.size).memory)
+        start.size = size;
+    return start;
+}
+
 struct record_handle claim_old_record(uint64_t id)
 {
     const struct memory_map *map = unused_memory();
@@ -98,13 +106,21 @@ struct record_handle claim_old_record(uint64_t id)
     for_each_memory_range (range, map)
         for (phys_t at = align_up(range->start, RECORD_ALIGNMENT);
              at + RECORD_SIZE_MIN <= range->end; at += RECORD_ALIGNMENT) {
-            const struct record_run *run = (const void *)at;
+            /* Some firmware maps no page that nobody has allocated. */
+            struct record_handle start = claim(at, RECORD_SIZE_MIN);
 
-            if (!record_run_valid(run))
+            if (!start.memory)
                 continue;
-            if (!id || run->id == id)
-                return claim(at, MIN(run->size, range->end - at));
-            free_record(claim(at, RECORD_SIZE_MIN));
+
+            const struct record_run *run = &start.memory->run;
+            bool valid = record_run_valid(run);
+
+            /* A run that could not write the variable is later than the one that it names. */
+            if (valid && (!id || run->id == id || run->variable_status))
+                return claim_the_rest(start, MIN(run->size, range->end - at));
+            if (valid)
+                record_erase(start);
+            BS->FreePages(at, EFI_SIZE_TO_PAGES(start.size));
         }
     return (struct record_handle){0};
 }

@@ -1,5 +1,6 @@
 /* What this boot is for: to go on with a run, to report one, or to start one. */
 #include "boot/uefi/earlier.h"
+#include "boot/uefi/soak.h"
 #include "drivers/clock/reset_mark.h"
 #include "drivers/firmware/verdict_variable.h"
 #include "kernel/cpu/x86.h"
@@ -7,8 +8,6 @@
 #include "kernel/lib/string.h"
 #include "kernel/power/phase.h"
 
-/* Each costs a few writes to firmware's flash, and a folder. */
-enum { SOAK_HANGS_MAX = 100 };
 enum { MICROSECONDS_PER_SECOND = 1000 * 1000 };
 
 #define WORDS_LINE "# words: "
@@ -30,13 +29,21 @@ static void boot_this_again(void)
         FreePool(order);
 }
 
+/* 0 if firmware does not know the time. */
+static uint64_t now_s(void)
+{
+    EFI_TIME now;
+
+    if (EFI_ERROR(RT->GetTime(&now, NULL)))
+        return 0;
+    return days_since_year_0(now.Year, now.Month, now.Day) * SECONDS_IN_A_DAY +
+           (now.Hour * UINT64_C(60) + now.Minute) * 60 + now.Second;
+}
+
 static uint64_t new_run_id(void)
 {
-    uint64_t entropy = read_tsc();
-    EFI_TIME now = {0};
+    uint64_t entropy = read_tsc() ^ now_s() << 32;
 
-    RT->GetTime(&now, NULL);
-    entropy ^= record_checksum(&now, sizeof(now));
     return random_next(&entropy) ?: 1;
 }
 
@@ -74,6 +81,7 @@ static void start_run(struct boot_info *boot)
     if (!record.memory)
         return;
     next.id = new_run_id();
+    next.start_s = next.start_s ?: now_s();
     next.words_size = MIN(boot->command_line_size, sizeof(next.words));
     memcpy(next.words, boot->command_line, next.words_size);
     if (options.record == RECORD_ON)
@@ -126,27 +134,11 @@ static void go_on_without_old_record(struct boot_info *boot)
     }
 }
 
-/* Once a soak has hung, a hang in the tests that lead up to it again is part of the soak too. */
-static bool soak_can_go_on(const struct record_run *run, struct record_place place)
+/* The record keeps the words that were given. Those added here hold for this stretch alone. */
+static void go_on_with_soak(struct boot_info *boot, const struct text *words)
 {
-    unsigned hangs = 0;
-
-    for (size_t phase = 0; phase < RECORD_PHASES; phase++)
-        hangs += run->hangs[phase];
-    return options.onhang == ONHANG_CONTINUE && options.onfail != ONFAIL_HALT && *place.test &&
-           (place.resumable ? place.cycle < options.cycles : hangs) && hangs < SOAK_HANGS_MAX;
-}
-
-static void go_on_with_soak(struct boot_info *boot, const struct record_run *run,
-                            struct record_place place)
-{
-    struct text first = TEXT(32);
-
-    memcpy(next.hangs, run->hangs, sizeof(next.hangs));
-    next.hangs[place.phase]++;
-    text_add(&first, "first=%lu", place.cycle + 1);
-    if (place.resumable && place.cycle)
-        add_words(boot, slice_of(first.data));
+    start_run(boot);
+    add_words(boot, slice_of(words->data));
 }
 
 static void show_for_a_while(const struct boot_info *boot, const char *footer)
@@ -180,6 +172,7 @@ static bool settle_earlier(EFI_FILE_HANDLE root, struct boot_info *boot)
 {
     static struct record_run run;
     struct record_place place = {0};
+    struct text words = TEXT(64);
 
     if (earlier.intact) {
         run = earlier.ram.memory->run;
@@ -191,11 +184,10 @@ static bool settle_earlier(EFI_FILE_HANDLE root, struct boot_info *boot)
         return true;
     }
     earlier_save(&earlier, root);
-    if (!earlier_delivered(&earlier) || !soak_can_go_on(&run, place))
+    if (!earlier_delivered(&earlier) || !soak_go_on(&run, place, now_s(), &next, &words))
         return false;
     show_for_a_while(boot, "The soak goes on.");
-    go_on_with_soak(boot, &run, place);
-    start_run(boot);
+    go_on_with_soak(boot, &words);
     return true;
 }
 

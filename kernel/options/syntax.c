@@ -39,12 +39,15 @@ static void read_list(struct slice *line, struct text *list)
     }
 }
 
-/* Free text keeps its case, and in quotes its spaces and # too. False if a quote stays open. */
+/* Free text keeps its case and a # inside it, and in quotes its spaces. False if they stay open. */
 static bool read_free_text(struct slice *line, bool quoted, struct text *text)
 {
-    if (!quoted)
+    if (!quoted && isspace(peek(line))) {
         skip_spaces(line);
-    for (; line->length && (quoted || (peek(line) && !isspace(peek(line)))); advance(line)) {
+        if (!peek(line))
+            return true;
+    }
+    for (; line->length && (quoted || !isspace((uint8_t)*line->data)); advance(line)) {
         /* GRUB puts a backslash before each apostrophe on a command line. */
         if (line->length > 1 && memcmp(line->data, "\\'", 2) == 0)
             continue;

@@ -5,8 +5,21 @@
 #include "kernel/power/phase.h"
 
 /* The lines of a short verdict, the most wanted first, and how much of each is kept. */
-enum { VERDICT, PROBLEM, HANG, RUN, PLATFORM, LABEL, UUID, SYSTEM, FIRMWARE, OPTIONS, KEY_LINES };
-enum { KEY_LINE_MAX = 300 };
+enum {
+    VERDICT,
+    PROBLEM,
+    SKIPPED,
+    HANG,
+    RUN,
+    PLATFORM,
+    LABEL,
+    UUID,
+    SYSTEM,
+    FIRMWARE,
+    OPTIONS,
+    KEY_LINES
+};
+enum { KEY_LINE_MAX = 400 };
 
 static const char *const key_prefixes[KEY_LINES] = {
     [VERDICT] = "# verdict: ", [PROBLEM] = "not ok ",       [HANG] = "# hang: ",
@@ -33,13 +46,19 @@ static void copy_line(char into[KEY_LINE_MAX], struct slice line)
     text_add(&text, "%.*s", SLICE_ARGS(line));
 }
 
+/* The first failure takes the place of an earlier error. */
 static void read_result(struct reading *reading, struct slice line)
 {
-    struct slice before_directive;
+    struct slice directive = line, before;
 
     reading->results++;
-    slice_split(&line, '#', &before_directive);
-    reading->failed |= line.data && starts_with(line, " FAIL");
+    slice_split(&directive, '#', &before);
+    if (starts_with(directive, " FAIL") && !reading->failed) {
+        reading->failed = true;
+        copy_line(reading->key_lines[PROBLEM], line);
+    }
+    if (starts_with(directive, " SKIP") && !*reading->key_lines[SKIPPED])
+        copy_line(reading->key_lines[SKIPPED], line);
 }
 
 static void read_line(struct slice line, void *context)
@@ -47,14 +66,10 @@ static void read_line(struct slice line, void *context)
     struct reading *reading = context;
 
     for (size_t key = 0; key < KEY_LINES; key++)
-        if (!*reading->key_lines[key] && starts_with(line, key_prefixes[key]))
+        if (key_prefixes[key] && !*reading->key_lines[key] && starts_with(line, key_prefixes[key]))
             copy_line(reading->key_lines[key], line);
     if (starts_with(line, "ok ") || starts_with(line, "not ok ")) {
-        bool failed_before = reading->failed;
-
         read_result(reading, line);
-        if (reading->failed && !failed_before)
-            copy_line(reading->key_lines[PROBLEM], line);
     } else if (starts_with(line, "Bail out!")) {
         reading->bailed_out = true;
         if (!*reading->key_lines[PROBLEM])
@@ -121,6 +136,8 @@ void verdict_of_record(struct record_handle record, struct short_verdict *verdic
 
     struct text text = text_in(verdict->text, sizeof(verdict->text));
 
+    if (verdict->status != STATUS_SKIP)
+        *reading.key_lines[SKIPPED] = '\0';
     for (size_t key = 0; key < KEY_LINES; key++) {
         size_t length = strlen(reading.key_lines[key]);
 

@@ -16,6 +16,8 @@ struct short_verdict {
     uint64_t checksum;
 };
 
+_Static_assert(sizeof(struct short_verdict) < 900, "some firmware would refuse the variable");
+
 void verdict_seal(struct short_verdict *verdict);
 bool verdict_valid(const struct short_verdict *verdict);
 

@@ -21,6 +21,8 @@ struct record_run {
     uint64_t id;
     uint64_t variable_status;     /* UEFI's, if it refused the variable */
     uint8_t hangs[RECORD_PHASES]; /* in the earlier stretches of a soak, by phase code */
+    uint64_t first_cycle;         /* at which a soak went on, or 0 */
+    uint64_t start_s;             /* of a soak's first stretch, by firmware's clock */
     uint64_t words_size;
     char words[COMMAND_LINE_MAX]; /* the options from the menu or the command line */
     uint64_t checksum;
