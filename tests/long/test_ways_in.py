@@ -1,0 +1,67 @@
+"""`make test-boot`: the UEFI shell, PXE, x2APIC at the hand-over, and runs that never sleep."""
+
+import shutil
+
+from support.pc import (BUILD, COM1, END, ONE_SLEEP, QEMU_10, STARTED, VERDICT_PAGE, Stick,
+                        behind_strict_firmware, switched_on, uefi)
+
+FIVE_LEVELS = ["-global", "x86_64-cpu.la57=on"]
+
+
+def test_the_uefi_shell_passes_options(tmp_path):
+    stick = Stick(tmp_path, "label=overridden")
+    stick.tool("mmove", "::/EFI/BOOT/BOOTX64.EFI", "::/ptwake.efi")
+    stick.put("startup.nsh", b'fs0:\\ptwake.efi label="From the Shell" seed=7\r\n')
+    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), *COM1) as pc:
+        pc.hear("to skip")
+        pc.press("ret")
+        log = pc.hear(STARTED)
+    assert "# label: From the Shell\n" in log and "# seed: 7\n" in log
+
+
+def test_pxe_boots_it_and_the_menu_starts_the_default_run_by_itself(tmp_path):
+    served = tmp_path / "tftp"
+    served.mkdir()
+    shutil.copy(BUILD / "ptwake.efi", served)
+    with switched_on(tmp_path, *uefi(tmp_path), *COM1,
+                     "-netdev", f"user,id=lan,restrict=on,tftp={served},bootfile=ptwake.efi",
+                     "-device", "virtio-net-pci,netdev=lan,romfile=,bootindex=0") as pc:
+        assert "# options: (defaults)" in pc.hear(STARTED).partition("Entry 1 starts in 5 s")[2]
+        pc.reset()
+        page = pc.hear(VERDICT_PAGE)
+        assert "ptwake: ERROR" in page and "not started from a disk" in page
+        pc.press("ret")
+        pc.hear("Press a number")
+        pc.press("5")
+        assert "record=ram" in pc.hear(STARTED)
+
+
+def test_firmware_hands_over_in_x2apic_mode(tmp_path):
+    stick = behind_strict_firmware(Stick(tmp_path, "tests=suspend.all-cpus-normal"))
+    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), *COM1, *FIVE_LEVELS, "-smp", "2",
+                     qemu=QEMU_10) as pc:
+        log = pc.hear(END)
+    assert "# apic: x2APIC mode" in log and "2 of 2 online" in log and log.endswith("status=0\n")
+
+
+def test_the_strict_firmware_does_stop_code_that_was_not_allowed(tmp_path):
+    stick = behind_strict_firmware(Stick(tmp_path, ONE_SLEEP))
+    stick.put("no-protocol", b"")
+    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), *COM1, *FIVE_LEVELS,
+                     "-no-reboot") as pc:
+        pc.until_off()
+        assert pc.serial.endswith("strict: five levels\n")
+
+
+def test_with_no_s3_the_screen_says_what_to_look_for(tmp_path):
+    with switched_on(tmp_path, *uefi(tmp_path), *Stick(tmp_path).plugged(), "-device", "VGA",
+                     "-global", "ICH9-LPC.disable_s3=1") as pc:
+        page = pc.until_shown(VERDICT_PAGE).replace("\n", "")
+    assert "verdict: SKIP" in page and "set-up" in page
+
+
+def test_a_mistake_in_ptwake_cfg_stays_on_the_screen(tmp_path):
+    stick = Stick(tmp_path, "cycle = 20")
+    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), "-device", "bochs-display") as pc:
+        assert 'ptwake.cfg line 4: unknown option "cycle"' in pc.until_shown(VERDICT_PAGE)
+    assert stick.log(1).endswith("# end: status=2\n")
