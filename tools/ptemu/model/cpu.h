@@ -155,7 +155,7 @@ static inline bool ptemu_slack_one_in(struct ptemu_cpu *pt, unsigned n)
     return ptemu_has_slack(pt) && ptemu_random(pt, n) == 0;
 }
 
-/* The errata that change packets appear only with slack. */
+/* Errata other than BDM106 appear only with slack. */
 static inline bool ptemu_shows_erratum(const struct ptemu_cpu *pt, enum ptemu_erratum erratum)
 {
     return ptemu_has_slack(pt) && pt->machine->options.profile->errata & erratum;

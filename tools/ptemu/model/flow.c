@@ -90,7 +90,8 @@ RARE static void mov_cr3(struct ptemu_cpu *pt)
     struct ptemu_place to = current_place(pt);
 
     ptemu_trace_set_place(pt, &to);
-    ptemu_trace_pip(pt);
+    if (!ptemu_shows_erratum(pt, PTEMU_BDM60))
+        ptemu_trace_pip(pt);
     ptemu_trace_gate(pt, to.ip, false);
 }
 

@@ -152,7 +152,7 @@ static bool write_is_legal(const struct ptemu_cpu *pt, uint32_t msr, uint64_t va
     case MSR_RTIT_STATUS:
         return status_is_legal(pt->core, value);
     case MSR_RTIT_CR3_MATCH:
-        return !(value & BITS(4, 0));
+        return !(value & BITS(ptemu_shows_erratum(pt, PTEMU_SKL141) ? 11 : 4, 0));
     default: /* canonical */
         return (value + BIT(47)) >> 48 == 0;
     }

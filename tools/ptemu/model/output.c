@@ -96,6 +96,11 @@ static const char *open_region(struct ptemu_cpu *pt, uint64_t entry)
     if (!(pt->core->outputs & HAS_TOPA_ENTRIES) &&
         pt->msr.offset < output->size - SINGLE_ENTRY_PMI_LEAD)
         output->pmi_offset -= SINGLE_ENTRY_PMI_LEAD;
+    if (entry & TOPA_STOP && ptemu_shows_erratum(pt, PTEMU_BDM49) &&
+        pt->msr.offset < output->size - CACHE_LINE) {
+        output->size -= CACHE_LINE;
+        output->pmi_offset = MIN(output->pmi_offset, output->size);
+    }
     return NULL;
 }
 

@@ -36,7 +36,9 @@ static inline void pad(struct ptemu_cpu *pt)
 /* A core cycle is a TSC tick. */
 static void cyc(struct ptemu_cpu *pt)
 {
-    uint64_t threshold = BIT(field(pt->msr.ctl, CTL_CYC_THRESH)) / 2;
+    uint64_t setting = field(pt->msr.ctl, CTL_CYC_THRESH);
+    uint64_t threshold =
+        setting == 13 && ptemu_shows_erratum(pt, PTEMU_SKL069) ? 0 : BIT(setting) / 2;
     uint64_t now = ptemu_tsc(pt), cycles = now - pt->encoder.cyc_tsc;
 
     if (now < pt->encoder.cyc_tsc || cycles < threshold)

@@ -21,7 +21,7 @@ const struct ptemu_profile ptemu_profiles[] = {
         .model = 0x3d,
         .stepping = 4,
         .max_leaf = LEAF_PT,
-        .errata = PTEMU_BDM70 | PTEMU_BDM106,
+        .errata = PTEMU_BDM49 | PTEMU_BDM60 | PTEMU_BDM70 | PTEMU_BDM106,
         .core = {.features = 0x01, .outputs = 0x1},
     },
     {
@@ -30,7 +30,7 @@ const struct ptemu_profile ptemu_profiles[] = {
         .model = 0x5e,
         .stepping = 3,
         .max_leaf = LEAF_CRYSTAL,
-        .errata = PTEMU_BDM70 | PTEMU_SKL014,
+        .errata = PTEMU_BDM70 | PTEMU_SKL014 | PTEMU_SKL069 | PTEMU_SKL141,
         .core = CORE(0x0f, 0x7, 0x3fff, 0),
     },
     {
@@ -39,7 +39,7 @@ const struct ptemu_profile ptemu_profiles[] = {
         .model = 0xa5,
         .stepping = 5,
         .max_leaf = LEAF_CRYSTAL,
-        .errata = PTEMU_BDM70 | PTEMU_SKL014,
+        .errata = PTEMU_BDM70 | PTEMU_SKL014 | PTEMU_SKL069 | PTEMU_SKL141,
         .core = CORE(0x0f, 0x3, 0x3fff, 0),
     },
     {

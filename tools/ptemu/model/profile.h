@@ -9,9 +9,13 @@
 enum { PTEMU_TSC_PER_CRYSTAL = 100 };
 
 enum ptemu_erratum {
-    PTEMU_BDM70 = 1,  /* the PSB+ before a TIP.PGE holds MODE.Exec and FUP */
-    PTEMU_BDM106 = 2, /* enabling without BranchEn raises #GP */
-    PTEMU_SKL014 = 4, /* a direct branch out of a filter range leaves a TIP.PGD with no IP */
+    PTEMU_BDM70 = 1,   /* the PSB+ before a TIP.PGE holds MODE.Exec and FUP */
+    PTEMU_BDM106 = 2,  /* enabling without BranchEn raises #GP */
+    PTEMU_SKL014 = 4,  /* a direct branch out of a filter range leaves a TIP.PGD with no IP */
+    PTEMU_BDM49 = 8,   /* STOP comes before the region is full */
+    PTEMU_BDM60 = 16,  /* a write to CR3 sends no PIP */
+    PTEMU_SKL069 = 32, /* CycThresh 13 acts as 0 */
+    PTEMU_SKL141 = 64, /* bits 11:5 of CR3_MATCH are reserved */
 };
 
 /* What one kind of core reports. */
