@@ -10,13 +10,18 @@
 #include "kernel/sched/thread.h"
 #include "tests/pt/msrs.h"
 
+/* With traces from every CPU, a large machine would use up traces_kib on the first few tests. */
+enum { EXPORTING_CPUS = 4 };
+
 static PER_CPU struct core *volatile current;
 
 static void end_check(struct core *c, enum verdict verdict, const char *why)
 {
-    if (!c->ended)
-        (verdict == VERDICT_FAIL ? test_fail : test_error)(c->test, "%s%s", c->doing, why);
+    if (c->ended)
+        return;
     c->ended = true;
+    c->failed = verdict == VERDICT_FAIL;
+    (c->failed ? test_fail : test_error)(c->test, "%s%s", c->doing, why);
 }
 
 #define DEFINE_ENDING(function, verdict)                   \
@@ -56,7 +61,7 @@ bool core_judged(struct core *c, enum verdict verdict)
     return !c->ended;
 }
 
-static bool may_have(enum erratum erratum)
+bool cpu_may_have(enum erratum erratum)
 {
     struct cpu_identity cpu;
 
@@ -66,7 +71,7 @@ static bool may_have(enum erratum erratum)
 
 bool core_tolerates(struct core *c, enum erratum erratum)
 {
-    if (!may_have(erratum))
+    if (!cpu_may_have(erratum))
         return false;
     log_note("erratum: %s: cpu %u: tolerated %s", c->test->definition->name, c->index,
              erratum_name(erratum));
@@ -80,6 +85,13 @@ bool core_judged_unless(struct core *c, enum verdict verdict, enum erratum errat
     else if (verdict == VERDICT_FAIL)
         text_add(&c->why, "; compare erratum %s", erratum_name(erratum));
     return core_judged(c, verdict);
+}
+
+bool core_defeated_by(struct core *c, enum erratum erratum, const char *what)
+{
+    if (!c->ended && core_tolerates(c, erratum))
+        return core_skip(c, erratum_name(erratum));
+    return core_fail(c, "%s; compare erratum %s", what, erratum_name(erratum));
 }
 
 static void handle_nmi(struct trap_frame *frame)
@@ -131,10 +143,24 @@ static const char *missing_feature(uint64_t missing)
     return "the CPU lacks a feature of CPUID leaf 14H";
 }
 
+/* The latest trace of a check that failed, for a person to read. */
+static void export_evidence(const struct core *c)
+{
+    const struct capture *capture = &c->capture;
+
+    if (capture->size)
+        trace_export(c->test, &(struct trace_export){.cpu = c->index,
+                                                     .bytes = capture->bytes,
+                                                     .size = capture->size,
+                                                     .mid_stream = capture->mid_stream,
+                                                     .cut_short = capture->cut_short});
+}
+
 struct job {
     struct core core;
     void (*check)(struct core *c);
     uint64_t features;
+    uint64_t previous_features; /* of the CPU before */
 };
 
 static void run_here(void *context)
@@ -149,6 +175,7 @@ static void run_here(void *context)
         core_skip(c, missing_feature(job->features & ~c->features));
     if (c->ended)
         return;
+    c->exports = c->index < EXPORTING_CPUS || c->features != job->previous_features;
     pt_borrow_hardware();
     reset_hardware();
     *this_cpu_ptr(&current) = c;
@@ -156,6 +183,8 @@ static void run_here(void *context)
     reset_hardware();
     *this_cpu_ptr(&current) = NULL;
     pt_return_hardware();
+    if (c->failed)
+        export_evidence(c);
     guarded_free_all(&c->memory);
 }
 
@@ -164,7 +193,7 @@ static void log_errata_once(void)
     static bool logged;
 
     for (enum erratum erratum = 0; erratum < ERRATA && !logged; erratum++)
-        if (may_have(erratum))
+        if (cpu_may_have(erratum))
             log_note("errata: known for this model: %s", erratum_name(erratum));
     logged = true;
 }
@@ -173,18 +202,23 @@ void run_on_each_core(struct test *t, void (*check)(struct core *c), uint64_t fe
 {
     static struct nmi_handler nmi = {.run = handle_nmi};
     const char *skipped = NULL;
+    uint64_t previous_features = 0;
     unsigned skips = 0;
 
     log_errata_once();
     nmi_add_handler(&nmi);
     for_each_cpu (index) {
-        struct job job = {{.test = t, .index = index, .why = TEXT(TEST_TEXT_MAX)}, check, features};
+        struct job job = {.core = {.test = t, .index = index, .why = TEXT(TEST_TEXT_MAX)},
+                          .check = check,
+                          .features = features,
+                          .previous_features = previous_features};
 
         test_context(t, "cpu %u", index);
         if (index)
             test_step(t, "starting");
         if (!thread_run_on(index, run_here, &job))
             test_error(t, "the CPU is offline");
+        previous_features = job.core.features;
         skips += job.core.skipped != NULL;
         skipped = job.core.skipped ? job.core.skipped : skipped;
     }

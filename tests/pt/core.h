@@ -40,8 +40,10 @@ struct core {
     unsigned ranges, physical_bits, linear_bits;
     uint16_t mtc_frequencies, cycle_thresholds, psb_frequencies; /* bitmaps of the legal values */
     bool has_global_status;
+    bool exports; /* its good traces: it is among the first CPUs, or the first of its kind */
 
-    bool ended;          /* by a FAIL, an ERROR or a SKIP; later ones are dropped */
+    bool ended; /* by a FAIL, an ERROR or a SKIP; later ones are dropped */
+    bool failed;
     const char *skipped; /* why */
     char doing[96];      /* goes in front of a reason */
 
@@ -79,8 +81,15 @@ void core_doing(struct core *c, const char *format, ...) PRINTF_LIKE(2);
 /* Takes over a judge's verdict on c->capture. True if it is PASS, and the check has not ended. */
 bool core_judged(struct core *c, enum verdict verdict);
 
+/* Whether this CPU's model has the erratum. Never, with errata=none. */
+bool cpu_may_have(enum erratum erratum);
+
 /* For something wrong that `erratum` explains: true, and logged, if this CPU may have it. */
 bool core_tolerates(struct core *c, enum erratum erratum);
+
+/* For an erratum that leaves nothing to check: a SKIP where it is tolerated, else FAIL with `what`.
+ */
+bool core_defeated_by(struct core *c, enum erratum erratum, const char *what);
 
 /* As core_judged(), but a FAIL is put down to `erratum` if this CPU may have it. */
 bool core_judged_unless(struct core *c, enum verdict verdict, enum erratum erratum);

@@ -13,7 +13,7 @@ static void enable_packets(struct core *c)
 
     if (trial_stream(c, &(struct trial){0}) &&
         core_judged(c, judge_contains(&c->capture, start, ARRAY_SIZE(start))) &&
-        core_judged(c, judge_mode(&c->capture)))
+        core_judged_unless(c, judge_mode(&c->capture), ERRATUM_BDM60))
         core_judged_unless(c, judge_psb_before_enable(&c->capture), ERRATUM_BDM70);
 }
 
@@ -25,22 +25,31 @@ static void disable_packets(struct core *c)
         core_judged(c, judge_contains(&c->capture, end, ARRAY_SIZE(end)));
 }
 
+static bool walk_unjudged(struct core *c, struct ring *ring, uint64_t status)
+{
+    return ring_any(c, ring, PAGE_SIZE) && trial_program(c, ring_pointers(ring, 0), status) &&
+           trial_call(c, &(struct trial){.ring = ring, .body = walk, .steps = SHORT_WALK});
+}
+
 static void frozen(struct core *c)
 {
     static const uint8_t steps[SHORT_WALK];
-    struct trial trial = {0};
+    struct ring ring;
 
-    if (!trial_walk(c, &trial))
+    if (!walk_unjudged(c, &ring, 0))
         return;
 
-    struct pointers end = ring_pointers(trial.ring, trial.to);
+    struct pointers end = trial_read_pointers(c);
+    uint64_t status = core_read(c, IA32_RTIT_STATUS);
 
+    if (end.mask_ptrs == ring_pointers(&ring, 0).mask_ptrs)
+        core_error(c, "the trace did not move OUTPUT_MASK_PTRS in the first place");
+    ring_take(&ring, 0, ring.size, NULL);
     core_doing(c, "after the trace was disabled");
     walk(steps, ARRAY_SIZE(steps), 0);
     clock_delay(MILLISECOND);
-    core_holds(c, IA32_RTIT_STATUS, trial.status);
-    core_holds(c, IA32_RTIT_OUTPUT_BASE, end.base);
-    core_holds(c, IA32_RTIT_OUTPUT_MASK_PTRS, end.mask_ptrs);
+    trial_pointers_hold(c, end);
+    core_holds(c, IA32_RTIT_STATUS, status);
     trial_check_memory(c);
 }
 
@@ -88,13 +97,12 @@ static void blocks_output(struct core *c, uint64_t sticky)
 {
     struct ring ring;
 
-    if (!ring_any(c, &ring, PAGE_SIZE) || !trial_program(c, ring_pointers(&ring, 0), sticky) ||
-        !trial_call(c, &(struct trial){.ring = &ring, .body = walk, .steps = SHORT_WALK}))
+    if (!walk_unjudged(c, &ring, sticky))
         return;
     core_doing(c, "after an enable with STATUS=%#lx", sticky);
     if (!(core_read(c, IA32_RTIT_STATUS) & sticky))
         core_fail(c, "the bit is clear, though only software may clear it");
-    core_holds(c, IA32_RTIT_OUTPUT_MASK_PTRS, ring_pointers(&ring, 0).mask_ptrs);
+    trial_pointers_hold(c, ring_pointers(&ring, 0));
     trial_check_memory(c);
 }
 

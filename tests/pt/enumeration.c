@@ -92,8 +92,7 @@ static void msrs_present(struct core *c)
             core_write_holds(c, msr->number, msr->reset_value);
 }
 
-/* As the first test of the run found them. The driver has only cleared TraceEn, Error and Stopped.
- */
+/* As the first test found them. The driver has cleared only TraceEn, Error and Stopped. */
 static PER_CPU struct first_values {
     bool read[TRACE_MSRS];
     uint64_t values[TRACE_MSRS];

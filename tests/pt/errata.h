@@ -3,7 +3,19 @@
 
 #include "kernel/lib/base.h"
 
-enum erratum { ERRATUM_BDM70, ERRATUM_BDM106, ERRATUM_SKL014, ERRATUM_TGL052, ERRATA };
+enum erratum {
+    ERRATUM_BDM49,
+    ERRATUM_BDM60,
+    ERRATUM_BDM70,
+    ERRATUM_BDM106,
+    ERRATUM_SKL014,
+    ERRATUM_SKL069,
+    ERRATUM_SKL141,
+    ERRATUM_SKL171,
+    ERRATUM_SKL181,
+    ERRATUM_TGL052,
+    ERRATA
+};
 
 /* Intel's identifier, and what goes wrong. */
 const char *erratum_name(enum erratum erratum);

@@ -13,16 +13,12 @@ enum { VECTOR_INVALID_OPCODE = 6, KNOWN_WALKS = 16 };
 
 static void known_walks(struct core *c, uint64_t ctl)
 {
-    struct trial trial = {.ctl = ctl};
-    bool may_compress = !(ctl & RTIT_CTL_DIS_RETC);
+    struct trial trial = {.ctl = ctl, .every_branch = true};
 
     for (int i = 0; i < KNOWN_WALKS; i++)
-        if (!trial_stream(c, &trial) ||
-            !core_judged(c, judge_branches(&c->capture, (uintptr_t)walk_return, may_compress)))
-            break;
-    /* A wrong one too: it is the evidence. */
-    if (c->capture.size)
-        trial_export(c, NULL, 0);
+        if (!trial_walk(c, &trial))
+            return;
+    trial_export(c, NULL, 0);
 }
 
 static void known_path(struct core *c)
@@ -44,11 +40,7 @@ static void no_branches(struct core *c)
     if (!ring_any(c, &ring, PAGE_SIZE) || !trial_program(c, ring_pointers(&ring, 0), 0))
         return;
     if (msr_try_write(IA32_RTIT_CTL, trial_ctl(&ring, trial.ctl)) != NO_FAULT) {
-        if (core_tolerates(c, ERRATUM_BDM106))
-            core_skip(c, "erratum BDM106: the CPU cannot trace without BranchEn");
-        else
-            core_fail(c, "an enable without BranchEn faults; compare erratum %s",
-                      erratum_name(ERRATUM_BDM106));
+        core_defeated_by(c, ERRATUM_BDM106, "an enable without BranchEn faults");
         return;
     }
     msrs_reset();
@@ -80,8 +72,7 @@ static void fault(struct core *c)
         trial_export(c, NULL, 0);
 }
 
-/* The NMI has the rest of the walk, and a wait of as many rounds as the ring can hold, to arrive.
- */
+/* To arrive, the NMI has the rest of the walk, and as long a wait as the ring can hold. */
 static void walk_with_nmi(const uint8_t *steps, size_t count, uint64_t core)
 {
     const struct core *c = (const struct core *)core;
@@ -111,9 +102,15 @@ static void paging(struct core *c)
     const struct expected there = {PACKET_PIP, trial.argument};
     const struct expected back = {PACKET_PIP, align_down(read_cr3(), PAGE_SIZE)};
 
-    if (trial.argument && trial_walk(c, &trial) &&
-        core_judged(c, judge_contains(&c->capture, &there, 1)) &&
-        core_judged(c, judge_contains(&c->capture, &back, 1)))
+    if (!trial.argument || !trial_walk(c, &trial))
+        return;
+
+    struct reader reader = capture_reader(&c->capture);
+
+    if (!packet_next_event(&reader, BIT(PACKET_PIP) | BIT(PACKET_OVF), &(struct packet){0}))
+        core_defeated_by(c, ERRATUM_BDM60, "the writes to CR3 give no PIP");
+    else if (core_judged(c, judge_contains(&c->capture, &there, 1)) &&
+             core_judged(c, judge_contains(&c->capture, &back, 1)))
         trial_export(c, NULL, 0);
 }
 

@@ -15,6 +15,7 @@ struct capture {
     size_t size;
     bool mid_stream, cut_short;
     struct trace_path path; /* the steps that the settings let through */
+    uint64_t first_ip; /* a TIP.PGE before the first PSB may be compressed against an older trace */
     uint64_t tsc_before, tsc_after;
     struct text *why;
 };

@@ -6,7 +6,8 @@ enum { DAMAGED_BY_FLUSH = 64, MODE_64_BIT = 1, MODE_BITS = 3 };
 
 struct reader capture_reader(const struct capture *capture)
 {
-    struct reader reader = {.bytes = capture->bytes, .size = capture->size};
+    struct reader reader = {
+        .bytes = capture->bytes, .size = capture->size, .last_ip = capture->first_ip};
 
     if (capture->mid_stream) {
         reader.at = DAMAGED_BY_FLUSH;
@@ -128,9 +129,12 @@ static enum verdict judge_one_psb(const struct capture *capture, struct reader *
     const uint64_t branches = BIT(PACKET_PSB) | BIT(PACKET_TNT) | (IP_PACKETS & ~BIT(PACKET_FUP));
     struct packet packet;
 
-    while (packet_next(reader, ANY_PACKET, &packet) && packet.kind != PACKET_PSBEND) {
-        if (packet.kind == PACKET_OVF)
+    for (;;) {
+        /* A STOP or an overflow may cut it short. */
+        if (!packet_next(reader, ANY_PACKET, &packet) || packet.kind == PACKET_OVF)
             return VERDICT_PASS;
+        if (packet.kind == PACKET_PSBEND)
+            break;
         if (BIT(packet.kind) & branches)
             return because(capture, VERDICT_FAIL, "%s at byte %zu is inside a PSB+",
                            packet_name(packet.kind), packet.offset);

@@ -36,8 +36,7 @@ enum packet_kind {
 struct packet {
     enum packet_kind kind;
     size_t offset;
-    /* The whole IP; CR3; TMA's CTC; TNT's results under a 1, the oldest highest; else the payload.
-     */
+    /* The whole IP; CR3; TMA's CTC; TNT's results under a 1, oldest highest; else the payload. */
     uint64_t value;
     bool in_psb; /* between PSB and PSBEND, where a packet only gives status */
 };

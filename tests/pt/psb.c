@@ -57,8 +57,7 @@ static uint64_t byte_count_of(uint64_t status)
     return (status & RTIT_STATUS_BYTE_COUNT) >> 32;
 }
 
-/* The CPU may change the count at any time, and need not count padding, so one good try is enough.
- */
+/* The CPU may change the count at any time, and need not count padding: one good try will do. */
 static void byte_count(struct core *c)
 {
     struct trial trial = {.steps = SHORT_WALK / 3};

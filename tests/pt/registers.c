@@ -86,7 +86,10 @@ static void mask_bits(struct core *c)
 
 static void cr3_match_bits(struct core *c)
 {
-    walk_bits(c, IA32_RTIT_CR3_MATCH, address_bits(c, 5), 0);
+    bool refuses_low_bits = msr_try_write(IA32_RTIT_CR3_MATCH, PAGE_SIZE - BIT(5)) == FAULT_GP;
+
+    walk_bits(c, IA32_RTIT_CR3_MATCH,
+              address_bits(c, refuses_low_bits && core_tolerates(c, ERRATUM_SKL141) ? 12 : 5), 0);
 }
 
 static void range_bits(struct core *c)

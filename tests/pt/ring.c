@@ -106,6 +106,12 @@ bool ring_locate(const struct ring *ring, struct pointers pointers, uint64_t *po
             *position = before + offset;
             return offset < ring->regions[i].size + ring->topa;
         }
+        /* When a region has just filled, the CPU need not have followed an END after it yet. */
+        if (ring->topa && pointers.base == start.base && ring_entry(ring, i)[1] & TOPA_END &&
+            pointers.mask_ptrs == rtit_topa_pointers(ring->regions[i].index + 1, 0)) {
+            *position = before + ring->regions[i].size;
+            return true;
+        }
     }
     return false;
 }

@@ -1,5 +1,4 @@
-/* A test's output buffer: one single range, or ToPA regions in a ring. Laid out without the driver.
- */
+/* An output buffer, laid out without the driver: one single range, or ToPA regions in a ring. */
 #pragma once
 
 #include "tests/pt/core.h"

@@ -59,11 +59,7 @@ static void large_sizes(struct core *c)
         core_doing(c, "a range of %lu KiB", size / KIB);
         if (!ring_single(c, &ring, size) || !trial_capture(c, &trial))
             return;
-
-        enum verdict verdict = judge_stream(&c->capture);
-
-        core_judged_unless(c, verdict == VERDICT_PASS ? judge_path(&c->capture) : verdict,
-                           ERRATUM_TGL052);
+        core_judged_unless(c, trial_judge(c, &trial), ERRATUM_TGL052);
     }
 }
 

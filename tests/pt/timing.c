@@ -10,7 +10,7 @@
 
 #define TIMING_PACKETS (BIT(PACKET_TSC) | BIT(PACKET_TMA) | BIT(PACKET_MTC) | BIT(PACKET_CYC))
 
-enum { LEAF_CRYSTAL = 0x15, TSC_SLACKS_A_SECOND = 10000, TMA_ATTEMPTS = 16 };
+enum { LEAF_CRYSTAL = 0x15, TSC_SLACKS_A_SECOND = 10000, TMA_ATTEMPTS = 64, SKL069_THRESHOLD = 13 };
 
 /* Above this MTCFreq, the branches of the wait would lap the ring. */
 enum { MTC_WAITS = 16, HIGHEST_MTC_FREQUENCY = 9 };
@@ -59,7 +59,7 @@ static uint64_t trace_mtcs(struct core *c, struct trial *trial, unsigned frequen
     core_doing(c, "MTCFreq %u", frequency);
     trial->ctl = TRACE_KERNEL | RTIT_CTL_TSC_EN | RTIT_CTL_MTC_EN | RTIT_CTL_MTC_FREQ(frequency);
     trial->body = walk_and_wait;
-    trial->steps = 3;
+    trial->steps = TRACE_WAYPOINTS;
     trial->argument = ((uint64_t)crystal.ebx << frequency) / crystal.eax + 1;
     if (!trial_stream(c, trial))
         return 0;
@@ -111,7 +111,8 @@ static void tma(struct core *c)
 /* Each step takes many cycles, so each has a CYC of its own if there is no threshold. */
 static void cyc(struct core *c)
 {
-    if (trial_walk(c, &(struct trial){.ctl = TRACE_KERNEL | RTIT_CTL_CYC_EN}) &&
+    if (trial_walk(c,
+                   &(struct trial){.ctl = TRACE_KERNEL | RTIT_CTL_CYC_EN, .every_branch = true}) &&
         core_judged(c, judge_cyc(&c->capture, SHORT_WALK / 2, 0)))
         trial_export(c, NULL, 0);
 }
@@ -125,8 +126,15 @@ static void cyc_threshold(struct core *c)
     for (unsigned n = 1; c->cycle_thresholds >> n; n++) {
         core_doing(c, "CycThresh %u", n);
         trial.ctl = TRACE_KERNEL | RTIT_CTL_CYC_EN | RTIT_CTL_CYC_THRESH(n);
-        if (c->cycle_thresholds & BIT(n) && trial_capture(c, &trial))
-            core_judged(c, judge_cyc(&c->capture, 1, BIT(n - 1)));
+        if (!(c->cycle_thresholds & BIT(n)) || !trial_capture(c, &trial))
+            continue;
+
+        enum verdict verdict = judge_cyc(&c->capture, 1, BIT(n - 1));
+
+        if (n == SKL069_THRESHOLD)
+            core_judged_unless(c, verdict, ERRATUM_SKL069);
+        else
+            core_judged(c, verdict);
     }
 }
 

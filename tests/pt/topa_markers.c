@@ -1,9 +1,8 @@
 /*
  * Hazard:   STOP and INT are all that keeps a trace from overwriting data that is not yet read.
  * Stimulus: fill a region that has them, and walk on well past its end.
- * Failure:  output after a STOP, a wrong place or status, or a PMI that is missing or far too
- * early. The PMI may skid by any number of bytes, and comes early on a CPU with single-entry
- * tables.
+ * Failure:  output after a STOP, a wrong place or status, or a PMI that is missing or too early.
+ * The PMI may skid by any number of bytes, and comes a little early with single-entry tables.
  */
 #include "tests/pt/trial.h"
 

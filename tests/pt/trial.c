@@ -7,17 +7,35 @@
 #include "kernel/time/clock.h"
 
 /* A flush may fill up the cache line in which the trace ends. */
-enum { ATTEMPTS = 8, FLUSH_SLACK = 64 };
+enum { ATTEMPTS = 8, CACHE_LINE = 64, FLUSH_SLACK = CACHE_LINE };
 
 /* One trial runs at a time. */
 static uint8_t steps[WALK_STEPS_MAX], shown_steps[WALK_STEPS_MAX];
 static uint8_t captured[GUARDED_MARKED_MAX];
 
+/* The lowest bits move no trace, and are left to pt.mask-bits. */
+struct pointers trial_read_pointers(struct core *c)
+{
+    uint64_t mask_ptrs = core_read(c, IA32_RTIT_OUTPUT_MASK_PTRS) | RTIT_MASK_RESET;
+
+    return (struct pointers){core_read(c, IA32_RTIT_OUTPUT_BASE), mask_ptrs};
+}
+
+bool trial_pointers_hold(struct core *c, struct pointers expected)
+{
+    struct pointers now = trial_read_pointers(c);
+
+    if (now.base != expected.base || now.mask_ptrs != expected.mask_ptrs)
+        core_fail(c, "OUTPUT_BASE and OUTPUT_MASK_PTRS read %#lx and %#lx, not %#lx and %#lx",
+                  now.base, now.mask_ptrs, expected.base, expected.mask_ptrs);
+    return !c->ended;
+}
+
 bool trial_program(struct core *c, struct pointers pointers, uint64_t status)
 {
-    return core_write_holds(c, IA32_RTIT_OUTPUT_BASE, pointers.base) &&
-           core_write_holds(c, IA32_RTIT_OUTPUT_MASK_PTRS, pointers.mask_ptrs) &&
-           core_write(c, IA32_RTIT_STATUS, status);
+    return core_write(c, IA32_RTIT_OUTPUT_BASE, pointers.base) &&
+           core_write(c, IA32_RTIT_OUTPUT_MASK_PTRS, pointers.mask_ptrs) &&
+           trial_pointers_hold(c, pointers) && core_write(c, IA32_RTIT_STATUS, status);
 }
 
 uint64_t trial_ctl(const struct ring *ring, uint64_t ctl)
@@ -53,8 +71,10 @@ bool trial_call(struct core *c, const struct trial *trial)
 {
     uint64_t ctl = trial_ctl(trial->ring, trial->ctl);
 
-    c->capture =
-        (struct capture){.bytes = captured, .path = choose_steps(c, trial), .why = &c->why};
+    c->capture = (struct capture){.bytes = captured,
+                                  .path = choose_steps(c, trial),
+                                  .first_ip = (uintptr_t)traced_first,
+                                  .why = &c->why};
     c->seen = (struct pmi_record){0};
 
     bool were_enabled = irq_save();
@@ -99,13 +119,17 @@ static bool check_status(struct core *c, struct trial *trial)
 
 static bool check_position(struct core *c, struct trial *trial)
 {
-    struct pointers now = {core_read(c, IA32_RTIT_OUTPUT_BASE),
-                           core_read(c, IA32_RTIT_OUTPUT_MASK_PTRS)};
+    struct pointers now = trial_read_pointers(c);
     bool in_ring = ring_locate(trial->ring, now, &trial->to);
 
     /* Editions of the SDM differ on whether a STOP leaves the offset at the size or one below. */
     if (in_ring && trial->stop_at && trial->to == trial->stop_at - 1)
         trial->to++;
+    if (in_ring && trial->to > trial->from && trial->to < trial->stop_at)
+        return core_tolerates(c, ERRATUM_BDM49) ||
+               core_fail(c,
+                         "the trace stopped %lu bytes before the region's end; compare erratum %s",
+                         trial->stop_at - trial->to, erratum_name(ERRATUM_BDM49));
     if (!in_ring ||
         (trial->stop_at && (trial->to != trial->stop_at || !rtit_offset(now.mask_ptrs))))
         core_fail(c, "OUTPUT_BASE=%#lx and OUTPUT_MASK_PTRS=%#lx point %s", now.base, now.mask_ptrs,
@@ -124,8 +148,7 @@ static bool take_bytes(struct core *c, const struct trial *trial)
     if (size > sizeof(captured))
         return core_fail(c, "the output MSRs moved by %lu bytes in %zu steps", size, trial->steps);
     ring_take(ring, trial->laps ? trial->to : trial->from, size, captured);
-    if (!trial->stop_at)
-        ring_take(ring, trial->to, FLUSH_SLACK, NULL);
+    ring_take(ring, trial->to, trial->stop_at ? trial->stop_at - trial->to : FLUSH_SLACK, NULL);
     c->capture.size = size;
     c->capture.mid_stream = trial->laps;
     c->capture.cut_short = trial->stop_at;
@@ -168,16 +191,40 @@ bool trial_stream(struct core *c, struct trial *trial)
     return trial_capture(c, trial) && core_judged(c, judge_stream(&c->capture));
 }
 
+enum verdict trial_judge(struct core *c, const struct trial *trial)
+{
+    enum verdict verdict = judge_stream(&c->capture);
+
+    if (verdict != VERDICT_PASS)
+        return verdict;
+    if (!trial->every_branch)
+        return judge_path(&c->capture);
+    return judge_branches(&c->capture, (uintptr_t)walk_return, !(trial->ctl & RTIT_CTL_DIS_RETC));
+}
+
+/* An erratum that strikes rarely explains a bad trace only if the next one is good. */
 bool trial_walk(struct core *c, struct trial *trial)
 {
-    return trial_stream(c, trial) && core_judged(c, judge_path(&c->capture));
+    if (!trial_capture(c, trial))
+        return false;
+
+    bool has_cyc = trial->ctl & RTIT_CTL_CYC_EN;
+    bool changed_entry =
+        trial->ring->topa && (trial->laps || trial->to < trial->from || trial->ring->count > 1);
+    enum erratum rare = has_cyc ? ERRATUM_SKL181 : ERRATUM_SKL171;
+    enum verdict verdict = trial_judge(c, trial);
+
+    if (verdict != VERDICT_FAIL || !(has_cyc || changed_entry) || !cpu_may_have(rare))
+        return core_judged(c, verdict);
+    return core_judged(c, VERDICT_PASS) && trial_capture(c, trial) &&
+           core_judged(c, trial_judge(c, trial)) && core_tolerates(c, rare);
 }
 
 bool trial_go_round(struct core *c, const struct ring *ring)
 {
     struct trial trial = {
         .ring = ring,
-        .to = random_below(&c->test->random, ring->size),
+        .to = align_down(random_below(&c->test->random, ring->size), CACHE_LINE),
         .steps = MIN(ring->size / PAGE_SIZE * SHORT_WALK, WALK_STEPS_MAX),
     };
 
@@ -213,6 +260,8 @@ void trial_export(struct core *c, const struct trace_filter *filters, size_t fil
         .path = capture->path,
     };
 
+    if (!c->exports)
+        return;
     /* Of a lapped ring's path, only as much as its bytes can hold. */
     if (capture->mid_stream) {
         size_t start = capture_reader(capture).at;

@@ -24,6 +24,8 @@ struct trial {
     enum { SHOWS_ALL, SHOWS_MIDDLE_THIRD, SHOWS_OUTER_THIRDS, SHOWS_NOTHING } shows;
     uint16_t hidden_waypoints, stop_waypoints; /* a bit for each */
 
+    bool every_branch; /* is judged, not just the steps: for a plain walk that shows all */
+
     /* What else is meant to happen. */
     bool laps;        /* the ring, so that only its newest lap is captured */
     uint64_t stop_at; /* the end of a region with STOP, as a position */
@@ -54,6 +56,11 @@ phys_t trial_second_cr3(struct core *c);
 
 /* The parts of a trial, for checks that break its rules. */
 
+struct pointers trial_read_pointers(struct core *c);
+
+/* FAIL unless the output MSRs have these values. */
+bool trial_pointers_hold(struct core *c, struct pointers expected);
+
 /* False unless the MSRs read back as written: no trace may start with them wrong. */
 bool trial_program(struct core *c, struct pointers pointers, uint64_t status);
 
@@ -62,6 +69,9 @@ uint64_t trial_ctl(const struct ring *ring, uint64_t ctl);
 
 /* Runs trial->body, traced, with interrupts off. The ring and the body must be given. */
 bool trial_call(struct core *c, const struct trial *trial);
+
+/* The verdict of trial_walk() on c->capture. */
+enum verdict trial_judge(struct core *c, const struct trial *trial);
 
 /* FAIL if any of c->memory has lost its marks. */
 bool trial_check_memory(struct core *c);

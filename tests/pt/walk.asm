@@ -98,11 +98,12 @@ EXPORT leap
 EXPORT leap_target
         ret
 
+; As bytes: NASM 2.16 leaves out PTWRITE's F3 prefix.
 EXPORT write_to_trace
         MAY_FAULT write_to_trace_done
-        ptwrite rdx
+        db      0xf3, 0x48, 0x0f, 0xae, 0xe2    ; ptwrite rdx
 EXPORT write_to_trace_32
         MAY_FAULT write_to_trace_done
-        ptwrite edx
+        db      0xf3, 0x0f, 0xae, 0xe2          ; ptwrite edx
 write_to_trace_done:
         ret
