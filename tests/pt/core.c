@@ -87,11 +87,10 @@ bool core_judged_unless(struct core *c, enum verdict verdict, enum erratum errat
     return core_judged(c, verdict);
 }
 
-bool core_defeated_by(struct core *c, enum erratum erratum, const char *what)
+bool core_excuses(struct core *c, enum erratum erratum, const char *what)
 {
-    if (!c->ended && core_tolerates(c, erratum))
-        return core_skip(c, erratum_name(erratum));
-    return core_fail(c, "%s; compare erratum %s", what, erratum_name(erratum));
+    text_add(&c->why, "%s", what);
+    return core_judged_unless(c, VERDICT_FAIL, erratum);
 }
 
 static void handle_nmi(struct trap_frame *frame)

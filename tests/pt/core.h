@@ -87,9 +87,8 @@ bool cpu_may_have(enum erratum erratum);
 /* For something wrong that `erratum` explains: true, and logged, if this CPU may have it. */
 bool core_tolerates(struct core *c, enum erratum erratum);
 
-/* For an erratum that leaves nothing to check: a SKIP where it is tolerated, else FAIL with `what`.
- */
-bool core_defeated_by(struct core *c, enum erratum erratum, const char *what);
-
 /* As core_judged(), but a FAIL is put down to `erratum` if this CPU may have it. */
 bool core_judged_unless(struct core *c, enum verdict verdict, enum erratum erratum);
+
+/* The same for a FAIL that no judge gave, with `what` as its reason. */
+bool core_excuses(struct core *c, enum erratum erratum, const char *what);

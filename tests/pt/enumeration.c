@@ -85,11 +85,18 @@ static void enumeration(struct core *c)
             core_fail(c, "CPUID announces %s", rules[i].rule);
 }
 
+/* The bits that stay as the last trace left them, whatever is written. */
+static uint64_t left_by_a_trace(uint32_t msr, uint64_t value)
+{
+    return msr == IA32_RTIT_STATUS ? value & (RTIT_STATUS_FILTER_EN | RTIT_STATUS_CONTEXT_EN) : 0;
+}
+
 static void msrs_present(struct core *c)
 {
     for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
-        if (core_has_msr(c, msr->number))
-            core_write_holds(c, msr->number, msr->reset_value);
+        if (core_has_msr(c, msr->number) && core_write(c, msr->number, msr->reset_value))
+            core_holds(c, msr->number,
+                       msr->reset_value | left_by_a_trace(msr->number, core_read(c, msr->number)));
 }
 
 /* As the first test found them. The driver has cleared only TraceEn, Error and Stopped. */
@@ -125,8 +132,7 @@ static void judge_first_value(struct core *c, const struct trace_msr *msr, uint6
 {
     uint64_t now = 0;
 
-    if (msr->number == IA32_RTIT_STATUS) /* An earlier trace leaves these as they last were. */
-        value &= ~(RTIT_STATUS_FILTER_EN | RTIT_STATUS_CONTEXT_EN);
+    value &= ~left_by_a_trace(msr->number, value);
     if (value == msr->reset_value)
         return;
     text_add(leftovers, " %s=%#lx", msr->name, value);

@@ -69,9 +69,13 @@ static uint16_t all_but(unsigned first, unsigned last)
     return ~(BIT(last + 1) - BIT(first));
 }
 
-/* A waypoint has no branch but its return, so being let through gives no TNT and no TIP. */
+/*
+ * A waypoint has no branch but its return, so being let through gives no TNT and no TIP. If that
+ * return were compressed, its TIP.PGD would have no IP, which libipt cannot place.
+ */
 static bool shows_only_waypoints(struct core *c, struct trial *trial)
 {
+    trial->ctl |= RTIT_CTL_DIS_RETC;
     return trial_walk(c, trial) &&
            core_judged(c, judge_absent(&c->capture, BIT(PACKET_TNT) | BIT(PACKET_TIP)));
 }

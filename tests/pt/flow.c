@@ -40,7 +40,8 @@ static void no_branches(struct core *c)
     if (!ring_any(c, &ring, PAGE_SIZE) || !trial_program(c, ring_pointers(&ring, 0), 0))
         return;
     if (msr_try_write(IA32_RTIT_CTL, trial_ctl(&ring, trial.ctl)) != NO_FAULT) {
-        core_defeated_by(c, ERRATUM_BDM106, "an enable without BranchEn faults");
+        if (core_excuses(c, ERRATUM_BDM106, "an enable without BranchEn faults"))
+            core_skip(c, erratum_name(ERRATUM_BDM106));
         return;
     }
     msrs_reset();
@@ -107,8 +108,9 @@ static void paging(struct core *c)
 
     struct reader reader = capture_reader(&c->capture);
 
-    if (!packet_next_event(&reader, BIT(PACKET_PIP) | BIT(PACKET_OVF), &(struct packet){0}))
-        core_defeated_by(c, ERRATUM_BDM60, "the writes to CR3 give no PIP");
+    if (!packet_next_event(&reader, BIT(PACKET_PIP) | BIT(PACKET_OVF), &(struct packet){0}) &&
+        core_excuses(c, ERRATUM_BDM60, "the writes to CR3 give no PIP"))
+        core_skip(c, erratum_name(ERRATUM_BDM60));
     else if (core_judged(c, judge_contains(&c->capture, &there, 1)) &&
              core_judged(c, judge_contains(&c->capture, &back, 1)))
         trial_export(c, NULL, 0);

@@ -86,10 +86,10 @@ static void mask_bits(struct core *c)
 
 static void cr3_match_bits(struct core *c)
 {
-    bool refuses_low_bits = msr_try_write(IA32_RTIT_CR3_MATCH, PAGE_SIZE - BIT(5)) == FAULT_GP;
+    bool takes_low_bits = msr_try_write(IA32_RTIT_CR3_MATCH, PAGE_SIZE - BIT(5)) == NO_FAULT;
 
-    walk_bits(c, IA32_RTIT_CR3_MATCH,
-              address_bits(c, refuses_low_bits && core_tolerates(c, ERRATUM_SKL141) ? 12 : 5), 0);
+    if (takes_low_bits || core_excuses(c, ERRATUM_SKL141, "writing bits 11:5 of CR3_MATCH faults"))
+        walk_bits(c, IA32_RTIT_CR3_MATCH, address_bits(c, takes_low_bits ? 5 : 12), 0);
 }
 
 static void range_bits(struct core *c)

@@ -126,10 +126,7 @@ static bool check_position(struct core *c, struct trial *trial)
     if (in_ring && trial->stop_at && trial->to == trial->stop_at - 1)
         trial->to++;
     if (in_ring && trial->to > trial->from && trial->to < trial->stop_at)
-        return core_tolerates(c, ERRATUM_BDM49) ||
-               core_fail(c,
-                         "the trace stopped %lu bytes before the region's end; compare erratum %s",
-                         trial->stop_at - trial->to, erratum_name(ERRATUM_BDM49));
+        return core_excuses(c, ERRATUM_BDM49, "the trace stopped before the region was full");
     if (!in_ring ||
         (trial->stop_at && (trial->to != trial->stop_at || !rtit_offset(now.mask_ptrs))))
         core_fail(c, "OUTPUT_BASE=%#lx and OUTPUT_MASK_PTRS=%#lx point %s", now.base, now.mask_ptrs,
