@@ -14,11 +14,17 @@ static bool takes_threads(unsigned index)
 /* Lower is better: idle, then a CPU that the thread could take at once, then the least loaded. */
 static unsigned cost_of(unsigned index, const struct thread *thread)
 {
-    unsigned load = load_acquire(run_queue_at(index)->load);
+    const struct run_queue *queue = run_queue_at(index);
+    unsigned load = load_acquire(queue->load);
 
-    return load && load_acquire(cpu_at(index)->thread)->priority >= thread->priority
-               ? THREADS_MAX + load
-               : load;
+    if (!load)
+        return 0;
+
+    /* What is queued counts too: a CPU that has just been given work has yet to switch to it. */
+    bool taken = load_acquire(queue->cpu->thread)->priority >= thread->priority ||
+                 top_priority(queue) >= thread->priority;
+
+    return taken ? THREADS_MAX + load : load;
 }
 
 /* Among the online CPUs of its affinity; CPUS_MAX if there is none. Its last one wins a tie. */

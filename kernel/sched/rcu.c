@@ -43,6 +43,8 @@ void rcu_tick(void)
     /* A period may be beginning that saw this CPU busy, and this may be its last tick. */
     if (!load_acquire(lock.held) && !load_acquire(*asked))
         return;
+    if (sched_injected(INJECT_SLOW_GRACE) && !scheduler_cpu_is_idle(this_cpu()->index))
+        return;
     /* With one read after another, no tick need ever fall between two. So stop at the next gap. */
     if (this_cpu()->preempt_count) {
         store_release(this_cpu()->must_reschedule, true);

@@ -128,8 +128,7 @@ void preempt_if_due(void)
 {
     if (load_acquire(this_cpu()->must_reschedule) && irq_enabled()) {
         irq_disable();
-        if (!sched_injected(INJECT_SLOW_GRACE))
-            rcu_tick();
+        rcu_tick();
         preempt_after_interrupt();
         irq_enable();
     }

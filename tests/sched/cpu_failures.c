@@ -1,5 +1,4 @@
-/* A CPU that fails to start, stop or answer makes an ERROR of the test in progress, or the first.
- */
+/* A CPU that fails to start, stop or answer makes an ERROR of the current test, or the first. */
 #include "kernel/cpu/smp.h"
 #include "tests/harness/observer.h"
 

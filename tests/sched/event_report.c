@@ -1,6 +1,7 @@
 /* `events=`: listens on every CPU during each test, and reports before its result. */
 #include "kernel/cpu/smp.h"
 #include "kernel/lib/spinlock.h"
+#include "kernel/lib/string.h"
 #include "kernel/log/backtrace.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/heap.h"
@@ -153,11 +154,16 @@ static const char *site_of(const struct tally_row *row, struct text name)
 
 static void log_thread(enum software_event kind, const struct tally_row *row)
 {
+    struct text thread = TEXT(64);
+
     if (row->key)
-        log_note("event: name=%s thread=%s/%lu count=%lu", software_event_name(kind), row->name,
-                 row->key, row->count);
+        text_add(&thread, "%.40s/%lu", row->name, row->key);
     else
-        log_note("event: name=%s thread=others count=%lu", software_event_name(kind), row->count);
+        text_add(&thread, "others");
+    for (char *space; (space = strchr(thread.data, ' '));)
+        *space = '-'; /* it is one word of the line */
+    log_note("event: name=%s thread=%s count=%lu", software_event_name(kind), thread.data,
+             row->count);
 }
 
 static void log_sample(enum software_event kind, const struct tally_row *row)

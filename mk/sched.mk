@@ -1,0 +1,24 @@
+# The scheduler's unit tests, and its runs that are too long for `make test`.
+
+$(call unit_test,tally,tests/sched/tally.c)
+$(call unit_test,placement,kernel/sched/placement.c kernel/mm/bitmap.c)
+
+STRESS_SEEDS ?= 200
+MANY_CPUS ?= 288
+SCHED_RUN := tools/ptwake run --firmware bios --wake now --timeout 3600
+
+.PHONY: test-stress test-many-cpus
+
+test-stress: run-packages
+	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
+	$(Q)for seed in $$(seq $(STRESS_SEEDS)); do \
+		$(SCHED_RUN) --smp 4 tests=sched.stress seed=$$seed >$(B)/stress.log 2>&1 || \
+			{ cat $(B)/stress.log; echo "Seed $$seed did not pass."; exit 1; }; \
+	done
+	@echo "$(STRESS_SEEDS) seeds passed."
+
+# More than 255 CPUs need x2APIC, which QEMU 7.2 lacks.
+test-many-cpus: run-packages qemu-10
+	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
+	$(Q)$(SCHED_RUN) --smp 32 'tests=sched.*,futex.*'
+	$(Q)$(SCHED_RUN) --qemu $(QEMU_10) --machine q35 --smp $(MANY_CPUS) --mem 1G 'tests=sched.*'
