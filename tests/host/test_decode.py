@@ -21,6 +21,7 @@ _start: call rax
         jnz _start
 stop:   wrmsr
 spin:   jmp spin
+leap:   jmp _start
 align 16
 waypoints:
 %rep 16
@@ -171,6 +172,19 @@ def test_trace_that_cannot_be_judged_is_an_error(name, lines, judge):
 def test_bdm70_is_tolerated_by_model(model, errata, verdict, lines, judge):
     data = PSB_RUNNING + ip(PGE, START) + last_steps("3f")
     assert judge(lines(data, "3f", model=model, errata=errata)).verdict is verdict
+
+
+@pytest.mark.parametrize("model, errata, verdict", [
+    ("6/0x5e/3", "known", Verdict.PASS),
+    ("6/0x97/2", "known", Verdict.PASS),  # which only later releases of libipt list
+    ("6/0x5c/9", "known", Verdict.FAIL),
+    ("6/0x5e/3", "none", Verdict.FAIL),
+])
+def test_skl014_is_tolerated_by_model(model, errata, verdict, lines, judge):
+    leap = SPIN + 2
+    data = PSB + PSBEND + MODE_64 + ip(PGE, leap) + PGD + ip(PGE, leap) + ip(PGD[0], START)
+    result = judge(lines(data, model=model, errata=errata, filters=f"{leap}-{leap + 1}"))
+    assert result.verdict is verdict
 
 
 def test_no_trace_is_a_skip(judge):

@@ -42,7 +42,8 @@ CASES = [
     Case("drop-packets", {**each(WRONG_STEP, "resume single-offset topa-chain filter-os-user"),
                           **each("is wrong or missing", "known-path"),
                           "host.decode": "libipt stops"}),
-    Case("silent-error", each(NO_ERROR, "error-mask-hole error-range-alignment error-range-offset")),
+    Case("silent-error", each(NO_ERROR, "error-mask-hole error-range-alignment "
+                                        "error-range-offset")),
     Case("silent-error", each(NO_ERROR, "error-entry-reserved error-entry-address "
                                         "error-region-alignment error-table-alignment "
                                         "error-region-offset error-end-markers error-end-first "

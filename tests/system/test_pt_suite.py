@@ -23,7 +23,8 @@ ON_MOST = "pt.(per-cpu|.*-above-4g|gp-no-single-range|error-single-entry|ptwrite
 SKIPS = {
     "broadwell": r"suspend.\w+-single|pt.(per-cpu|topa-above-4g|ptwrite|range-bits|gp-not-canonical"
                  r"|single-.*|topa-(entries|chain|long-table)|error-(mask|range)-.*|no-branches|pip"
-                 r"|psb-frequency|byte-count|filter-(ranges?|bounds|exit)|trace-stop.*|mtc|tma|cyc.*)",
+                 r"|psb-frequency|byte-count|filter-(ranges?|bounds|exit)|trace-stop.*"
+                 r"|mtc|tma|cyc.*)",
     "cometlake": r"suspend.\w+-single|pt.(per-cpu|topa-above-4g|error-single-entry|ptwrite"
                  r"|single-.*|error-(mask|range)-.*)",
     "goldmont": ON_MOST + "|pt.gp-cyc-thresh",
@@ -71,7 +72,7 @@ def test_an_erratum_of_another_model_is_no_excuse(ptwake):
         outcome = ptwake(*QUICK, "--cpu", profile, "--fault", "drop-packets",
                          "tests=pt.single-large")
         assert outcome.verdicts["pt.single-large"] == verdict
-        assert tolerated(outcome) == ({("pt.single-large", "TGL052")} if verdict == "PASS" else set())
+        assert (("pt.single-large", "TGL052") in tolerated(outcome)) == (verdict == "PASS")
 
 
 def test_each_core_logs_its_own_cpuid_and_exports_its_own_trace(ptwake, tmp_path):

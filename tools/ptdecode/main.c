@@ -43,6 +43,8 @@ static void set_errata(struct pt_config *config, const char *model)
     /* libipt's list ends at Alder Lake. Later big cores still have BDM70, and small ones APL11. */
     if (pt_cpu_errata(&config->errata, &config->cpu) < 0)
         config->errata = (struct pt_errata){.bdm70 = 1, .apl11 = 1};
+    /* Later releases also give SKL014 to every big core after Broadwell, which alone has BDM64. */
+    config->errata.skl014 |= config->errata.bdm70 && !config->errata.bdm64;
 }
 
 static void add_filter(struct settings *settings, const char *range)
