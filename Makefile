@@ -7,7 +7,7 @@
 B := build
 VERSION := $(file <VERSION)
 WARNINGS := -Wall -Wextra -Werror
-HOST_CFLAGS := -std=gnu11 -O2 -g $(WARNINGS) -I.
+HOST_CFLAGS := -std=gnu11 -O2 -g $(WARNINGS) -I. -ffile-prefix-map='$(CURDIR)'=.
 
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:

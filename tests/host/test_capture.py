@@ -47,6 +47,7 @@ FORMS = {
     "CR CR LF": lambda lines: join(lines, "\r\r\n"),
     "no last line end": lambda lines: join(lines).rstrip(),
     "trailing spaces": lambda lines: join(lines, "  \n\n"),
+    "no-break spaces": lambda lines: join(x.replace(" ", "\xa0") for x in lines),
     "BOM": lambda lines: join(lines).decode().encode("utf-8-sig"),
     "PowerShell's UTF-16": lambda lines: join(lines).decode().encode("utf-16"),
     "minicom's timestamps": lambda lines: join(f"[2026-03-01 12:00:01.125] {x}" for x in lines),

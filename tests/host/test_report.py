@@ -121,6 +121,12 @@ def test_markup_stays_text_in_every_form(failure):
     assert f"# board: {MARKUP}\n" in (folder / "results.ktap").read_text()
 
 
+def test_a_name_that_the_locale_lacks_is_still_reported(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    outcome = ptwake("report", logs.write(tmp_path / "log", logs.log(PASSING, label="Zoë")))
+    assert outcome.status == 0 and r"Zo\xeb" in outcome.stdout
+
+
 @pytest.mark.parametrize("keep, status", [(None, 0), (-3, 3), (0, 3)])
 def test_a_report_of_a_report_is_the_same(tmp_path, keep, status):
     path = logs.write(tmp_path / "log", list(logs.log(PASSING))[:keep])

@@ -127,7 +127,8 @@ def test_a_long_sleep_is_no_hang(run_impatiently, monkeypatch):
 
 
 @pytest.mark.parametrize("options, limit", [
-    ("", 150), ("tests=x-sleep=1 sleep=2 awake=600", 732), ("deadline=0", float("inf"))])
+    ("", 155), ("tests=x-sleep=1 sleep=2 awake=600", 1332), ("deadline=0", float("inf")),
+    ('label="a deadline=0 b"', 155)])
 def test_the_silence_limit_follows_the_kernels_options(options, limit):
     assert silence.limit(options) == limit
 

@@ -1,10 +1,12 @@
 """The command line: its grammar, and a function for each command."""
 
 import argparse
+import io
 import math
 import re
 import shlex
 import signal
+import sys
 from pathlib import Path
 
 from . import catalog, image, listen, listing, products, qemu, report, run, signals, summary
@@ -17,6 +19,8 @@ STATUS_HELP = ("exit status: 0 pass, 1 a test failed, 2 bad usage or option, "
 
 def main(words: list[str]) -> int:
     signals.catch()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A log's text may not fit the locale.
     try:
         arguments = _parse(words)
         return int(arguments.action(arguments))

@@ -84,6 +84,11 @@ def fields(text: str) -> dict[str, str]:
     return {key: value for key, _, value in (word.partition("=") for word in text.split())}
 
 
+def option_values(text: str) -> dict[str, str]:
+    """The words of an `# options:` line. Text in quotes is left out, as it may look like more."""
+    return fields(re.sub(r'"[^"]*"', "", text))
+
+
 def test_of_step(step: str) -> str:
     """The test that a `# step:` line names, or ""."""
     named = _STEP.match(step)

@@ -20,6 +20,7 @@ class LineSplitter:
         whole, _, rest = (self._partial + data).replace(b"\r", b"\n").rpartition(b"\n")
         self._partial = rest[-MAX_LINE_BYTES:]
         text = _NOISE.sub("", whole.decode(errors="ignore"))
+        text = text.replace("\N{NO-BREAK SPACE}", " ")  # As in a log copied from a web console.
         return [line for line in map(str.rstrip, text.split("\n")) if line]
 
 

@@ -1,11 +1,10 @@
 """What every form of report tells: the runs, their regressions, and the verdict in words."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..ktap import Verdict
+from ..ktap import Verdict, option_values
 from ..record.run import UNKNOWN, Run
 from ..status import Status, worst
 
@@ -99,8 +98,9 @@ def answer(run: Run) -> str:
 
 def handicaps(run: Run) -> str:
     """The options that make ptwake fail on purpose, lest the machine take the blame."""
-    options = re.sub(r'"[^"]*"', "", run.header.get("options", ""))
-    words = re.findall(r"(?:^| )((?:without|inject\w*)=\S+)", options)
+    options = option_values(run.header.get("options", ""))
+    words = [f"{name}={options[name]}" for name in options
+             if name.startswith(("without", "inject"))]
     return f"ptwake was weakened on purpose for this run: {' '.join(words)}." if words else ""
 
 
