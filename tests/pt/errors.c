@@ -28,7 +28,7 @@ static void walk_into_error(const uint8_t *steps, size_t count, uint64_t unused)
 
 static bool raises_error(struct core *c, const struct ring *ring, struct pointers pointers)
 {
-    struct trial trial = {.ring = ring, .body = walk_into_error, .steps = 4 * SHORT_WALK};
+    struct trial trial = {.ring = ring, .body = walk_into_error, .steps = 4UL * SHORT_WALK};
 
     if (!trial_program(c, pointers, 0) || !trial_call(c, &trial))
         return false;

@@ -31,7 +31,8 @@ static void user_only(struct core *c)
 
 static void every_cpl(struct core *c)
 {
-    if (trial_walk(c, &(struct trial){.ctl = TRACE_KERNEL | TRACE_USER, .body = walk_via_ring_1}))
+    if (trial_walk(c,
+                   &(struct trial){.ctl = TRACE_KERNEL | RTIT_CTL_USER, .body = walk_via_ring_1}))
         trial_export(c, NULL, 0);
 }
 

@@ -28,7 +28,7 @@ static bool fill(struct core *c, uint64_t ctl, uint64_t size)
                                            .ctl = ctl,
                                            .body = walk_for_bytes,
                                            .argument = 2 * size,
-                                           .steps = 2 * SHORT_WALK,
+                                           .steps = 2UL * SHORT_WALK,
                                            .stop_at = size});
 }
 
