@@ -26,5 +26,5 @@ enum sched_injection {
 
 static inline bool sched_injected(enum sched_injection injection)
 {
-    return __builtin_expect(options.inject_sched & BIT(injection), 0);
+    return __builtin_expect((options.inject_sched & BIT(injection)) != 0, 0);
 }

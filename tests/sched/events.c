@@ -10,7 +10,7 @@
 enum { OWN_HERE = 1, OWN_THERE = 2, OTHERS_HERE = 4, OTHERS_THERE = 8, DISABLED = 16 };
 enum { PERIOD = 5, SAMPLES = 4 };
 
-static __attribute__((noipa)) void wait_times(void *times)
+static __attribute__((noinline)) void wait_times(void *times)
 {
     struct wait_queue queue = {0};
 

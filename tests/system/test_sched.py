@@ -121,7 +121,7 @@ def test_page_faults_are_counted_for_the_thread_that_took_them(ptwake):
     outcome = ptwake(*QUICK, "tests=futex.demand-paging", "events=page-faults")
     by_thread = counts(outcome, "page-faults", "thread")
     assert counts(outcome, "page-faults", "cpu")["all"] == sum(by_thread.values()) > 0
-    assert not any(thread.startswith("main/") for thread in by_thread)
+    assert max(by_thread, key=by_thread.get).startswith("ring-3/")
 
 
 def test_an_unknown_event_is_refused(ptwake):
