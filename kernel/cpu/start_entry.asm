@@ -4,6 +4,8 @@
 
 MSR_X2APIC_ID   equ 0x802
 XAPIC_ID        equ 0x20
+XAPIC_ID_MAX    equ 0xfe
+CPUID_TOPOLOGY  equ 0xb
 
 bits 64
 default rel
@@ -15,6 +17,18 @@ section .text
 ; firmware sent it to this page.
 global cpu_start_entry:function
 cpu_start_entry:
+        ; Firmware may leave it in xAPIC mode after a wake, where only 8 bits of its ID show.
+        xor     eax, eax
+        cpuid
+        cmp     eax, CPUID_TOPOLOGY
+        jb      .ask_apic
+        mov     eax, CPUID_TOPOLOGY
+        xor     ecx, ecx
+        cpuid
+        mov     eax, edx
+        cmp     eax, XAPIC_ID_MAX
+        ja      .have_id
+.ask_apic:
         mov     ecx, MSR_APIC_BASE
         rdmsr
         test    eax, APIC_BASE_X2APIC
