@@ -83,4 +83,5 @@ $(QEMU_10): tests/emulator/unpack-qemu-10.sh | test-packages
 	$(Q)$< $(@D)
 
 test-qemu-10: emulator-parts $(QEMU_10)
+	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
 	$(Q)PTEMU_QEMU=$(abspath $(QEMU_10)) $(PYTEST) -n $(TEST_WORKERS) tests/system/test_emulator*.py

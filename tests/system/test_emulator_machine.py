@@ -116,6 +116,16 @@ def test_pmi_comes_once_and_masks_its_entry(tmp_path, entry, x2apic):
     assert run.memory(BUFFERS, len(PSB)) == PSB and not any(run.memory(BUFFERS + PAGE, PAGE))
 
 
+def test_pmi_reaches_apic_ids_above_254(tmp_path, ptwake):
+    if not has_x2apic(tmp_path):
+        pytest.skip("this QEMU has no x2APIC; `make test-qemu-10` covers it")
+    outcome = ptwake("run", "--qemu", QEMU, "--firmware", "bios", "--machine", "q35", "--smp", "1",
+                     "tests=pt.topa-int", "--", "-smp", "1,sockets=2,cores=256,maxcpus=512",
+                     "-device", "qemu64-x86_64-cpu,socket-id=0,core-id=255,thread-id=0",
+                     "-device", "qemu64-x86_64-cpu,socket-id=1,core-id=7,thread-id=0")
+    assert outcome.status == 0 and "cpu=2" in outcome.stdout
+
+
 @pytest.mark.parametrize("entry, options", [(NMI | MASKED, []), (NMI, ["fault=lost-pmi"])])
 def test_no_pmi_but_the_status_bit(tmp_path, entry, options):
     reports = harness.run(tmp_path, "pmi", {"lvt": entry}, options=options, smp=2).reports
