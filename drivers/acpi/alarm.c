@@ -3,6 +3,7 @@
 #include "drivers/acpi/tables.h"
 #include "drivers/acpi/tad.h"
 #include "drivers/acpi/wake.h"
+#include "drivers/clock/hpet.h"
 #include "drivers/clock/rtc.h"
 #include "kernel/log/log.h"
 #include "kernel/options/firmware.h"
@@ -72,6 +73,8 @@ static bool rtc_can_be_armed(void)
 void acpi_alarm_prepare(unsigned seconds)
 {
     attempt = (struct attempt){.evidence.alarm_seconds = seconds};
+    if (feature_on(FEATURE_HPET))
+        hpet_release_rtc();
     if (!has_tad)
         return;
 

@@ -53,6 +53,36 @@ acpi_status aml_call(acpi_handle scope, const char *method, const uint64_t *argu
     return AE_OK;
 }
 
+static acpi_status first_error;
+
+static acpi_status note_error(acpi_status status, acpi_name method, u16 opcode, u32 offset,
+                              void *context)
+{
+    (void)method;
+    (void)opcode;
+    (void)offset;
+    (void)context;
+    if (ACPI_SUCCESS(first_error))
+        first_error = status;
+    return status;
+}
+
+void aml_watch_errors(void)
+{
+    /* Linux's copy of ACPICA calls this hook, but leaves out the function that sets it. */
+    extern acpi_exception_handler acpi_gbl_exception_handler;
+
+    acpi_gbl_exception_handler = note_error;
+}
+
+acpi_status aml_take_error(void)
+{
+    acpi_status error = first_error;
+
+    first_error = AE_OK;
+    return error;
+}
+
 bool acpi_succeeded(const char *what, acpi_status status)
 {
     if (ACPI_FAILURE(status))

@@ -19,5 +19,12 @@ acpi_status aml_call(acpi_handle scope, const char *method, const uint64_t *argu
                      unsigned count, uint64_t *result);
 #define AML_ARGUMENTS(...) (uint64_t[]){__VA_ARGS__}, ARRAY_SIZE(((uint64_t[]){__VA_ARGS__}))
 
+/*
+ * ACPICA hides any failure of _WAK, and takes a missing name inside _PTS for the absence of _PTS.
+ * This returns the first error of any method since the previous call, or AE_OK.
+ */
+acpi_status aml_take_error(void);
+void aml_watch_errors(void);
+
 /* Logs a finding if `status` is a failure. */
 bool acpi_succeeded(const char *what, acpi_status status);

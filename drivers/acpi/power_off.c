@@ -3,7 +3,6 @@
 #include "kernel/power/shutdown.h"
 #include "kernel/time/clock.h"
 
-enum { RESET_CONTROL_PORT = 0xcf9, RESET_SYSTEM = 0x02, RESET_NOW = 0x04 };
 #define RESET_TIMEOUT (SECOND / 2)
 
 static acpi_status prepared;
@@ -25,11 +24,6 @@ static void reboot(void)
 {
     if (ACPI_SUCCESS(acpi_reset()))
         clock_delay(RESET_TIMEOUT);
-    outb(RESET_CONTROL_PORT, RESET_SYSTEM);
-    clock_delay(MILLISECOND);
-    outb(RESET_CONTROL_PORT, RESET_SYSTEM | RESET_NOW);
-    clock_delay(RESET_TIMEOUT);
-    log_note("neither ACPI's reset register nor port %#x resets the machine", RESET_CONTROL_PORT);
 }
 
 void acpi_power_off_init(void)

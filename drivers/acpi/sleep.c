@@ -61,13 +61,17 @@ static bool set_waking_vector(phys_t vector)
     return write_vector(acpi_gbl_FADT.Xfacs, vector) || first;
 }
 
-/* ACPICA takes AE_NOT_FOUND from inside _PTS for the absence of _PTS, and goes on. */
+/* What ACPICA forgives, such as a missing name, stops no other system's sleep either. */
 static bool run_pts(struct text *error)
 {
+    aml_take_error();
+
     acpi_status status = acpi_enter_sleep_state_prep(ACPI_STATE_S3);
 
-    if (ACPI_SUCCESS(status))
+    if (ACPI_SUCCESS(status)) {
+        acpi_succeeded("\\_PTS or _SST", aml_take_error());
         return true;
+    }
     if (options.pts == PTS_LENIENT) {
         acpi_succeeded("\\_PTS", status);
         return true;
@@ -138,7 +142,9 @@ static void leave(bool slept)
 static void finish(void)
 {
     acpi_drain_ec();
-    acpi_leave_sleep_state(ACPI_STATE_S3); /* runs \_WAK, and logs its errors itself */
+    aml_take_error();
+    acpi_leave_sleep_state(ACPI_STATE_S3);
+    acpi_succeeded("\\_WAK or _SST", aml_take_error());
     set_waking_vector(0);
     acpi_announce_state(ACPI_STATE_S0);
     acpi_run_events(); /* the method of a wake GPE may be what records the wake's source */
@@ -148,7 +154,12 @@ static void finish(void)
 void acpi_sleep_init(void)
 {
     static const struct platform_sleep_ops ops = {unavailable, prepare, enter, leave, finish};
+    uint8_t type_a, type_b;
 
+    aml_watch_errors();
+    if (ACPI_SUCCESS(acpi_get_sleep_type_data(ACPI_STATE_S3, &type_a, &type_b)))
+        log_note("s3: sleep type %u, %u; PM1a control at %#lx", type_a, type_b,
+                 acpi_gbl_FADT.xpm1a_control_block.address);
     if (!unavailable() && prefers_idle())
         log_finding("firmware prefers low-power idle to S3, so its S3 path may be untested");
     sleep_set_platform(&ops);

@@ -23,6 +23,9 @@ const char *wake_source_name(enum wake_source source)
  */
 enum wake_source wake_source_of(struct wake wake, struct wake_evidence evidence)
 {
+    if (evidence.pm1_status == UINT16_MAX) /* nothing answers at its address */
+        evidence.pm1_status = 0;
+
     bool rang = evidence.rtc_rang || evidence.pm1_status & STS_RTC;
     bool late = wake.timed && wake.seconds > evidence.alarm_seconds + LATE_WAKE_S;
 

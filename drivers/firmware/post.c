@@ -7,14 +7,13 @@
 
 enum { POST_PORT = 0x80 };
 
-/* Of `post_codes` in boot/trampoline.asm. It is clear in each fresh copy, so other CPUs are mute.
- */
+/* Of `post_codes` in boot/trampoline.asm. Each fresh copy has it clear: other CPUs are mute. */
 enum { TRAMPOLINE_POST_OFFSET = 2 };
 
 static void at_phase(enum phase phase)
 {
     outb(POST_PORT, phase);
-    if (phase == PHASE_SYSCORE_SUSPEND)
+    if (phase == PHASE_SYSCORE_SUSPEND && trampoline_address())
         *(uint8_t *)phys_to_virt(trampoline_address() + TRAMPOLINE_POST_OFFSET) = true;
 }
 

@@ -4,13 +4,18 @@
 #include "drivers/tpm/transport.h"
 #include "kernel/log/log.h"
 #include "kernel/power/device.h"
+#include "kernel/time/clock.h"
 
 /* Tag, size and code: TPM2_Shutdown(TPM_SU_STATE), and TPM 1.2's TPM_SaveState. */
 static const uint8_t shutdown_state[] = {0x80, 0x01, 0, 0, 0, 12, 0, 0, 0x01, 0x45, 0, 1};
 static const uint8_t save_state[] = {0x00, 0xc1, 0, 0, 0, 10, 0, 0, 0, 0x98};
 
 enum { REPLY_CODE_OFFSET = 6 };
+enum { TPM1_RETRY = 0x800, TPM1_DOING_SELFTEST = 0x802, TPM2_TESTING = 0x90a, TPM2_RETRY = 0x922 };
 enum { START_REVISION = 1, START_FUNCTION = 1 };
+
+#define BUSY_TIMEOUT (5 * SECOND)
+#define BUSY_PAUSE (100 * MILLISECOND)
 
 static bool is_version_2, has_table;
 static phys_t fifo; /* 0 for a CRB */
@@ -38,18 +43,37 @@ static bool call_start_method(void)
            result.integer.value == 0;
 }
 
-static void tpm_suspend(void)
+/* NULL and the TPM's return code, or what went wrong on the way. */
+static const char *ask_to_save(uint32_t *code)
 {
     const uint8_t *command = is_version_2 ? shutdown_state : save_state;
     size_t size = is_version_2 ? sizeof(shutdown_state) : sizeof(save_state);
     uint8_t reply[TPM_REPLY_SIZE];
     const char *problem = fifo ? tpm_fifo_exchange(fifo, command, size, reply)
                                : tpm_crb_exchange(&crb, command, size, reply);
-    struct text refusal = TEXT(32);
-    uint32_t code = 0;
 
+    *code = 0;
     for (size_t i = REPLY_CODE_OFFSET; !problem && i < TPM_REPLY_SIZE; i++)
-        code = code << 8 | reply[i];
+        *code = *code << 8 | reply[i];
+    return problem;
+}
+
+/* After a wake it may still be running the self-test that firmware started. */
+static bool is_busy(uint32_t code)
+{
+    return is_version_2 ? code == TPM2_TESTING || code == TPM2_RETRY
+                        : code == TPM1_DOING_SELFTEST || code == TPM1_RETRY;
+}
+
+static void tpm_suspend(void)
+{
+    struct deadline patience = deadline_in(BUSY_TIMEOUT);
+    struct text refusal = TEXT(32);
+    const char *problem;
+    uint32_t code;
+
+    while (!(problem = ask_to_save(&code)) && is_busy(code) && !deadline_passed(patience))
+        clock_delay(BUSY_PAUSE);
     text_add(&refusal, "it answers with code %#x", code);
     if (problem || code)
         log_finding("the TPM did not save its state (%s), so the wake may turn into a cold boot",

@@ -7,6 +7,7 @@ enum feature {
     FEATURE_TPM,
     FEATURE_EC,
     FEATURE_GPE,
+    FEATURE_HPET,
     FEATURE_WDAT,
     FEATURE_TCO,
     FEATURE_DMA_STOP,

@@ -11,7 +11,7 @@ enum exit_status {
     STATUS_SKIP = 77,
 };
 
-/* A function that returns has failed, and has said why. */
+/* A function that returns has failed. */
 struct platform_power_ops {
     void (*prepare_power_off)(void); /* with interrupts on */
     void (*power_off)(void);

@@ -10,7 +10,8 @@
 
 enum { TABLES_MAX = 1024, ALIGNMENT = 64 };
 
-static struct acpi_table_facs *facs;
+/* For the FADT's two pointers, which may name different tables. */
+static struct acpi_table_facs *facs, *x_facs;
 
 static void *allocate(uint64_t size)
 {
@@ -49,17 +50,27 @@ static struct acpi_table_header *read_table(FILE *stream)
     return table;
 }
 
+static struct acpi_table_facs *make_facs(void)
+{
+    struct acpi_table_facs *table = allocate(sizeof(*table));
+
+    /* With the 64-bit vector that another system might have left. */
+    *table = (struct acpi_table_facs){.signature = ACPI_SIG_FACS, .length = sizeof(*table),
+                                      .version = 2, .xfirmware_waking_vector = MIB};
+    return table;
+}
+
 /* A checksum that was wrong stays wrong, for ACPICA to report. */
 static void link_fadt(struct acpi_table_fadt *fadt, const void *dsdt)
 {
     uint8_t sum_before = sum(fadt, fadt->header.length);
 
-    facs = allocate(sizeof(*facs));
-    *facs = (struct acpi_table_facs){.signature = ACPI_SIG_FACS, .length = sizeof(*facs)};
+    facs = make_facs();
+    x_facs = fadt->facs && fadt->Xfacs && fadt->facs != fadt->Xfacs ? make_facs() : facs;
     fadt->dsdt = virt_to_phys(dsdt);
     fadt->Xdsdt = fadt->dsdt;
     fadt->facs = fadt->facs ? virt_to_phys(facs) : 0;
-    fadt->Xfacs = fadt->Xfacs ? virt_to_phys(facs) : 0;
+    fadt->Xfacs = fadt->Xfacs ? virt_to_phys(x_facs) : 0;
     fadt->header.checksum += sum_before - sum(fadt, fadt->header.length);
 }
 
@@ -104,7 +115,8 @@ const void *firmware_install_tables(FILE *stream)
     return make_rsdp(xsdt, count);
 }
 
-unsigned firmware_waking_vector(void)
+bool firmware_wakes_at(phys_t vector)
 {
-    return facs->firmware_waking_vector;
+    return facs->firmware_waking_vector == vector && !facs->xfirmware_waking_vector &&
+           x_facs->firmware_waking_vector == vector && !x_facs->xfirmware_waking_vector;
 }

@@ -3,11 +3,13 @@
 
 #include <stdio.h>
 
+#include "kernel/lib/base.h"
+
 /*
  * Puts the tables that follow one another in `stream` into the board's memory, and returns the
  * RSDP. They must be whole, with one FADT, one DSDT and no FACS among them.
  */
 const void *firmware_install_tables(FILE *stream);
 
-/* What the kernel has put in the FACS. */
-unsigned firmware_waking_vector(void);
+/* Whether it would jump there in real mode, whichever FACS it read. */
+bool firmware_wakes_at(phys_t vector);

@@ -1,0 +1,1 @@
+"""Firmware and hardware that real PCs have, and QEMU lacks."""
