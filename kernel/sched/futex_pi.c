@@ -94,28 +94,34 @@ static bool remove_waiter(struct pi_waiter *waiter)
     return false;
 }
 
-/* Gives 0 with the lock taken or the waiter listed. FUTEX_WAITERS sends the owner's unlock here. */
-static long take_or_join(uint32_t *word, struct pi_waiter *waiter)
+/*
+ * Takes a free lock, or marks a held one and stores its owner. FUTEX_WAITERS sends that owner's
+ * unlock through `chains`; until it is set, ring 3 may change the word at any time.
+ */
+static long take_or_mark(uint32_t *word, const struct thread *self, struct thread **holder)
 {
-    struct thread *self = waiter->thread, *owner;
-    uint32_t value;
+    for (;;) {
+        uint32_t value = load_acquire(*word), id = value & FUTEX_OWNER;
+        struct thread *owner = id ? thread_find(id) : NULL;
 
-    do {
-        value = load_acquire(*word);
-        owner = value & FUTEX_OWNER ? thread_find(value & FUTEX_OWNER) : self;
-        if (!owner || !load_acquire(owner->pi.may_own)) {
-            if (load_acquire(*word) == value)
-                return ERROR_NO_OWNER;
-            owner = NULL; /* it unlocked before it ended */
-        } else if (!(value & FUTEX_OWNER)) {
+        if (!id) {
             if (compare_and_swap(*word, value, self->id | (value & FUTEX_OWNER_DIED)))
                 return 0;
-            owner = NULL;
+        } else if (!owner || !load_acquire(owner->pi.may_own)) {
+            if (load_acquire(*word) == value)
+                return ERROR_NO_OWNER;
         } else if (leads_to(owner, self)) {
             return ERROR_DEADLOCK;
+        } else if (compare_and_swap(*word, value, value | FUTEX_WAITERS)) {
+            *holder = owner;
+            return 0;
         }
-    } while (!owner || !compare_and_swap(*word, value, value | FUTEX_WAITERS));
+    }
+}
 
+static long join_waiters(uint32_t *word, struct thread *owner, struct pi_waiter *waiter)
+{
+    struct thread *self = waiter->thread;
     struct pi_lock *lock = find_held(owner, word);
 
     if (!lock) {
@@ -157,14 +163,16 @@ static uint32_t *direct_word(uintptr_t address)
 
 long futex_lock_pi(uintptr_t address, uint64_t timeout_ns)
 {
-    struct thread *self = thread_current();
+    struct thread *self = thread_current(), *owner = NULL;
     struct pi_waiter waiter = {.thread = self};
     long error = user_check_word(address);
 
     if (error || compare_and_swap(*(uint32_t *)address, 0, self->id))
         return error;
     spin_lock_raw(&chains);
-    error = take_or_join(direct_word(address), &waiter);
+    error = take_or_mark((uint32_t *)address, self, &owner);
+    if (owner)
+        error = join_waiters(direct_word(address), owner, &waiter);
     spin_unlock_raw(&chains);
     if (!waiter.lock)
         return error;

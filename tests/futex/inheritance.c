@@ -182,8 +182,10 @@ static void inversion(struct test *t)
     expect_to_block(urgent, LOCK(outer), "the urgent lock");
     /* An unlock drops its caller below the hog again, so only the next in line shows it done. */
     if (!returns_despite(link, hog, 100) && test_ok(t))
-        test_fail(t, "the inversion stands: a hog of priority %d keeps off the CPU the owner that "
-                  "priority %d waits for", MIDDLE, HIGH);
+        test_fail(t,
+                  "the inversion stands: a hog of priority %d keeps off the CPU the owner that "
+                  "priority %d waits for",
+                  MIDDLE, HIGH);
     expect_returned(link, 0, "the link's lock");
     puppet_begin(link, UNLOCK(outer));
     scene_await(&scene, puppet_has_returned(urgent), "the urgent lock");

@@ -72,7 +72,8 @@ static void ring3(struct test *t)
     expect_crash(t, read_from, NULL, PAGE_FAULT(0), "reading address 0");
     expect_crash(t, write_below_stack, NULL, PAGE_FAULT(PF_WRITE), "overflowing the stack");
     if (msr_read(MSR_EFER) & EFER_NXE)
-        expect_crash(t, jump_to_stack, NULL, PAGE_FAULT(PF_PRESENT | PF_FETCH), "running the stack");
+        expect_crash(t, jump_to_stack, NULL, PAGE_FAULT(PF_PRESENT | PF_FETCH),
+                     "running the stack");
 }
 
 TEST(ring3, 400, "futex.ring3", "a thread in ring 3 is kept from what belongs to the kernel");

@@ -82,12 +82,12 @@ void expect_result(struct puppet puppet, struct order order, long expected, cons
 void expect_value(struct scene *scene, uint64_t seen, uint64_t expected, const char *what);
 
 /* Sleeps until `condition` holds. False, with a FAIL, if it never does or a thread crashes. */
-#define scene_await(scene, condition, what)                                  \
-    ({                                                                       \
-        uint64_t await_until = time_after(PATIENCE);                         \
-        while (test_ok((scene)->t) && !(condition))                          \
-            scene_pause(scene, await_until, what);                           \
-        test_ok((scene)->t);                                                 \
+#define scene_await(scene, condition, what)          \
+    ({                                               \
+        uint64_t await_until = time_after(PATIENCE); \
+        while (test_ok((scene)->t) && !(condition))  \
+            scene_pause(scene, await_until, what);   \
+        test_ok((scene)->t);                         \
     })
 
 void scene_pause(struct scene *scene, uint64_t until, const char *what);

@@ -129,8 +129,9 @@ static void watch_fight(struct scene *scene, const struct arena *arena)
             until = time_after(PATIENCE);
             idle_ticks = 0;
         } else if (process_is_blocked(scene->process) && ++idle_ticks == IDLE_TICKS_MAX) {
-            test_fail(scene->t, "a wake-up was lost: every thread is blocked after %lu of %lu moves",
-                      seen, all);
+            test_fail(scene->t,
+                      "a wake-up was lost: every thread is blocked after %lu of %lu moves", seen,
+                      all);
         }
     }
 }
