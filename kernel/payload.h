@@ -11,5 +11,8 @@
  */
 void payload_begin(const char *usage_error);
 
+/* Called once firmware's tables are read, so that a log that ends in a hang names the machine. */
+void payload_name_machine(const struct boot_info *boot);
+
 /* Called with everything started and interrupts on. */
-enum exit_status payload_run(const struct boot_info *boot);
+enum exit_status payload_run(void);

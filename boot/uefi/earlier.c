@@ -88,7 +88,8 @@ void earlier_show(const struct earlier_run *run, const struct framebuffer *scree
     struct text page = TEXT(VERDICT_TEXT_MAX + 512);
     struct slice lines = slice_of(run->verdict.text), line;
 
-    text_add(&page, "Of the run before this boot:\n\n");
+    text_add(&page, "The run before this boot ended with %s.\n\n",
+             status_word(run->verdict.status));
     while (slice_split(&lines, '\n', &line)) {
         /* Firmware may copy this to a serial port, where it must not pass for part of a log. */
         slice_skip(&line, "# ");

@@ -17,7 +17,7 @@ void parse_options(const struct boot_info *boot);
 /* screen.c */
 void find_framebuffer(struct framebuffer *framebuffer);
 
-/* page.c: fills the screen and firmware's other consoles. `banner` may be NULL. */
+/* page.c: fills the screen and firmware's other consoles with whole lines. `banner` may be NULL. */
 void show_page(const struct framebuffer *screen, const char *banner, const char *text);
 /* The next character typed, or 0 once `timer` is signalled. `timer` may be NULL. */
 CHAR16 wait_for_key(EFI_EVENT timer);

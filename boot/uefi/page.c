@@ -17,9 +17,21 @@ static void print_through_firmware(const char *banner, const char *text)
         ST->ConOut->OutputString(ST->ConOut, *text == '\n' ? L"\r\n" : (CHAR16[]){*text, 0});
 }
 
-void show_page(const struct framebuffer *screen, const char *banner, const char *text)
+/* False if it did not fit. */
+static bool draw(const struct framebuffer *screen, const char *banner, const char *text)
 {
     static struct terminal terminal;
+
+    terminal_open(&terminal, screen, (void *)screen->address);
+    if (banner)
+        terminal_banner(&terminal, banner);
+    for (; text[0] && text[1]; text++) /* the last line end could only make it scroll */
+        terminal_put(&terminal, *text);
+    return !terminal.scrolled;
+}
+
+void show_page(const struct framebuffer *screen, const char *banner, const char *text)
+{
     EFI_INPUT_KEY key;
 
     /* What was typed before the page was there is no answer to it. */
@@ -27,13 +39,8 @@ void show_page(const struct framebuffer *screen, const char *banner, const char 
         if (EFI_ERROR(ST->ConIn->ReadKeyStroke(ST->ConIn, &key)))
             break;
     print_through_firmware(banner, text);
-    if (!terminal_bytes(screen))
-        return;
-    terminal_open(&terminal, screen, (void *)screen->address);
-    if (banner)
-        terminal_banner(&terminal, banner);
-    for (; *text; text++)
-        terminal_put(&terminal, *text);
+    if (terminal_bytes(screen) && !draw(screen, banner, text))
+        draw(screen, NULL, text);
 }
 
 CHAR16 wait_for_key(EFI_EVENT timer)

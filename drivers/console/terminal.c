@@ -51,6 +51,7 @@ static void scroll(struct terminal *terminal)
             set_cell(terminal, y, x,
                      (char)(y + distance < rows ? terminal->cells[y + distance][x] : ' '));
     terminal->row -= distance;
+    terminal->scrolled = true;
 }
 
 void terminal_put(struct terminal *terminal, char c)
@@ -99,5 +100,6 @@ void terminal_open(struct terminal *terminal, const struct framebuffer *screen, 
     terminal->columns = MIN(columns / terminal->scale, (size_t)TERMINAL_COLUMNS_MAX);
     terminal->rows = MIN(rows / terminal->scale, (size_t)TERMINAL_ROWS_MAX);
     terminal->column = terminal->row = 0;
+    terminal->scrolled = false;
     memset(terminal->cells, ' ', sizeof(terminal->cells));
 }

@@ -9,6 +9,7 @@ struct terminal {
     struct framebuffer screen;
     volatile uint8_t *pixels;
     size_t scale, columns, rows, column, row;
+    bool scrolled;
     /* What is on the screen. Reading a framebuffer is very slow, so scrolling works from this. */
     char cells[TERMINAL_ROWS_MAX][TERMINAL_COLUMNS_MAX];
 };

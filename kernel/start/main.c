@@ -42,6 +42,7 @@ void kernel_main(struct boot_info *boot)
     payload_begin(options_good ? NULL : usage_error.data);
 
     start_firmware_tables(boot);
+    payload_name_machine(boot);
     start_late_output(boot);
     start_interrupts();
     start_platform();
@@ -50,5 +51,5 @@ void kernel_main(struct boot_info *boot)
     start_other_cpus();
 
     phase_enter(PHASE_AWAKE);
-    end_run(payload_run(boot));
+    end_run(payload_run());
 }

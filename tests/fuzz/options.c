@@ -38,8 +38,9 @@ static void check_round_trip(const struct options *parsed)
 
 static void check_as_notepad_saves_it(struct slice file, const struct options *expected)
 {
-    char *saved = strcpy(malloc(2 * file.length + 4), "\xef\xbb\xbf");
-    size_t length = strlen(saved);
+    static const uint8_t bom[] = {0xef, 0xbb, 0xbf};
+    size_t length = sizeof(bom);
+    char *saved = memcpy(malloc(2 * file.length + length), bom, length);
     struct options parsed;
 
     for (size_t i = 0; i < file.length; i++) {

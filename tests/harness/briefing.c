@@ -59,6 +59,8 @@ static void log_where_results_go(void)
         log_note("at the end, press reset: the loader then saves the results on the stick");
     else if (recorder_run())
         log_note("at the end the machine restarts, shows the verdict, and saves it on the stick");
+    if (recorder_run())
+        log_note("if it hangs, press reset: that keeps the log, and switching off loses it");
     else if (!serial)
         log_note("warning: NO SERIAL PORT WAS FOUND and no record is kept, so no result can be "
                  "shown after a sleep; boot ptwake.efi under UEFI, with record=on");

@@ -46,6 +46,12 @@ void payload_begin(const char *usage_error)
     log_run_header();
 }
 
+void payload_name_machine(const struct boot_info *boot)
+{
+    if (!is_sequel)
+        log_machine_header(boot);
+}
+
 /* A test's choices depend on its name, not on which others run, so one can be replayed alone. */
 static uint64_t seed_for(const char *name)
 {
@@ -161,10 +167,8 @@ static void log_verdict(enum exit_status status)
              plan_count_verdicts(&plan, VERDICT_SKIP), caveat.data);
 }
 
-enum exit_status payload_run(const struct boot_info *boot)
+enum exit_status payload_run(void)
 {
-    if (!is_sequel)
-        log_machine_header(boot);
     log_briefing(&plan);
     for (size_t i = 0; i < plan.count; i++) {
         const struct test_case *test = plan.tests[i].definition;

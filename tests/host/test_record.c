@@ -136,7 +136,7 @@ static __attribute__((noinline)) void toggle_single_step(void)
 
 UNIT_TEST(a_reset_after_any_instruction_leaves_a_whole_record)
 {
-    signal(SIGTRAP, look_after_one_instruction);
+    sigaction(SIGTRAP, &(struct sigaction){.sa_handler = look_after_one_instruction}, NULL);
     for (unsigned full = 0; full < 2; full++) {
         start("");
         for (unsigned i = 0; i < full * 3000; i++)

@@ -2,10 +2,11 @@
 
 import re
 
+from support.command import ptwake
 from support.pc import COM1, Stick, switched_on, uefi
 
 
-def test_a_soak_goes_on_after_hangs_and_counts_them(tmp_path, ptwake):
+def test_a_soak_goes_on_after_hangs_and_counts_them(tmp_path):
     stick = Stick(tmp_path, "tests=suspend.soak", "cycles=9", "onhang=continue", "sleep=600",
                   "duration=86400", "logsize=32", "end=poweroff")
     with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), *COM1) as pc:

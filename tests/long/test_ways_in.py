@@ -1,4 +1,4 @@
-"""`make test-boot`: the UEFI shell, PXE, x2APIC at the hand-over, and runs that never sleep."""
+"""`make test-boot`: the UEFI shell, PXE, x2APIC at the hand-over, and runs that end early."""
 
 import shutil
 
@@ -8,15 +8,16 @@ from support.pc import (BUILD, COM1, END, ONE_SLEEP, QEMU_10, STARTED, VERDICT_P
 FIVE_LEVELS = ["-global", "x86_64-cpu.la57=on"]
 
 
-def test_the_uefi_shell_passes_options(tmp_path):
-    stick = Stick(tmp_path, "label=overridden")
+def test_the_uefi_shell_passes_options_and_the_restart_comes_back_to_it(tmp_path):
+    stick = Stick(tmp_path, "label=overridden", ONE_SLEEP)
     stick.tool("mmove", "::/EFI/BOOT/BOOTX64.EFI", "::/ptwake.efi")
     stick.put("startup.nsh", b'fs0:\\ptwake.efi label="From the Shell" seed=7\r\n')
     with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), *COM1) as pc:
-        pc.hear("to skip")
-        pc.press("ret")
-        log = pc.hear(STARTED)
-    assert "# label: From the Shell\n" in log and "# seed: 7\n" in log
+        assert "failed to load" in pc.hear("to skip")  # The stick is first in the boot order.
+        pc.hear(END)
+        assert "failed to load" not in pc.hear("to skip"), "BootNext was not set"
+        assert "ptwake: PASS" in pc.hear(VERDICT_PAGE)
+    assert "# label: From the Shell\n" in stick.log(1) and "# seed: 7\n" in stick.log(1)
 
 
 def test_pxe_boots_it_and_the_menu_starts_the_default_run_by_itself(tmp_path):
@@ -34,6 +35,8 @@ def test_pxe_boots_it_and_the_menu_starts_the_default_run_by_itself(tmp_path):
         pc.hear("Press a number")
         pc.press("5")
         assert "record=ram" in pc.hear(STARTED)
+        pc.reset()
+        assert "record=ram" in pc.hear(VERDICT_PAGE), "safe mode's record was not found"
 
 
 def test_firmware_hands_over_in_x2apic_mode(tmp_path):
@@ -65,3 +68,29 @@ def test_a_mistake_in_ptwake_cfg_stays_on_the_screen(tmp_path):
     with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), "-device", "bochs-display") as pc:
         assert 'ptwake.cfg line 4: unknown option "cycle"' in pc.until_shown(VERDICT_PAGE)
     assert stick.log(1).endswith("# end: status=2\n")
+
+
+def test_a_variable_that_cannot_be_deleted_does_not_speak_for_a_later_run(tmp_path):
+    stick = Stick(tmp_path, "tests=suspend.rollback", "end=halt")
+    machine = [*uefi(tmp_path), *stick.plugged(), *COM1, *FIVE_LEVELS]
+    with switched_on(tmp_path, *machine) as pc:
+        pc.hear(END)
+        pc.until(pc.is_halted)
+    behind_strict_firmware(stick).configure(ONE_SLEEP, "inject=triple-fault", "again=yes",
+                                            "end=halt")
+    with switched_on(tmp_path, *machine) as pc:
+        assert "ptwake: PASS" in pc.hear("A new run follows")
+        page = pc.hear("A new run follows")
+    assert "ptwake: ERROR" in page and "hang: test=suspend.pt-off cycle=0 phase=awake" in page
+
+
+def test_a_panic_is_reported_and_a_small_screen_loses_none_of_the_page(tmp_path):
+    stick = Stick(tmp_path, "inject=bad-pointer", "label=" + "x" * 64,
+                  "tests=" + ",".join(["suspend.pt-off"] * 14))
+    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(read_only=True),
+                     "-device", "VGA,xres=640,yres=480", "-smbios", "type=1,product=" + "y" * 60,
+                     "-smbios", "type=1,manufacturer=" + "z" * 20) as pc:
+        page = pc.until_shown(VERDICT_PAGE)
+        assert len(pc.screen()) == 480
+    assert page.startswith("The run before this boot ended with ERROR")
+    assert "page fault" in page and "write_bad_pointer" in page

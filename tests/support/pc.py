@@ -25,7 +25,7 @@ QUICK = ("menu=0", "sleep=2", "awake=0")
 ONE_SLEEP = "tests=suspend.pt-off"
 
 # For Pc.hear().
-STARTED = r"# boot: .*\n"
+STARTED = r"# cpus: .*\n"
 END = r"# end: status=\d+\n"
 VERDICT_PAGE = "press Enter for the menu"
 

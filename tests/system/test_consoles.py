@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.pc import BIOS, COM1, END, ONE_SLEEP, Stick, switched_on
+from support.pc import BIOS, COM1, END, ONE_SLEEP, STARTED, Stick, switched_on
 
 TWO_SLEEPS = (ONE_SLEEP, "cycles=2")
 ODD_PORT = ["-device", "isa-serial,chardev=cable,iobase=0x2a0,irq=5"]
@@ -81,7 +81,7 @@ def test_mmio_registers_have_the_right_stride(tmp_path, kind, stride):
                     for region in device["regions"] if device["slot"] == 9 and region["bar"] == 2]
     stick = Stick(tmp_path, f"console=com1,{kind}:{address},{kind}:0x4000000")
     with switched_on(tmp_path, *machine, *stick.plugged()) as pc:
-        log = pc.hear("# boot: ")
+        log = pc.hear(STARTED)
     assert f"16550 at {kind}:{address:#x}, divisor 27\n" in log
     assert f"no 16550 answers at {kind}:0x4000000\n" in log, "RAM was taken for a port"
     assert registers.read_bytes()[stride:5 * stride:stride] == bytes([0, 0x07, 0x03, 0x03])

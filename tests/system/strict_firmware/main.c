@@ -1,9 +1,9 @@
 /*
  * Makes OVMF as awkward as real firmware, then starts \ptwake.efi: allocated code cannot be run
  * until the memory-attribute protocol allows it, RAM is full of holes, the variable store is nearly
- * full, and the first map key is stale. At the hand-over page 0 is unmapped, paging has five
- * levels, and the APIC is in x2APIC mode if it has one. If \no-protocol exists, it hides the
- * protocol.
+ * full and deletes nothing, and the first map key is stale. At the hand-over page 0 is unmapped,
+ * paging has five levels, and the APIC is in x2APIC mode if it has one. If \no-protocol exists, it
+ * hides the protocol.
  */
 #include <efi.h>
 #include <efilib.h>
@@ -27,6 +27,7 @@ static uint64_t *pages, (*upper)[ENTRIES];
 static EFI_ALLOCATE_PAGES real_allocate;
 static EFI_EXIT_BOOT_SERVICES real_exit;
 static EFI_QUERY_VARIABLE_INFO real_query;
+static EFI_SET_VARIABLE real_set;
 
 static void say(const char *text)
 {
@@ -78,6 +79,12 @@ static EFI_STATUS EFIAPI query(UINT32 kind, UINT64 *total, UINT64 *remaining, UI
     return status;
 }
 
+static EFI_STATUS EFIAPI set_variable(CHAR16 *name, EFI_GUID *vendor, UINT32 kind, UINTN size,
+                                      void *data)
+{
+    return size ? real_set(name, vendor, kind, size, data) : EFI_WRITE_PROTECTED;
+}
+
 static void enter_x2apic_mode(void)
 {
     uint32_t low, high;
@@ -92,6 +99,7 @@ static EFI_STATUS EFIAPI exit_boot_services(EFI_HANDLE image, UINTN key)
     EFI_PHYSICAL_ADDRESS page;
 
     RT->QueryVariableInfo = real_query; /* this program's memory is about to be reused */
+    RT->SetVariable = real_set;
     if (++calls == 1)
         real_allocate(AllocateAnyPages, EfiACPIReclaimMemory, 1, &page);
 
@@ -154,7 +162,9 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system_table)
                           &(EFI_PHYSICAL_ADDRESS){FIRST_HOLE + hole * HOLE_STRIDE});
     build_tables();
     real_query = RT->QueryVariableInfo;
+    real_set = RT->SetVariable;
     RT->QueryVariableInfo = query;
+    RT->SetVariable = set_variable;
     real_allocate = BS->AllocatePages;
     real_exit = BS->ExitBootServices;
     BS->AllocatePages = allocate;
