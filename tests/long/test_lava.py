@@ -16,13 +16,14 @@ DEFAULT_RUN = ("pt_off", "control_single", "control_topa", "snapshot_single", "s
                "normal_topa")
 
 
-def run_job(folder, *options, cpu="skylake", minutes=3):
+def run_job(folder, *options, cpu="skylake", hangs=False):
     """Return LAVA's results, by suite and case."""
     assert os.geteuid() == 0, "lava-run works only as root"
     assert ptwake("image", *OPTIONS, *options, "-o", folder / "ptwake.img").status == 0
     shutil.copy(ROOT / "build/ptemu.so", folder)
     job = (LAVA / "job.yaml").read_text().replace("file:///srv/ptwake", folder.as_uri())
-    job = job.replace("connection: {minutes: 3}", f"connection: {{minutes: {minutes}}}")
+    if hangs:
+        job = job.replace("action: {minutes: 5}", "action: {seconds: 40}")
     (folder / "job.yaml").write_text(job.replace("cpu=skylake", f"cpu={cpu}"))
     # Without this, it asks for a default route, which the job has no use for.
     (folder / "dispatcher.yaml").write_text(json.dumps({"dispatcher_ip": "127.0.0.1"}))
@@ -31,7 +32,7 @@ def run_job(folder, *options, cpu="skylake", minutes=3):
          "--device", LAVA / "device.yaml", "--dispatcher", folder / "dispatcher.yaml",
          folder / "job.yaml"], capture_output=True, text=True, timeout=900)
     (folder / "job.log").write_text(done.stderr)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == hangs == ("lava-test-monitor timed out" in done.stderr), done.stderr
     records = [yaml.safe_load(line) for line in done.stderr.splitlines() if '"results"' in line]
     results = {(each["msg"]["definition"], each["msg"]["case"]): each["msg"]["result"]
                for each in records if each["msg"]["definition"] != "lava"}
@@ -58,8 +59,8 @@ def test_so_do_a_failure_and_a_skip(tmp_path):
     assert results["ptwake", "suspend_snapshot_topa"] == results["ptwake-run", "status"] == "fail"
 
 
-def test_a_hang_gives_no_status(tmp_path):
-    assert run_job(tmp_path, "inject=silent-hang", minutes=1) == {}
+def test_a_hang_leaves_the_job_incomplete(tmp_path):
+    assert run_job(tmp_path, "inject=silent-hang", hangs=True) == {}
 
 
 def test_a_crash_fails_the_run(tmp_path):

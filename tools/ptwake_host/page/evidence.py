@@ -10,9 +10,10 @@ from ..record.run import Area, Details, Dump
 from ..reports import registers
 from .markup import byte_count, numeric, row, table, tag
 
-MOMENT_TITLES = {"sleep": "Before sleep", "wake": "At wake", "restart": "After restore"}
+MOMENT_TITLES = {"sleep": "Before sleep", "reset": "After reset", "wake": "At wake",
+                 "restart": "After restore"}
 REGISTER_HINT = ("Marked: not as before the sleep. S3 resets these registers, and the driver must "
-                 "restore the two output ones. The last column is read just before it writes CTL "
+                 "restore the two output ones. After restore is read just before it writes CTL "
                  "to start the trace. Fields that stay 0 are left out.")
 OUTPUT_REGISTERS = ("base", "mask_ptrs")
 DUMP_ROW = 16
@@ -23,7 +24,7 @@ SCAFFOLD = ("guard pages", "ToPA tables")
 
 def register_tables(details: Details) -> list[Element]:
     return [tag("div", tag("h3", "PT registers" + (f" of CPU {cpu}" if cpu else "")),
-                table(["", *numeric(*(MOMENT_TITLES.get(at, at) for at in moments), cell_tag="th")],
+                table(["", *numeric(*(MOMENT_TITLES[at] for at in moments), cell_tag="th")],
                       _register_rows(moments), "registers"),
                 tag("p.hint", REGISTER_HINT))
             for cpu, moments in details.registers.items()]

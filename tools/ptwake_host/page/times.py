@@ -118,7 +118,18 @@ def waits(run: Run) -> Element | None:
 
 
 def benchmarks(run: Run) -> Element | None:
-    return _field_table(run.benchmarks)
+    if not run.benchmarks:
+        return None
+    headings = numeric("Mean", "Deviation", "Faults in set-up", "Faults timed", cell_tag="th")
+    return table(["Name", *headings, "Settings"], map(_benchmark, run.benchmarks))
+
+
+def _benchmark(line: dict[str, str]) -> Element:
+    settings = dict(line)
+    name, mean, unit, deviation, in_setup, timed = (settings.pop(key, "?") for key in (
+        "name", "mean", "unit", "deviation_percent", "setup_faults", "timed_faults"))
+    return row([tag("td.code", name), *numeric(f"{mean} {unit}", f"±{deviation}%", in_setup, timed),
+                " ".join(f"{key}={value}" for key, value in settings.items())])
 
 
 def _field_table(lines: list[dict[str, str]]) -> Element | None:

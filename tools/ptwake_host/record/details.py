@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, deque
+from itertools import product
 
 from .. import ranges, window
 from ..ktap import Note, fields
@@ -18,7 +19,7 @@ MAX_FAILED_CYCLES = 50
 MAX_KINDS = 256
 
 REGISTERS = ("ctl", "status", "base", "mask_ptrs")
-MOMENTS = ("sleep", "wake", "restart")
+MOMENTS = ("sleep", "reset", "wake", "restart")
 STRAY, BUFFER = "stray", "buffer"
 
 _DUMP_ROW = re.compile(r"#  +([0-9a-f]{8,16}):((?: [0-9a-f]{2}){1,16})")
@@ -70,7 +71,10 @@ class DetailCollector:
     def add_registers(self, note: Note) -> None:
         values = fields(note.value)
         if not self._failed and len(self._registers) < MAX_KINDS * len(MOMENTS):
-            self._registers[values.get("cpu", ""), values["at"]] = values
+            cpu = values.get("cpu", "")
+            self._registers[cpu, values["at"]] = values
+            if values["at"] == "sleep":  # This cycle's trace may never start again.
+                self._registers.pop((cpu, "restart"), None)
 
     def add_window(self, note: Note) -> None:
         if not self._failed and len(self._windows) < MAX_KINDS:
@@ -111,8 +115,8 @@ class DetailCollector:
         if left_out := self._lines - len(details.log) - len(self._last_lines):
             details.log.append(f"[{left_out:,} lines left out]")
         details.log += self._last_lines
-        for (cpu, moment), values in self._registers.items():
-            if readable := _read_registers(values):
+        for cpu, moment in product(dict.fromkeys(cpu for cpu, _ in self._registers), MOMENTS):
+            if readable := _read_registers(self._registers.get((cpu, moment), {})):
                 details.registers.setdefault(cpu, {})[moment] = readable
         areas = [*self._scanned, *(area for text in self._windows.values()
                                    for area in _window_areas(text))]
