@@ -15,7 +15,7 @@ work=$build/stick
 rm -rf "$work" "$image"
 mkdir -p "$work"/files/{EFI/BOOT,boot/grub}
 cp "$build/ptwake.efi" "$work/files/EFI/BOOT/BOOTX64.EFI"
-objcopy --strip-all "$build/ptwake.elf" "$work/files/boot/ptwake.elf"
+objcopy --strip-debug "$build/ptwake.elf" "$work/files/boot/ptwake.elf"
 awk -F '|' '{ printf "menuentry \"%s\" { start %s; }\n", $1, $2 }' boot/menu.txt |
     cat boot/grub.cfg - >"$work/files/boot/grub/grub.cfg"
 echo 'set timeout=5' >"$work/files/boot/grub/timeout.cfg"
