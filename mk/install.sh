@@ -13,7 +13,7 @@ doc=$prefix/share/doc/ptwake
 put() {
     local mode=$1 folder=$2 file
     for file in "${@:3}"; do
-        [ ! -e "$file" ] || install -D -m "$mode" "$file" "$folder/$file"
+        install -D -m "$mode" "$file" "$folder/$file"
     done
 }
 

@@ -1,12 +1,14 @@
 """The reports of the real kernel's logs, the stock parsers' view of them, and `ptwake decode`."""
 
 import json
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
 from support import logs
-from support.command import kunit_passes, prove_passes
+from support.command import ROOT, kunit_passes, prove_passes
 
 QUICK = ("run", "--firmware", "bios", "--wake", "now")
 BOARD = '<img src=x> "quoted" & \'so\'\nnot ok 1 a.b'
@@ -69,6 +71,40 @@ def test_a_boards_name_and_an_option_stay_text(runs):
     assert junit.find(".//property[@name='board']").get("value") == header["board"]
     page = (runs / "pass/report.html").read_text()
     assert "&lt;img src=x&gt;" in page and "<img" not in page and "<b>" not in page
+
+
+def test_the_kernel_on_the_stick_decodes_its_traces(runs, tmp_path):
+    kernel = tmp_path / "ptwake.elf"
+    subprocess.check_call(["mcopy", "-i", f"{ROOT}/build/ptwake.img@@1M", "::/boot/ptwake.elf",
+                           kernel])
+    run, = logs.report(tmp_path, runs / "pass/serial.log", "--kernel", kernel)["runs"]
+    assert (run["tests"][-1]["name"], run["tests"][-1]["verdict"]) == ("host.decode", "PASS")
+
+
+def test_decode_lists_the_packets_or_the_path(ptwake, runs, tmp_path):
+    saved, = (runs / "pass").glob("trace-0001-*.pt")
+    packets, path = ptwake("decode", saved), ptwake("decode", runs / "pass", "--trace=1", "--path")
+    assert packets.status == path.status == 0
+    assert "PSBEND" in packets.stdout and "at=workload_run+0x0" in path.stdout
+    assert ptwake("decode", runs / "pass", "--trace=99").status == 2
+
+    shutil.copy(runs / "pass/results.ktap", tmp_path)
+    (tmp_path / saved.name).write_bytes(saved.read_bytes() + b"\x02\xff" * 8)
+    assert ptwake("decode", tmp_path / saved.name).status == 1
+
+
+def test_the_kernels_waits_benchmarks_and_times_are_understood(ptwake, tmp_path):
+    assert ptwake(*QUICK, "tests=suspend.pt-off,sched.rcu-grace,bench.futex-wake", "cycles=2",
+                  "--smp=2", "events=wait", "threads=2", "repeat=1", "--out", tmp_path).status == 0
+    run, = read_json(tmp_path)["runs"]
+    assert run["waits"][0]["total_ns"] >= run["waits"][0]["max_ns"] > 0
+    assert (run["benchmarks"][0]["name"], run["benchmarks"][0]["threads"]) == ("futex-wake", 2)
+    sleeper = run["tests"][0]
+    assert sleeper["cycles"]["verdicts"] == {"pass": 2}
+    assert {timing["us"]["count"] for timing in sleeper["timings"]} == {2}
+    page = (tmp_path / "report.html").read_text()
+    assert all(part in page for part in ("intel_pt.suspend</td>", "intel_pt.resume</td>",
+                                         "not timed", "<polyline", "costliest", " ms</td>"))
 
 
 def test_a_real_regression(ptwake, runs):
