@@ -16,9 +16,11 @@ MEMORY = "2G"
 FEW, MANY = 100, 1000
 GROWTH_LIMIT = 2
 
-# ptwake has no mitigations, timer slack or 8 MiB stacks, and trusts the TSC; so Linux likewise.
+# What slows Linux here and ptwake does not have is switched off, unless --stock is given.
 LINUX_OPTIONS = ("mitigations=off", "tsc=reliable")
-LINUX_SET_UP = ("echo 1 >/proc/$$/timerslack_ns", "ulimit -s 256")
+LINUX_SET_UP = ("echo 1 >/proc/$$/timerslack_ns", "ulimit -s 256",
+                "mount -t debugfs debug /sys/kernel/debug",
+                "echo NO_WAKEUP_PREEMPTION >/sys/kernel/debug/sched/features")
 
 _PERF_RATE = re.compile(r"^Averaged (\d+) operations/sec", re.MULTILINE)
 _PERF_TIME = re.compile(r"^(?:Wokeup|Requeued|Avg) .* in ([\d.]+) ms \(", re.MULTILINE)
@@ -46,7 +48,7 @@ def cases(cpus: int) -> list[Case]:
 
 
 def measure_linux(wanted: Sequence[Case], settings: argparse.Namespace) -> Figures:
-    lines = list(LINUX_SET_UP)
+    lines = [] if settings.stock else list(LINUX_SET_UP)
     for case in wanted:
         words = ["perf bench --repeat", settings.repeat, "futex", case.name, "--silent",
                  "--threads", case.threads, "--mlockall" * settings.mlockall,
@@ -56,7 +58,7 @@ def measure_linux(wanted: Sequence[Case], settings: argparse.Namespace) -> Figur
         lines += ["echo ===", " ".join(map(str, words))]
     output = guest.run("\n".join(lines), guest.pt_arguments("--cpu", "none"),
                        board=replace(guest.BOARD, smp=settings.smp, memory=MEMORY),
-                       kernel_options=[*LINUX_OPTIONS, settings.append])
+                       kernel_options=() if settings.stock else LINUX_OPTIONS)
     figures = {}
     for case, text in zip(wanted, output.split("===\n")[1:], strict=True):
         found = (_PERF_RATE if case.is_rate else _PERF_TIME).search(text)
@@ -139,11 +141,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--smp", type=count, default=guest.BOARD.smp, help="CPUs")
     parser.add_argument("--runs", type=count, default=3, help="boots of each kernel")
-    parser.add_argument("--runtime", type=count, default=5, help="seconds, for hash and lock-pi")
+    parser.add_argument("--runtime", type=count, default=3, help="seconds, for hash and lock-pi")
     parser.add_argument("--repeat", type=count, default=10, help="rounds, for the others")
     parser.add_argument("--mlockall", action="store_true")
     parser.add_argument("--shared", action="store_true")
-    parser.add_argument("--append", default="", help="more words for Linux's command line")
+    parser.add_argument("--stock", action="store_true", help="leave Linux as Debian sets it up")
     settings = parser.parse_args()
     wanted = cases(settings.smp)
     ours, theirs = [], []
