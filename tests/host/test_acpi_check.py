@@ -1,5 +1,6 @@
 """`make acpi-check`, on real machines' tables, on tables of our own, and on dumps of each form."""
 
+import random
 import re
 import shutil
 import subprocess
@@ -8,7 +9,8 @@ import tarfile
 
 import pytest
 
-from acpi_check.dump import DumpError, read_tables
+from acpi_check.dump import DumpError, Table, read_tables
+from acpi_check.report import run_board
 from firmware import acpi
 from support.command import DEADLINE_SECONDS, ROOT
 
@@ -169,6 +171,24 @@ def test_firmwares_text_cannot_forge_a_line(machine):
     check = Check(machine('Name (NONE, 0)', bytes(fadt)))
     assert re.findall(r"^S3: .*", check.stdout, re.MULTILINE) == ["S3: no"]
     assert "\x1b" not in check.stdout
+
+
+def test_a_pts_that_fails_gets_a_note(machine):
+    check = Check(machine(S3 + "Method (_PTS, 1) { Local0 = 1 / (Arg0 - 3) }"))
+    assert check.facts["_PTS(3)"] == "touches nothing; stops with AE_AML_DIVIDE_BY_ZERO"
+    assert "pts=lenient" in check.facts["note"]
+
+
+def test_no_garbage_in_a_static_table_crashes_the_kernels_code(machine):
+    sound = read_tables(machine())
+    generator = random.Random(1)
+    for _ in range(60):
+        garbage = [Table("", acpi.table(signature, bytes(generator.choices(
+            [0, 0, 0, 0, 1, 1, 2, 8, 9, 16, 44, 0x80, 0xff], k=generator.randrange(120)))))
+            for signature in ("APIC", "DBG2", "ECDT", "HPET", "SPCR", "TPM2", "WDAT")]
+        run = run_board(sound + garbage, "zeros", [])
+        assert run.trouble == ""
+        assert run.fact("S3") == "yes, sleep type 5, 6"
 
 
 def test_a_bad_option_is_named(machine):

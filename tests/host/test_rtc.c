@@ -27,7 +27,7 @@ void spin_until_free(const struct spinlock *lock)
 
 UNIT_TEST(every_time_is_read_in_every_format)
 {
-    for (uint8_t format = 0; format <= (RTC_BINARY | RTC_24_HOURS); format += RTC_24_HOURS)
+    for (unsigned format = 0; format <= (RTC_BINARY | RTC_24_HOURS); format += RTC_24_HOURS)
         for (uint32_t time = 0, read; time < SECONDS_PER_DAY; time++) {
             cmos_bytes[CMOS_B] = format;
             board_now_ns = time * SECOND;

@@ -14,21 +14,26 @@ static uint16_t ports[PERIOD + 1];
 static bool locked, base_enabled;
 static unsigned findings;
 
-#define ENTRY(action_, instruction_, port, offset, value_, mask_) \
-    {.action = ACPI_WDAT_##action_, .instruction = (instruction_), \
-     .register_region = {ACPI_ADR_SPACE_SYSTEM_IO, 16, offset, 2, port}, .value = (value_), .mask = (mask_)}
+#define ENTRY(action_, instruction_, port, offset, value_, mask_)                              \
+    {                                                                                          \
+        .action = ACPI_WDAT_##action_, .instruction = (instruction_),                          \
+        .register_region = {ACPI_ADR_SPACE_SYSTEM_IO, 16, offset, 2, port}, .value = (value_), \
+        .mask = (mask_)                                                                        \
+    }
 
 static struct {
     struct acpi_table_wdat header;
     struct acpi_wdat_entry entries[4];
 } PACKED wdat = {
     .header = {.header.length = sizeof(wdat), .max_count = 0x3ff, .flags = ACPI_WDAT_ENABLED},
-    .entries = {
-        ENTRY(RESET, ACPI_WDAT_WRITE_VALUE, RELOAD, 0, 1, 0x3ff),
-        ENTRY(SET_COUNTDOWN, ACPI_WDAT_WRITE_COUNTDOWN, PERIOD, 0, 0, 0x3ff),
-        ENTRY(GET_RUNNING_STATE, ACPI_WDAT_READ_VALUE, CONTROL, 11, 0, 1),
-        ENTRY(SET_STOPPED_STATE, ACPI_WDAT_WRITE_VALUE | ACPI_WDAT_PRESERVE_REGISTER, CONTROL, 11, 1, 1),
-    },
+    .entries =
+        {
+            ENTRY(RESET, ACPI_WDAT_WRITE_VALUE, RELOAD, 0, 1, 0x3ff),
+            ENTRY(SET_COUNTDOWN, ACPI_WDAT_WRITE_COUNTDOWN, PERIOD, 0, 0, 0x3ff),
+            ENTRY(GET_RUNNING_STATE, ACPI_WDAT_READ_VALUE, CONTROL, 11, 0, 1),
+            ENTRY(SET_STOPPED_STATE, ACPI_WDAT_WRITE_VALUE | ACPI_WDAT_PRESERVE_REGISTER, CONTROL,
+                  11, 1, 1),
+        },
 };
 
 uint32_t board_in(uint16_t port, unsigned size)

@@ -59,10 +59,11 @@ def test_a_laptops_aml_gets_all_that_it_uses(ptwake, ssdt, said):
     assert outcome.status == 0
     boot = ["_REG=1", "osys=2022", "_PIC=1"]
     sleep = ["_TTS=3", "_PTS=3", f"ec={0x12345678}", f"pci={0x8086}",
-             f"pci-unreachable={0xffffffff}", f"mmio={0x8086}", f"buffer={1 << 20}",
-             "lock-held=1", "lock-dropped=0", "waited=1",
+             f"pci-unreachable={0xffffffff}", "bus-master=0", f"mmio={0x8086}",
+             f"buffer={1 << 20}", "lock-held=1", "lock-dropped=0", "waited=1",
              "_WAK=3", "ec=1003", "ec-events=0", "cmos=2003", "_TTS=0"]
     assert said() == boot + 2 * sleep
+    assert "# pci: at boot, turned bus mastering off in 00:03.0" in outcome.stdout
     assert r"# ec: \_SB.PCI0.EC, command port 0x66, data port 0x62" in outcome.stdout
     assert findings(outcome) == [
         "firmware left the HPET in legacy routing, which cuts the RTC's alarm off"]

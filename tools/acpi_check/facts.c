@@ -46,7 +46,8 @@ static void register_fact(const char *name, struct acpi_generic_address address,
 
 static void fadt_facts(void)
 {
-    fact("FADT", "revision %u, by %.6s %.8s", FADT.header.revision, FADT.header.oem_id, FADT.header.oem_table_id);
+    fact("FADT", "revision %u, by %.6s %.8s", FADT.header.revision, FADT.header.oem_id,
+         FADT.header.oem_table_id);
     fact("hardware-reduced", "%s", yes_or_no(acpi_gbl_reduced_hardware));
     fact("low-power S0", "%s", yes_or_no(FADT.flags & ACPI_FADT_LOW_POWER_S0));
     register_fact("PM1a control", FADT.xpm1a_control_block, FADT.pm1a_control_block);

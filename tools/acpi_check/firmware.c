@@ -55,8 +55,10 @@ static struct acpi_table_facs *make_facs(void)
     struct acpi_table_facs *table = allocate(sizeof(*table));
 
     /* With the 64-bit vector that another system might have left. */
-    *table = (struct acpi_table_facs){.signature = ACPI_SIG_FACS, .length = sizeof(*table),
-                                      .version = 2, .xfirmware_waking_vector = MIB};
+    *table = (struct acpi_table_facs){.signature = ACPI_SIG_FACS,
+                                      .length = sizeof(*table),
+                                      .version = 2,
+                                      .xfirmware_waking_vector = MIB};
     return table;
 }
 

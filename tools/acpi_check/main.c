@@ -50,8 +50,7 @@ unsigned sleep_count(void)
 static void wake(unsigned sleep_type, bool by_alarm)
 {
     fact("sleep", "SLP_TYP %u written, waking vector %s, RTC alarm %s", sleep_type,
-         firmware_wakes_at(WAKING_VECTOR) ? "set" : "not set",
-         by_alarm ? "set" : "not set");
+         firmware_wakes_at(WAKING_VECTOR) ? "set" : "not set", by_alarm ? "set" : "not set");
     sleeps++;
     longjmp(trampoline, 1);
 }

@@ -91,6 +91,8 @@ def print_report(tables: list[Table], zeros: Run, ones: Run) -> None:
     if ones.fact("S3") not in (zeros.fact("S3"), "unknown"):
         print("note: whether there is S3 depends on memory that firmware fills in at boot and that "
               "a dump lacks, most likely from a switch in its set-up")
+    if re.search("stops with (?!AE_AML_LOOP_TIMEOUT)", zeros.fact("_PTS(3)")):
+        print("note: if _PTS fails on the machine too, ptwake sleeps only with pts=lenient")
     if zeros.fact("polls in vain") != "unknown":
         print("note: AML that polls in vain is no failure: it waits for firmware or a device that "
               "the stand-in lacks")

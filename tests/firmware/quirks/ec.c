@@ -21,8 +21,8 @@ void memory_region_add_subregion_overlap(void *parent, uint64_t offset, void *re
 /* tables/laptop.asl reads these: a constant, and how many events were never fetched. */
 enum { AT_CONSTANT = 0x10, AT_EVENTS = 0x30 };
 
-static struct controller ec = {.memory[AT_CONSTANT] = 0x78, 0x56, 0x34, 0x12,
-                               .events = EVENTS_AT_POWER_ON};
+static struct controller ec = {
+    .memory[AT_CONSTANT] = 0x78, 0x56, 0x34, 0x12, .events = EVENTS_AT_POWER_ON};
 static bool is_mute;
 
 static uint64_t read_port(void *port, uint64_t offset, unsigned size)

@@ -38,6 +38,14 @@ DefinitionBlock ("", "SSDT", 2, "PTWAKE", "LAPTOP", 1)
             }
         }
 
+        /* The stick's controller, which firmware leaves running. */
+        Device (XHC)
+        {
+            Name (_ADR, 0x00030000)
+            OperationRegion (CFG, PCI_Config, 4, 2)
+            Field (CFG, WordAcc, NoLock, Preserve) { , 2, BUSM, 1 }
+        }
+
         /* As on most desktops. */
         Device (NOEC)
         {
@@ -85,6 +93,7 @@ DefinitionBlock ("", "SSDT", 2, "PTWAKE", "LAPTOP", 1)
 
         SAY ("pci", \_SB.PCI0.PMC.VEND)
         SAY ("pci-unreachable", \_SB.PCI0.PMC.EXTD)
+        SAY ("bus-master", \_SB.PCI0.XHC.BUSM)
         SAY ("mmio", HVEN)
         SAY ("buffer", CHRN ())
 
