@@ -18,10 +18,11 @@ void pt_stop_foreign_trace(const char *when)
         bool has_output = caps->topa || caps->single_range;
 
         msr_write(IA32_RTIT_CTL, ctl & ~RTIT_CTL_TRACE_EN);
-        log_finding("firmware left a trace running %s, now stopped: cpu=%u CTL=%#lx OUTPUT_BASE=%#lx "
-                    "OUTPUT_MASK_PTRS=%#lx",
-                    when, this_cpu()->index, ctl, has_output ? msr_read(IA32_RTIT_OUTPUT_BASE) : 0,
-                    has_output ? msr_read(IA32_RTIT_OUTPUT_MASK_PTRS) : 0);
+        log_finding(
+            "firmware left a trace running %s, now stopped: cpu=%u CTL=%#lx OUTPUT_BASE=%#lx "
+            "OUTPUT_MASK_PTRS=%#lx",
+            when, this_cpu()->index, ctl, has_output ? msr_read(IA32_RTIT_OUTPUT_BASE) : 0,
+            has_output ? msr_read(IA32_RTIT_OUTPUT_MASK_PTRS) : 0);
     }
     pt_take_status();
 }

@@ -17,7 +17,8 @@ void hibernate_release(void);
  */
 bool hibernate_snapshot(struct memory_map *left_out);
 
-/* Announces a reset and makes it. The image keeps `mark` for the next boot. Interrupts must be on. */
+/* Announces a reset and makes it. The image keeps `mark` for the next boot. Interrupts must be on.
+ */
 NORETURN void hibernate_reset(uint64_t mark);
 
 /* The rest is for the boot path: after page_init(), and while on the boot page tables. */

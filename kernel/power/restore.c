@@ -79,9 +79,9 @@ static NORETURN void give_way(const struct snapshot *image)
 
     memcpy(scratch->code, restore_code, restore_code_end - restore_code);
     map_low_memory(scratch);
-    ((restorer *)virt_to_phys(scratch->code))(
-        virt_to_phys(image->runs), virt_to_phys(snapshot_data(image)), image->run_count,
-        virt_to_phys(scratch->top), image->page_tables);
+    ((restorer *)virt_to_phys(scratch->code))(virt_to_phys(image->runs),
+                                              virt_to_phys(snapshot_data(image)), image->run_count,
+                                              virt_to_phys(scratch->top), image->page_tables);
     __builtin_unreachable();
 }
 

@@ -6,7 +6,8 @@
 
 #define SNAPSHOT_MAGIC UINT64_C(0x48656b6177747000) /* "\0ptwakeH" */
 
-_Static_assert(sizeof(struct snapshot) <= SNAPSHOT_HEADER_SIZE, "the data would overlap the header");
+_Static_assert(sizeof(struct snapshot) <= SNAPSHOT_HEADER_SIZE,
+               "the data would overlap the header");
 
 void snapshot_begin(struct snapshot *image, uint64_t room)
 {
@@ -49,7 +50,8 @@ void snapshot_fill(struct snapshot *image, const char *memory)
 {
     char *to = snapshot_data(image);
 
-    for (const struct snapshot_run *run = image->runs; run < image->runs + image->run_count; run++) {
+    for (const struct snapshot_run *run = image->runs; run < image->runs + image->run_count;
+         run++) {
         memcpy(to, memory + run->start, run->size);
         to += run->size;
     }

@@ -98,8 +98,9 @@ UNIT_TEST(what_does_not_fit_is_refused)
     assert_false(snapshot_list(image, 4 * GIB, 4 * GIB + PAGE_SIZE, &left_out));
     snapshot_begin(image, GIB);
     for (phys_t n = 0; n <= SNAPSHOT_RUNS_MAX; n++)
-        assert_int_equal(snapshot_list(image, 2 * n * PAGE_SIZE, (2 * n + 1) * PAGE_SIZE, &left_out),
-                         n < SNAPSHOT_RUNS_MAX);
+        assert_int_equal(
+            snapshot_list(image, 2 * n * PAGE_SIZE, (2 * n + 1) * PAGE_SIZE, &left_out),
+            n < SNAPSHOT_RUNS_MAX);
 }
 
 static struct boot_info boot;

@@ -1,7 +1,7 @@
 #include "tests/host/unit.h"
 #include "tests/suspend/soak_plan.h"
 
-#define ALL_MODES                                                                                  \
+#define ALL_MODES \
     (BIT(MODE_OFF) | BIT(MODE_SNAPSHOT_SINGLE) | BIT(MODE_SNAPSHOT_TOPA) | BIT(MODE_NORMAL_TOPA))
 
 static void assert_same(struct soak_cycle a, struct soak_cycle b)

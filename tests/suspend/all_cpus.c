@@ -28,7 +28,7 @@ static void all_normal(struct test *t)
     trace_everywhere(t, &normal_topa);
 }
 
-TEST(all_snapshot, 130, "suspend.all-cpus-snapshot", "a snapshot trace on every CPU goes on across S3",
-     TOPA_ACROSS_S3);
-TEST(all_normal, 130, "suspend.all-cpus-normal", "a trace with a reader on every CPU goes on across S3",
-     TOPA_ACROSS_S3);
+TEST(all_snapshot, 130, "suspend.all-cpus-snapshot",
+     "a snapshot trace on every CPU goes on across S3", TOPA_ACROSS_S3);
+TEST(all_normal, 130, "suspend.all-cpus-normal",
+     "a trace with a reader on every CPU goes on across S3", TOPA_ACROSS_S3);

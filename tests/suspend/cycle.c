@@ -4,7 +4,8 @@
 #include "tests/suspend/witness.h"
 
 /* The boot CPU goes down through the syscore chain, and every other one by going offline. */
-static void call_witness(struct cycle *cycle, struct tracer *tracer, const struct probe_point *point)
+static void call_witness(struct cycle *cycle, struct tracer *tracer,
+                         const struct probe_point *point)
 {
     if (point == &probe_pt_enable)
         witness_enable(cycle, tracer);

@@ -48,7 +48,8 @@ static void see_interrupt_lost(struct cycle *cycle, const struct probe_point *po
 {
     if (!spy.work)
         return;
-    if (point == &probe_sleep_suspended && !(spy.work->pending && lapic_is_pending(VECTOR_IRQ_WORK)))
+    if (point == &probe_sleep_suspended &&
+        !(spy.work->pending && lapic_is_pending(VECTOR_IRQ_WORK)))
         test_error(cycle->t, "the stop did not queue %s", spy.name);
     if (point == &probe_wake_restored && lapic_is_pending(VECTOR_IRQ_WORK))
         test_skip(cycle->t, "the local APIC kept its pending interrupt through S3");

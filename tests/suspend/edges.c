@@ -70,13 +70,13 @@ static void filters(struct test *t)
     trial_run(t, &(struct trial){.shape = &shape, .scenario = &scenario});
 }
 
-TEST(filters, 160, "suspend.filters", "the address and CR3 filters come back with the output registers",
-     TOPA_ACROSS_S3);
+TEST(filters, 160, "suspend.filters",
+     "the address and CR3 filters come back with the output registers", TOPA_ACROSS_S3);
 TEST(region_end, 160, "suspend.edge-region-end", "a trace resumes at the last byte of a region",
      TOPA_ACROSS_S3);
-TEST(table_end, 160, "suspend.edge-table-end", "a trace resumes at the last byte of a table's last entry",
-     TOPA_ACROSS_S3);
-TEST(ring_end, 160, "suspend.edge-ring-end", "a trace resumes at the last byte of the ring, and wraps",
-     TOPA_ACROSS_S3);
+TEST(table_end, 160, "suspend.edge-table-end",
+     "a trace resumes at the last byte of a table's last entry", TOPA_ACROSS_S3);
+TEST(ring_end, 160, "suspend.edge-ring-end",
+     "a trace resumes at the last byte of the ring, and wraps", TOPA_ACROSS_S3);
 TEST(just_wrapped, 160, "suspend.edge-wrapped", "a trace that had just wrapped resumes at offset 0",
      TOPA_ACROSS_S3);

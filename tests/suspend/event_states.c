@@ -50,7 +50,8 @@ static void expect_untouched_registers(struct cycle *cycle, const struct probe_p
     if (point == &probe_wake_restored)
         *restored = now;
     if (is_resuming(cycle, point) && (now.ctl != restored->ctl || now.base != restored->base))
-        test_fail(cycle->t, "with no event, resume left CTL=%#lx OUTPUT_BASE=%#lx, not %#lx and %#lx",
+        test_fail(cycle->t,
+                  "with no event, resume left CTL=%#lx OUTPUT_BASE=%#lx, not %#lx and %#lx",
                   now.ctl, now.base, restored->ctl, restored->base);
 }
 
@@ -96,7 +97,8 @@ static void throttled(struct test *t)
     trial_run(t, &(struct trial){.shape = &snapshot_topa, .scenario = &scenario});
 }
 
-/* With nobody reading, until the buffer-full PMI has closed the transaction and left TraceEn clear. */
+/* With nobody reading, until the buffer-full PMI has closed the transaction and left TraceEn clear.
+ */
 static void fill_buffer(struct tracer *tracer)
 {
     for (size_t traced = 0; trace_en() && traced < 4 * aux_size(&tracer->aux); traced += KIB)
@@ -175,8 +177,8 @@ static void paused(struct test *t)
     trial_run(t, &(struct trial){.shape = &snapshot_topa, .scenario = &scenario});
 }
 
-TEST(inactive, 150, "suspend.inactive", "an event that is scheduled out between the callbacks stays off",
-     TOPA_ACROSS_S3);
+TEST(inactive, 150, "suspend.inactive",
+     "an event that is scheduled out between the callbacks stays off", TOPA_ACROSS_S3);
 TEST(no_event, 150, "suspend.no-event", "with no event, the callbacks touch no trace register",
      TOPA_ACROSS_S3);
 TEST(throttled, 150, "suspend.throttled",

@@ -12,7 +12,8 @@ enum stage { STAGE_STARTING, STAGE_STEERING, STAGE_SLEEPING, STAGE_RESUMING, STA
 struct evidence {
     enum stage stage;
 
-    /* With the trace running, after the driver stopped it for the sleep, and first thing at wake. */
+    /* With the trace running, after the driver stopped it for the sleep, and first thing at wake.
+     */
     struct pt_registers running, at_sleep, at_wake;
     uint64_t sleep_position;
     bool woke;             /* the processor's state was lost and restored */

@@ -54,7 +54,8 @@ static void take_snapshot(unsigned seconds, struct text *error)
     (void)seconds;
     restored = true;
     if (ctl & RTIT_CTL_TRACE_EN)
-        test_fail(current->t, "the trace is still running as its buffer is to be copied: CTL=%#lx", ctl);
+        test_fail(current->t, "the trace is still running as its buffer is to be copied: CTL=%#lx",
+                  ctl);
     else if (!(taken = hibernate_snapshot(pages_to_leave_out(current->rig->watch))))
         text_add(error, "the memory in use is too large for the image, or lies above 4 GiB");
 
@@ -105,7 +106,8 @@ static void reset_machine(struct test *t)
     enum standing standing = run_standing();
 
     if (standing >= STANDING_ERROR && !console_survives_sleep())
-        return test_skip(t, "an earlier test went wrong, and a reset could lose the only log of it");
+        return test_skip(t,
+                         "an earlier test went wrong, and a reset could lose the only log of it");
 
     uint32_t mark = rtc_mark_set(standing);
 
@@ -117,7 +119,8 @@ static void reset_machine(struct test *t)
 
 static void hibernate_once(struct test *t, struct rig *rig, uint64_t number)
 {
-    static const struct scenario scenario = {go_down, .changes_registers = true, .at_probe = after_restore};
+    static const struct scenario scenario = {go_down, .changes_registers = true,
+                                             .at_probe = after_restore};
     struct cycle cycle = {.t = t, .rig = rig, .scenario = &scenario, .context = &number};
 
     trial_announce(t, number);
@@ -141,9 +144,10 @@ static void run_cycles(struct test *t)
         for (uint64_t number = 1; number <= MIN(options.cycles, RESETS_MAX) && test_ok(t); number++)
             hibernate_once(t, rig, number);
         watch_log_coverage(rig->watch);
-        test_summary(t, "The trace went on after a snapshot, and again when a new boot had restored "
-                        "it from RAM. Software put the trace registers to their reset values, since "
-                        "a warm reset keeps most of them. That is not ACPI S4.");
+        test_summary(t,
+                     "The trace went on after a snapshot, and again when a new boot had restored "
+                     "it from RAM. Software put the trace registers to their reset values, since "
+                     "a warm reset keeps most of them. That is not ACPI S4.");
         test_pass(t);
     }
     rig_destroy(rig);

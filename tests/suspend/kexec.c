@@ -32,7 +32,8 @@ static bool load_image(struct test *t)
 /* An image that did not answer must not seem to have found the trace stopped. */
 static void prepare_visit(const struct cycle *cycle)
 {
-    visit = (struct visit){.spare_table = cycle->rig->containment.decoy_table, .found.ctl = UINT64_MAX};
+    visit =
+        (struct visit){.spare_table = cycle->rig->containment.decoy_table, .found.ctl = UINT64_MAX};
 }
 
 static void judge_visit(struct test *t, const struct tracer *tracer)

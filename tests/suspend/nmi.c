@@ -77,7 +77,8 @@ static void trace_through_samples(struct cycle *cycle)
     struct tracer *tracer = boot_tracer(cycle);
     unsigned enough = load_acquire(sampler.taken) + SAMPLES_EACH_SIDE;
 
-    if (!poll_until((tracer_run(tracer, KIB), load_acquire(sampler.taken) >= enough), CPU_ANSWER_NS))
+    if (!poll_until((tracer_run(tracer, KIB), load_acquire(sampler.taken) >= enough),
+                    CPU_ANSWER_NS))
         test_error(cycle->t, "the periodic NMI stopped coming");
 }
 

@@ -49,7 +49,8 @@ bool registers_locate(const struct pt_registers *registers, const struct ring *r
                       uint64_t *position)
 {
     uint64_t offset = rtit_offset(registers->mask_ptrs), size = ring->regions[0].size;
-    phys_t region = ring->topa ? current_entry(registers, ring->watch) & TOPA_ADDRESS : registers->base;
+    phys_t region =
+        ring->topa ? current_entry(registers, ring->watch) & TOPA_ADDRESS : registers->base;
 
     for (size_t i = 0; i < ring->region_count; i++)
         if (ring->regions[i].start == region) {

@@ -1,4 +1,5 @@
-/* What a test of PT across sleep works on: watched memory, containment, and a tracer for each CPU. */
+/* What a test of PT across sleep works on: watched memory, containment, and a tracer for each CPU.
+ */
 #pragma once
 
 #include "tests/harness/test.h"

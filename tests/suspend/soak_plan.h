@@ -1,4 +1,5 @@
-/* What a cycle of the soak does. It follows from the seed, the cycle's number and the pins alone. */
+/* What a cycle of the soak does. It follows from the seed, the cycle's number and the pins alone.
+ */
 #pragma once
 
 #include "kernel/options/options.h"

@@ -92,8 +92,9 @@ static void judge_pair(struct test *t, unsigned cpu)
 
     if (pair->ran_frozen)
         test_fail(t, "a thread of cpu %u ran while frozen", cpu);
-    if (!poll_until((thread_sleep(MILLISECOND), load_acquire(pair->spins) != pair->spins_when_frozen),
-                    CPU_ANSWER_NS))
+    if (!poll_until(
+            (thread_sleep(MILLISECOND), load_acquire(pair->spins) != pair->spins_when_frozen),
+            CPU_ANSWER_NS))
         test_fail(t, "a thread of cpu %u did not run again after the thaw", cpu);
     if (!thread_join_for(pair->waiter, CPU_ANSWER_NS))
         return test_fail(t, "a timer of cpu %u was lost in the sleep", cpu);

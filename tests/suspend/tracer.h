@@ -26,7 +26,8 @@ struct tracer {
 };
 
 /* Returns NULL, or why not. The event starts disabled. */
-const char *tracer_open(struct tracer *tracer, const struct trace_shape *shape, struct watch *watch);
+const char *tracer_open(struct tracer *tracer, const struct trace_shape *shape,
+                        struct watch *watch);
 void tracer_close(struct tracer *tracer);
 
 void tracer_start(struct tracer *tracer);
@@ -45,5 +46,6 @@ void tracer_run(struct tracer *tracer, size_t bytes);
 enum { STEER_TOLERANCE = 0x200 };
 bool tracer_steer(struct tracer *tracer, uint64_t target);
 
-/* Where the driver may go on from `position`: in normal mode it leaves a region that is all but full. */
+/* Where the driver may go on from `position`: in normal mode it leaves a region that is all but
+ * full. */
 uint64_t tracer_next_position(const struct tracer *tracer, uint64_t position);

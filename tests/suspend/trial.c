@@ -26,7 +26,8 @@ void trial_cycle(struct cycle *cycle, uint64_t number)
 
 static void run_cycles(struct test *t, struct rig *rig, const struct trial *trial)
 {
-    struct cycle cycle = {.t = t, .rig = rig, .scenario = trial->scenario, .context = trial->context};
+    struct cycle cycle = {
+        .t = t, .rig = rig, .scenario = trial->scenario, .context = trial->context};
     uint64_t number = 1;
 
     for (uint64_t round = 1; round <= options.cycles; round++)

@@ -4,8 +4,8 @@
 #include "tests/suspend/cycle.h"
 
 /* The prerequisites of a test that takes a ToPA trace through S3. */
-#define TOPA_ACROSS_S3                                                                             \
-    .needs = NEED_S3 | NEED_PT | NEED_TOPA, .control = "suspend.control-topa",                     \
+#define TOPA_ACROSS_S3                                                         \
+    .needs = NEED_S3 | NEED_PT | NEED_TOPA, .control = "suspend.control-topa", \
     .sleeps = SLEEPS_EACH_CYCLE
 
 extern const struct scenario plain_s3;

@@ -1,4 +1,5 @@
-/* The steps of a cycle for one tracer, in their order. Each runs on its CPU, with interrupts off. */
+/* The steps of a cycle for one tracer, in their order. Each runs on its CPU, with interrupts off.
+ */
 #pragma once
 
 #include "tests/suspend/cycle.h"

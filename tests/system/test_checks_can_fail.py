@@ -17,7 +17,8 @@ QUICK = ("run", "--firmware", "bios", "--wake", "now")
     ("stack-overflow", "double fault", "overflow_stack"),
 ])
 def test_a_crash_gives_registers_and_a_backtrace(ptwake, injection, message, function):
-    outcome = ptwake(*QUICK, f"inject={injection}", "deadline=1" if injection == "hang" else "seed=1")
+    deadline = ["deadline=1"] if injection == "hang" else []
+    outcome = ptwake(*QUICK, f"inject={injection}", *deadline)
     assert outcome.status == 3
     assert f"# panic: {message}" in outcome.stdout
     assert re.search(r"^# RIP [0-9a-f]{16} RSP", outcome.stdout, re.MULTILINE)
