@@ -72,11 +72,14 @@ def test_a_log_left_in_the_port_is_not_taken_for_this_run(listen):
     assert listener.process.wait(60) == 1
 
 
-def test_silence_is_a_hang_at_the_last_step(listen):
-    listener = listen("--timeout", "1.5")
-    listener.send(GOOD[:8])
-    assert listener.process.wait(60) == 3
-    assert "silent for 1.5 s; last step: suspend.a: starting" in listener.process.stderr.read()
+def test_silence_is_a_hang_at_the_last_step(tmp_path):
+    """Through a named pipe, where the lines can wait, however late the command starts."""
+    os.mkfifo(tmp_path / "pipe")
+    with (tmp_path / "pipe").open("r+b", 0) as pipe:
+        pipe.write("".join(line + "\n" for line in GOOD[:8]).encode())
+        outcome = ptwake("listen", tmp_path / "pipe", "--timeout", "0.5")
+    assert outcome.status == 3
+    assert "silent for 0.5 s; last step: suspend.a: starting" in outcome.stderr
 
 
 @pytest.mark.parametrize("how, status, words", [
