@@ -7,12 +7,14 @@
 #include "drivers/acpi/regions.h"
 #include "kernel/log/log.h"
 #include "kernel/options/firmware.h"
+#include "kernel/power/syscore.h"
 
 #define SET_UP_HINT                                                                              \
     "in its set-up, look for \"Sleep State\" (choose S3 or Linux) or \"ACPI Sleep State\", and " \
     "turn off \"Modern Standby\" or \"Low Power S0 Idle\""
 
 static struct text *entry_error;
+static bool in_progress;
 
 static bool prefers_idle(void)
 {
@@ -92,6 +94,7 @@ static bool prepare(phys_t waking_vector, struct text *error)
     }
     acpi_run_events();
     acpi_announce_state(ACPI_STATE_S3);
+    in_progress = true;
     if (!set_waking_vector(waking_vector)) {
         text_add(error, "the FACS does not hold the waking vector");
         return false;
@@ -146,13 +149,25 @@ static void finish(void)
     acpi_leave_sleep_state(ACPI_STATE_S3);
     acpi_succeeded("\\_WAK or _SST", aml_take_error());
     set_waking_vector(0);
+    in_progress = false;
     acpi_announce_state(ACPI_STATE_S0);
     acpi_run_events(); /* the method of a wake GPE may be what records the wake's source */
     acpi_alarm_finish();
 }
 
+/* After a panic in mid-sleep, firmware must not take the reset for a wake into the dead kernel. */
+static void abandon(void)
+{
+    if (!in_progress)
+        return;
+    leave(false);
+    acpi_write_bit_register(ACPI_BITREG_WAKE_STATUS, ACPI_CLEAR_STATUS);
+    set_waking_vector(0);
+}
+
 void acpi_sleep_init(void)
 {
+    static struct syscore_ops syscore = {.name = "acpi", .shutdown = abandon};
     static const struct platform_sleep_ops ops = {unavailable, prepare, enter, leave, finish};
     uint8_t type_a, type_b;
 
@@ -162,5 +177,6 @@ void acpi_sleep_init(void)
                  acpi_gbl_FADT.xpm1a_control_block.address);
     if (!unavailable() && prefers_idle())
         log_finding("firmware prefers low-power idle to S3, so its S3 path may be untested");
+    syscore_register(&syscore);
     sleep_set_platform(&ops);
 }
