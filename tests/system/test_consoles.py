@@ -116,6 +116,11 @@ def test_the_estimate_of_a_soak_follows_its_duration(tmp_path):
         assert pc.hear("in all").endswith("1281 sleeps of 15 s, about 8 h 0 min in all")
 
 
+def test_a_label_from_a_shell_keeps_its_spaces(ptwake):
+    outcome = ptwake("run", "--firmware", "bios", "tests=suspend.rollback", "label=Rack 4")
+    assert "\n# label: Rack 4\n" in outcome.stdout
+
+
 def test_onfail_halt_stops_at_the_first_failure_and_leaves_the_machine_on(tmp_path):
     stick = Stick(tmp_path, "without=syscore", "onfail=halt", "end=poweroff", "deadline=0")
     with switched_on(tmp_path, *BIOS, *stick.plugged(), *COM1) as pc:

@@ -89,6 +89,13 @@ def _cpu(arguments: argparse.Namespace) -> qemu.Cpu:
     return qemu.Cpu(arguments.cpu, tuple(arguments.fault), arguments.slack)
 
 
+def _with_quotes(word: str) -> str:
+    """The shell has taken the quotes off a label, and its spaces need them."""
+    name, _, value = word.partition("=")
+    needs_them = name.lower() == "label" and " " in value.strip() and '"' not in value
+    return f'{name}="{value}"' if needs_them else word
+
+
 def _parse(words: list[str]) -> argparse.Namespace:
     split = words.index("--") if "--" in words else len(words)
     parser = _parser()
@@ -99,6 +106,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
         if word.startswith("-") or listed is None:
             parser.error(f"unrecognized argument: {word}")
         listed.append(word)
+    if hasattr(arguments, "options"):
+        arguments.options = [_with_quotes(word) for word in arguments.options]
     arguments.qemu_arguments = words[split + 1:]
     if arguments.qemu_arguments and arguments.action is not _run:
         parser.error("only `ptwake run` takes QEMU arguments after --")
