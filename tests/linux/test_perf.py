@@ -16,7 +16,7 @@ perf record -B -N --no-bpf-event {record} -- dd if=/dev/zero of=/dev/null bs=1 c
 perf script --itrace=be -F flags,ip,addr,sym,symoff >decoded
 grep -F 'trace error' decoded >errors || true
 head errors
-echo counts: $(grep -cF '=>' decoded) $(wc -l <errors) \
+echo counts: $(grep -cF '=>' decoded) $(wc -l <errors) $(grep -cF 'Overflow packet' errors) \
     $(grep -F 'tr end' decoded | grep -c '^ *tr end  *syscall') \
     $(grep -F read_zero decoded | grep -v iret | grep -c ' read_zero+0x0$')
 """
@@ -25,6 +25,7 @@ echo counts: $(grep -cF '=>' decoded) $(wc -l <errors) \
 class Decoded(NamedTuple):
     branches: int
     errors: int
+    overflows: int  # which perf counts among the errors
     system_calls: int
     reads_of_zero: int
 
@@ -54,7 +55,7 @@ def test_a_kernel_trace_decodes(mode):
 def test_a_snapshot_of_a_ring_that_wrapped_decodes():
     count = 20 * BYTES
     decoded = decode("--snapshot=e -m,16 -e intel_pt//u", "--slack", count=count)
-    assert decoded.errors == 0
+    assert decoded.errors == decoded.overflows
     assert 100 < decoded.system_calls < count  # Most were overwritten.
 
 
