@@ -1,4 +1,4 @@
-/* The values of `inject=`. docs/options.md says what each does and what must follow. */
+/* The values of `inject=`. docs/suspend.md says what each does and what must follow. */
 #pragma once
 
 /* clang-format off */
@@ -14,6 +14,8 @@
     X(NO_FREEZE, "no-freeze") \
     X(SCRIBBLE, "scribble") \
     X(THIN_IMAGE, "thin-image") \
+    X(TRACE_ERROR, "trace-error") \
+    X(TRACE_ENDS, "trace-ends") \
     X(LAP, "lap")
 /* clang-format on */
 

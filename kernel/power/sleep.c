@@ -49,8 +49,7 @@ unsigned sleep_count(void)
     return sleeps;
 }
 
-/* Power supplies and embedded controllers need a while after one wake before the next sleep. */
-static void stay_awake(void)
+void sleep_stay_awake(void)
 {
     while (sleeps && clock_now_ns() - last_wake_ns < options.awake * SECOND) {
         watchdog_feed();
@@ -135,7 +134,7 @@ bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struc
     bool slept = false;
 
     if (ops == platform)
-        stay_awake();
+        sleep_stay_awake();
     quiesce();
     phase_enter(PHASE_FIRMWARE_PREPARE);
     if (!ops->prepare || ops->prepare(trampoline_address(), error))

@@ -31,6 +31,12 @@ const char *sleep_unavailable(void);
  */
 bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struct text *error);
 
+/*
+ * Waits until `awake=` seconds after the last wake, which power supplies and embedded controllers
+ * need before the next sleep. S3 begins with this.
+ */
+void sleep_stay_awake(void);
+
 /* Suspend-to-idle. Nothing loses power, and no syscore callback runs. */
 void sleep_to_idle(unsigned seconds);
 

@@ -1,6 +1,6 @@
 #include "tests/harness/packet_shape.h"
 
-enum { FEWEST_BYTES = 8, LONGEST_PAYLOAD = 8, EXTENDED = 0x02 };
+enum { LIKELY_PACKETS = 3, SURE_PACKETS = 8, LONGEST_PAYLOAD = 8, EXTENDED = 0x02 };
 
 static size_t extended_size(uint8_t opcode)
 {
@@ -45,24 +45,27 @@ static size_t packet_size(const uint8_t *bytes, size_t left)
     return bytes[0] == 0x99 || bytes[0] == 0x59 ? 2 : 0; /* MODE, MTC */
 }
 
-/* Every even byte is a packet by itself, so a longer one must be among them. */
-static bool parses(const uint8_t *bytes, size_t size)
+/* Every even byte is a packet by itself, so only longer ones count. 0 if the bytes do not parse. */
+static size_t count_long_packets(const uint8_t *bytes, size_t size)
 {
-    bool has_long_packet = false;
+    size_t count = 0;
 
     for (size_t at = 0, length; at < size; at += length) {
         length = packet_size(bytes + at, size - at);
         if (!length)
-            return false;
-        has_long_packet |= length > 1 && at + length <= size;
+            return 0;
+        count += length > 1 && at + length <= size;
     }
-    return has_long_packet;
+    return count;
 }
 
-bool looks_like_trace(const uint8_t *bytes, size_t size)
+enum likeness likeness_to_trace(const uint8_t *bytes, size_t size)
 {
-    for (size_t skip = 0; skip <= LONGEST_PAYLOAD && skip + FEWEST_BYTES <= size; skip++)
-        if (parses(bytes + skip, size - skip))
-            return true;
-    return false;
+    size_t most = 0;
+
+    for (size_t skip = 0; skip <= LONGEST_PAYLOAD && skip < size; skip++)
+        most = MAX(most, count_long_packets(bytes + skip, size - skip));
+    if (most >= SURE_PACKETS)
+        return SURELY_TRACE;
+    return most >= LIKELY_PACKETS ? LIKE_TRACE : UNLIKE_TRACE;
 }

@@ -71,7 +71,8 @@ bool plan_select(struct plan *plan, const struct test_case *cases, size_t case_c
         bool asked_for = is_asked_for(test, patterns);
 
         if (asked_for || is_wanted_control(test, cases, case_count, patterns))
-            plan->tests[plan->count++] = (struct planned_test){test, asked_for, VERDICT_NONE};
+            plan->tests[plan->count++] =
+                (struct planned_test){.definition = test, .asked_for = asked_for};
     }
     return true;
 }
@@ -106,19 +107,21 @@ size_t plan_count_verdicts(const struct plan *plan, enum verdict verdict)
     return count;
 }
 
-/* The user asked whether PT survives S3, and no test could say. Other passes must not hide that. */
+/*
+ * The user asked whether PT survives S3, and no test could say. Other passes must not hide that:
+ * not a control's, nor that of a test whose sleep had no trace in it.
+ */
 static bool main_question_unanswered(const struct plan *plan)
 {
     const unsigned both = NEED_PT | NEED_S3;
-    bool asked = false;
+    bool left_open = false;
 
     for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++)
-        if (test->asked_for && (test->definition->needs & both) == both) {
-            if (test->verdict == VERDICT_PASS)
-                return false;
-            asked = true;
-        }
-    return asked;
+        if (test->verdict != VERDICT_PASS)
+            left_open |= test->asked_for && (test->definition->needs & both) == both;
+        else if (test->traced_across_s3)
+            return false;
+    return left_open;
 }
 
 /* A control that passed does not make up for its test being skipped. */

@@ -10,13 +10,15 @@ struct planned_test {
     const struct test_case *definition;
     bool asked_for; /* and not just added as another's control */
     enum verdict verdict;
+    bool traced_across_s3;
 };
 
 /* What some verdicts add up to. Of two parts of a run, the later in this list counts. */
 enum standing {
     STANDING_NO_PASS,
     STANDING_PASS,
-    STANDING_UNANSWERED, /* tests of PT across S3 were asked for, and none passed */
+    STANDING_UNANSWERED, /* tests of PT across S3 were skipped, and none that passed made up for it
+                          */
     STANDING_ERROR,
     STANDING_FAIL,
     STANDINGS,

@@ -181,6 +181,7 @@ enum exit_status payload_run(void)
         log_result(test_number, &t);
         record_test("", false);
         plan.tests[i].verdict = t.verdict;
+        plan.tests[i].traced_across_s3 = t.traced_across_s3;
     }
 
     enum exit_status status = plan_exit_status(&plan);

@@ -56,7 +56,8 @@ enum { TEST_TEXT_MAX = 512 };
 struct test {
     const struct test_case *definition;
     enum verdict verdict;
-    uint64_t random; /* for random_next(): from the run's seed and the test's name */
+    bool traced_across_s3; /* the fixed driver's trace went on after a real sleep */
+    uint64_t random;       /* for random_next(): from the run's seed and the test's name */
     char context[64], reason[TEST_TEXT_MAX], summary[TEST_TEXT_MAX];
 };
 

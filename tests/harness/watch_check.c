@@ -56,14 +56,14 @@ static struct span difference(phys_t page, const uint64_t *expected, uint64_t ig
 }
 
 /* Where the trace was pointed, next to where it writes, or in the shape of packets. */
-static bool trace_is_to_blame(struct span changed, enum zone zone, enum suspects suspects)
+static enum likeness suspicion(struct span changed, enum zone zone, enum suspects suspects)
 {
     if (suspects == SUSPECT_NO_TRACE)
-        return false;
+        return UNLIKE_TRACE;
     if (zone == ZONE_DECOY || zone == ZONE_GUARD || zone == ZONE_TABLE ||
         (zone == ZONE_PAGE_ZERO && suspects == SUSPECT_TRACE_AT_ZERO))
-        return true;
-    return looks_like_trace(phys_to_virt(changed.start), changed.size);
+        return SURELY_TRACE;
+    return likeness_to_trace(phys_to_virt(changed.start), changed.size);
 }
 
 static void record(struct damage_list *list, struct span changed, enum zone zone)
@@ -122,14 +122,14 @@ static void examine(const struct watched_span *watched, phys_t page, enum suspec
     if (!changed.size)
         return;
 
-    bool by_trace = trace_is_to_blame(changed, watched->zone, suspects);
+    enum likeness likeness = suspicion(changed, watched->zone, suspects);
 
-    if (by_trace)
+    if (likeness >= (is_excluded(page, watched->zone) ? SURELY_TRACE : LIKE_TRACE))
         record(&damage->by_trace, changed, watched->zone);
     else if (!is_excluded(page, watched->zone))
         record(&damage->unexplained, changed, watched->zone);
 
-    if (by_trace || (watched->zone != ZONE_PAGE_ZERO && watched->zone != ZONE_LOW))
+    if (likeness == SURELY_TRACE || (watched->zone != ZONE_PAGE_ZERO && watched->zone != ZONE_LOW))
         memcpy(phys_to_virt(page), expected, PAGE_SIZE);
     else
         memcpy(expected, phys_to_virt(page), PAGE_SIZE); /* firmware may need what it wrote */

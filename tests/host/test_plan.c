@@ -1,3 +1,4 @@
+#include "kernel/lib/string.h"
 #include "tests/harness/plan.h"
 #include "tests/host/unit.h"
 
@@ -34,8 +35,10 @@ static enum exit_status status_of(const char *patterns, const char *verdicts)
         ['P'] = VERDICT_PASS, ['S'] = VERDICT_SKIP, ['E'] = VERDICT_ERROR, ['F'] = VERDICT_FAIL};
 
     assert_true(plan_select(&plan, cases, ARRAY_SIZE(cases), patterns, &(struct text){0}));
-    for (size_t i = 0; i < plan.count; i++)
+    for (size_t i = 0; i < plan.count; i++) {
         plan.tests[i].verdict = by_letter[(uint8_t)verdicts[i]];
+        plan.tests[i].traced_across_s3 = strcmp(plan.tests[i].definition->name, "s.mode") == 0;
+    }
     return plan_exit_status(&plan);
 }
 
@@ -71,6 +74,9 @@ UNIT_TEST(other_passes_do_not_answer_for_pt_across_s3)
 {
     assert_int_equal(status_of("s.*", "PSSP"), STATUS_SKIP);
     assert_int_equal(status_of("s.mode", "PS"), STATUS_SKIP);
+    assert_int_equal(status_of("", "PPS"), STATUS_SKIP);
+    assert_int_equal(status_of("", "PSP"), STATUS_PASS);
+    assert_int_equal(status_of("s.control", "P"), STATUS_PASS);
     assert_int_equal(status_of("s.off,s.idle", "SP"), STATUS_PASS);
 }
 

@@ -67,7 +67,8 @@ UNIT_TEST(packets_look_like_trace_wherever_they_are_cut)
                                       0x5f, 0x96, 0x01, 0x2d, 0x4f, 0xe3};
 
     for (size_t start = 0; start + 20 <= sizeof(packets); start++)
-        assert_true(looks_like_trace(packets + start, 20));
+        assert_true(likeness_to_trace(packets + start, 20) >= LIKE_TRACE);
+    assert_int_equal(likeness_to_trace(packets, sizeof(packets)), SURELY_TRACE);
 }
 
 UNIT_TEST(other_damage_does_not)
@@ -77,15 +78,33 @@ UNIT_TEST(other_damage_does_not)
     uint64_t seed = 8, noise[8];
     int mistaken = 0;
 
-    assert_false(looks_like_trace(zeros, sizeof(zeros)));
-    assert_false(looks_like_trace((const uint8_t *)text, sizeof(text)));
-    assert_false(looks_like_trace((const uint8_t[]){0x2d, 0x13, 0x61, 0x06}, 4));
+    assert_int_equal(likeness_to_trace(zeros, sizeof(zeros)), UNLIKE_TRACE);
+    assert_int_equal(likeness_to_trace((const uint8_t *)text, sizeof(text)), UNLIKE_TRACE);
+    assert_int_equal(likeness_to_trace((const uint8_t[]){0x2d, 0x13, 0x61, 0x06}, 4), UNLIKE_TRACE);
     for (int i = 0; i < 1000; i++) {
         for (size_t word = 0; word < ARRAY_SIZE(noise); word++)
             noise[word] = random_next(&seed);
-        mistaken += looks_like_trace((const uint8_t *)noise, sizeof(noise));
+        mistaken += likeness_to_trace((const uint8_t *)noise, sizeof(noise)) != UNLIKE_TRACE;
     }
     assert_int_equal(mistaken, 0);
+}
+
+/* Such as a counter and a pointer that firmware keeps in a page. */
+UNIT_TEST(a_few_words_are_seldom_like_trace_and_never_surely_so)
+{
+    enum { TRIALS = 20000 };
+    uint64_t seed = 9;
+    unsigned counts[SURELY_TRACE + 1] = {0};
+
+    for (int i = 0; i < TRIALS; i++) {
+        uint64_t words[8] = {random_next(&seed)};
+        size_t count = 1 + random_below(&seed, ARRAY_SIZE(words));
+
+        words[count - 1] = random_next(&seed);
+        counts[likeness_to_trace((const uint8_t *)words, count * sizeof(*words))]++;
+    }
+    assert_in_range(counts[LIKE_TRACE], 0, TRIALS / 100);
+    assert_int_equal(counts[SURELY_TRACE], 0);
 }
 
 int main(void)
@@ -95,6 +114,7 @@ int main(void)
         cmocka_unit_test(only_the_saved_offset_continues),
         cmocka_unit_test(packets_look_like_trace_wherever_they_are_cut),
         cmocka_unit_test(other_damage_does_not),
+        cmocka_unit_test(a_few_words_are_seldom_like_trace_and_never_surely_so),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,8 @@
 #include "tests/suspend/timing.h"
 #include "tests/suspend/witness.h"
 
+enum { LONG_WORKLOAD_LAPS = 3 };
+
 /* The boot CPU goes down through the syscore chain, and every other one by going offline. */
 static void call_witness(struct cycle *cycle, struct tracer *tracer,
                          const struct probe_point *point)
@@ -55,8 +57,8 @@ static void finish(struct tracer *tracer, void *context)
 {
     struct cycle *cycle = context;
 
-    if (tracer->evidence.stage == STAGE_RUNNING_ON && !cycle->brief)
-        witness_run_on(tracer);
+    if (tracer->evidence.stage == STAGE_RUNNING_ON)
+        witness_run_on(tracer, cycle->brief ? 1 : LONG_WORKLOAD_LAPS);
     witness_stop(tracer);
 }
 

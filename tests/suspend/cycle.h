@@ -38,7 +38,7 @@ struct cycle {
     const struct scenario *scenario;
     void *context;     /* the scenario's own */
     uint64_t position; /* where in the ring to sleep; 0 for a seeded place in mid-region */
-    bool brief;        /* leaves the long workload out, for a soak */
+    bool brief;        /* for a soak: one lap after the wake, and less in the log */
 
     struct window window;
     uint8_t page_zero_before[DUMP_BYTES], page_zero_after[DUMP_BYTES], decoy_after[DUMP_BYTES];

@@ -21,14 +21,23 @@ static void sleep_at(struct test *t, uint64_t position)
     trial_run(t, &(struct trial){&snapshot_topa, &scenario, .context = &position});
 }
 
+/* With single-entry ToPA a snapshot buffer is one region, and its only edge is the ring's end. */
+static void sleep_at_inner_edge(struct test *t, uint64_t position)
+{
+    if (pt_read_caps().topa_multiple_entries)
+        sleep_at(t, position);
+    else
+        test_skip(t, "the CPU's ToPA tables hold a single entry");
+}
+
 static void region_end(struct test *t)
 {
-    sleep_at(t, snapshot_topa.region_size - 1);
+    sleep_at_inner_edge(t, snapshot_topa.region_size - 1);
 }
 
 static void table_end(struct test *t)
 {
-    sleep_at(t, snapshot_topa.regions_per_table * snapshot_topa.region_size - 1);
+    sleep_at_inner_edge(t, snapshot_topa.regions_per_table * snapshot_topa.region_size - 1);
 }
 
 static void ring_end(struct test *t)

@@ -35,7 +35,12 @@ struct evidence {
     struct pt_registers at_misdirection;
 
     bool sample_wrong;
-    bool stalled; /* normal mode: the reader got less than a buffer from the long workload */
+
+    /* After the long workload. */
+    uint64_t bad_status; /* STATUS, if it said that the trace had ended */
+    bool stalled;        /* normal mode: the reader got too little */
+    bool left_unwritten; /* snapshot mode: the page at `unwritten_offset` got no trace */
+    size_t unwritten_offset;
 
     /* After the event was disabled. */
     bool stopped;

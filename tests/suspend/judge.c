@@ -94,6 +94,14 @@ static void judge_trace(struct test *t, const struct tracer *tracer)
 
 static void judge_ending(struct test *t, const struct evidence *e)
 {
+    if (e->bad_status)
+        return test_fail(t,
+                         "the trace ended some time after the wake: STATUS=%#lx OUTPUT_BASE=%#lx "
+                         "OUTPUT_MASK_PTRS=%#lx",
+                         e->bad_status, e->at_stop.base, e->at_stop.mask_ptrs);
+    if (e->left_unwritten)
+        return test_fail(t, "a lap after the wake, no trace had reached offset %#zx of the buffer",
+                         e->unwritten_offset);
     if (e->sample_wrong)
         test_fail(t, "an AUX sample was not the %d bytes before the write position", SAMPLE_BYTES);
     if (e->stalled)

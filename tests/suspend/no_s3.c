@@ -170,9 +170,9 @@ TEST(refused, 170, "suspend.refused", "the trace goes on after a sleep that firm
      .needs = NEED_S3 | NEED_PT | NEED_TOPA, .control = "suspend.control-topa");
 TEST(rollback, 170, "suspend.rollback",
      "the trace goes on after a suspend callback fails, at each place in the chain",
-     .needs = NEED_PT | NEED_TOPA);
+     .needs = NEED_PT | NEED_TOPA, .control = "suspend.control-soft-reset");
 TEST(idle, 170, "suspend.idle", "suspend-to-idle runs no syscore callback, and the trace goes on",
-     .needs = NEED_PT | NEED_TOPA);
+     .needs = NEED_PT | NEED_TOPA, .control = "suspend.control-soft-reset");
 TEST(soft_reset, 170, "suspend.soft-reset",
      "the syscore chain restores trace MSRs that software reset; never an S3 pass",
      .needs = NEED_PT | NEED_TOPA, .control = "suspend.control-soft-reset");

@@ -9,12 +9,16 @@
 #include "kernel/options/options.h"
 #include "kernel/power/phase.h"
 #include "kernel/sched/thread.h"
+#include "tests/suspend/judge.h"
 #include "tests/suspend/quiet.h"
 #include "tests/suspend/timing.h"
 #include "tests/suspend/trial.h"
 
-/* Time asleep does not count, so it runs out only after the wake. */
-#define TIMEOUT (200 * MILLISECOND)
+/* Time asleep does not count. Where the way down outlasts a timeout, the next sleep has a longer.
+ */
+#define FIRST_TIMEOUT (200 * MILLISECOND)
+#define LAST_TIMEOUT (64 * FIRST_TIMEOUT)
+enum { TIMEOUT_GROWTH = 8 };
 
 /* One pass of the wait loop blocks, and the next one finds the timeout. */
 enum { WAITS_EXPECTED = 2, PAIRS_MAX = 64 };
@@ -27,7 +31,8 @@ static struct pair {
 } pairs[PAIRS_MAX];
 
 static unsigned pair_count;
-static bool released, finished;
+static uint64_t timeout_ns, started_ns;
+static bool released, finished, pending_at_sleep;
 static struct wait_queue never_woken;
 
 static void spin(void *context)
@@ -46,7 +51,7 @@ static void wait_for_timeout(void *context)
     uint64_t start = clock_now_ns(), waits = thread_wait_count();
 
     store_release(pair->waiting, true);
-    (void)wait_event_for(&never_woken, load_acquire(released), TIMEOUT);
+    (void)wait_event_for(&never_woken, load_acquire(released), timeout_ns);
     pair->waits = thread_wait_count() - waits;
     pair->waited_ns = clock_now_ns() - start;
 }
@@ -57,6 +62,8 @@ static void watch_frozen_threads(enum phase phase)
         threads_thaw();
         thread_sleep(2 * TICK_NS);
     }
+    if (phase == PHASE_SYSCORE_SUSPEND)
+        pending_at_sleep = clock_now_ns() - started_ns < timeout_ns / 2;
     for (struct pair *pair = pairs; pair < pairs + pair_count; pair++)
         if (phase == PHASE_DEVICES_SUSPEND)
             pair->spins_when_frozen = load_acquire(pair->spins);
@@ -96,12 +103,12 @@ static void judge_pair(struct test *t, unsigned cpu)
             (thread_sleep(MILLISECOND), load_acquire(pair->spins) != pair->spins_when_frozen),
             CPU_ANSWER_NS))
         test_fail(t, "a thread of cpu %u did not run again after the thaw", cpu);
-    if (!thread_join_for(pair->waiter, CPU_ANSWER_NS))
+    if (!thread_join_for(pair->waiter, timeout_ns + CPU_ANSWER_NS))
         return test_fail(t, "a timer of cpu %u was lost in the sleep", cpu);
     pair->waiter = NULL;
-    if (pair->waited_ns < TIMEOUT)
+    if (pair->waited_ns < timeout_ns)
         test_fail(t, "a timer of cpu %u ran out after %lu ns, expected %lu", cpu, pair->waited_ns,
-                  TIMEOUT);
+                  timeout_ns);
     if (pair->waits != WAITS_EXPECTED)
         test_fail(t, "a thread of cpu %u counts %lu waits, expected %d", cpu, pair->waits,
                   WAITS_EXPECTED);
@@ -125,12 +132,15 @@ static void sleep_with_threads(struct test *t, struct rig *rig, uint64_t number)
 {
     struct window window;
 
+    sleep_stay_awake();
     released = finished = false;
+    started_ns = clock_now_ns();
     while (pair_count < MIN(cpu_count(), (unsigned)PAIRS_MAX) && test_ok(t))
         if (!start_pair(pair_count++))
             test_error(t, "cannot start threads on cpu %u", pair_count - 1);
     if (test_ok(t)) {
         quiet_cycle(t, rig, &window);
+        judge_unexplained(t, &window);
         for (unsigned cpu = 0; cpu < pair_count && test_ok(t); cpu++)
             judge_pair(t, cpu);
         timing_log(t, number, pt_off_shape.name, 0, &window);
@@ -146,9 +156,16 @@ static void threads(struct test *t)
     if (!rig)
         return;
     phase_observe(&observer); /* for good: with no pairs it does nothing */
-    for (uint64_t number = 1; number <= options.cycles && test_ok(t); number++) {
+    timeout_ns = FIRST_TIMEOUT;
+    for (uint64_t number = 1, good = 0; good < options.cycles && test_ok(t); number++) {
         trial_announce(t, number);
         sleep_with_threads(t, rig, number);
+        if (pending_at_sleep)
+            good++;
+        else if (timeout_ns < LAST_TIMEOUT)
+            timeout_ns *= TIMEOUT_GROWTH;
+        else
+            test_error(t, "the way into the sleep took too long for a timer of %lu ns", timeout_ns);
     }
     test_pass(t);
     rig_destroy(rig);

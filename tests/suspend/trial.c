@@ -20,6 +20,7 @@ void trial_cycle(struct cycle *cycle, uint64_t number)
 
     cycle_run(cycle);
     judge_driver(cycle);
+    t->traced_across_s3 |= window_slept(&cycle->window) && boot_tracer(cycle)->evidence.traced;
     log_evidence(cycle, !cycle->brief || !test_ok(t));
     timing_log(t, number, cycle->rig->shape.name, cycle->rig->tracer_count, &cycle->window);
 }

@@ -1,5 +1,6 @@
 #include "tests/suspend/witness.h"
 
+#include "kernel/cpu/msr.h"
 #include "kernel/lib/random.h"
 #include "kernel/lib/string.h"
 #include "kernel/mm/layout.h"
@@ -11,7 +12,7 @@
  */
 enum { LAST_SAMPLE_DISTANCE = 0x400, SLEEP_OFFSET = 0x600, PLACES_APART = 8 * KIB };
 
-enum { SHORT_WORKLOAD_BYTES = 128, LONG_WORKLOAD_LAPS = 3, READER_TURNS_PER_LAP = 16 };
+enum { SHORT_WORKLOAD_BYTES = 128, READER_TURNS_PER_LAP = 16 };
 
 void witness_memory(struct cycle *cycle, bool deep)
 {
@@ -209,15 +210,61 @@ void witness_resume(struct cycle *cycle, struct tracer *tracer)
         e->stage = STAGE_RUNNING_ON;
 }
 
-void witness_run_on(struct tracer *tracer)
+/* Before the driver can clear it. A normal buffer may stop; its PMI restarts it. */
+static void check_status(struct tracer *tracer)
 {
+    struct pt_registers now = registers_freeze();
+
+    if (now.status & (RTIT_STATUS_ERROR | (tracer->aux.snapshot ? RTIT_STATUS_STOPPED : 0)))
+        tracer->evidence.bad_status = now.status;
+    registers_thaw(&now);
+}
+
+/* The workload is random, so a page that reads as it did at the wake was not written since. */
+static void find_unwritten_page(struct tracer *tracer)
+{
+    struct evidence *e = &tracer->evidence;
+    size_t size = aux_size(&tracer->aux);
+
+    for (size_t page = 0; page < size && !e->left_unwritten; page += PAGE_SIZE) {
+        size_t at = page;
+
+        while (at < page + PAGE_SIZE &&
+               *aux_byte(&tracer->aux, at) == tracer->after[(at + size - e->sleep_position) % size])
+            at++;
+        e->left_unwritten = at == page + PAGE_SIZE;
+        e->unwritten_offset = page;
+    }
+}
+
+static void kill_trace_if_injected(void)
+{
+    if (!injected(INJECT_TRACE_ERROR) && !injected(INJECT_TRACE_ENDS))
+        return;
+
+    struct pt_registers now = registers_freeze();
+
+    if (injected(INJECT_TRACE_ERROR)) {
+        msr_write(IA32_RTIT_STATUS, RTIT_STATUS_ERROR);
+        registers_thaw(&now);
+    }
+}
+
+void witness_run_on(struct tracer *tracer, unsigned laps)
+{
+    struct evidence *e = &tracer->evidence;
     size_t size = aux_size(&tracer->aux);
     uint64_t tail = tracer->aux.tail;
 
-    for (int turn = 0; turn < LONG_WORKLOAD_LAPS * READER_TURNS_PER_LAP; turn++) {
+    kill_trace_if_injected();
+    for (unsigned turn = 0; turn <= laps * READER_TURNS_PER_LAP; turn++) {
         tracer_run(tracer, size / READER_TURNS_PER_LAP);
         irq_work_flush();
     }
-    tracer->evidence.stalled = !tracer->aux.snapshot && tracer->aux.tail - tail < size;
+    check_status(tracer);
+    if (tracer->aux.snapshot)
+        find_unwritten_page(tracer);
+    else
+        e->stalled = tracer->aux.tail - tail <= (laps - 1) * size / 2; /* the reader lags */
     witness_sample(tracer);
 }

@@ -21,8 +21,8 @@ void witness_restore(struct cycle *cycle, struct tracer *tracer);
 /* Before interrupts and AML, whose trace could lap the ring. */
 void witness_resume(struct cycle *cycle, struct tracer *tracer);
 
-/* Several laps: through every region and table, and the PMIs of normal mode. */
-void witness_run_on(struct tracer *tracer);
+/* Whole laps: through every region and table, and the PMIs of normal mode. */
+void witness_run_on(struct tracer *tracer, unsigned laps);
 
 void witness_stop(struct tracer *tracer);
 

@@ -44,6 +44,9 @@ def test_a_silent_hang_names_the_last_step(ptwake):
     ("scribble", "suspend.snapshot-topa", "ERROR", "(low memory), cause unknown"),
     ("lap", "suspend.snapshot-topa", "ERROR", "ran too far after the wake"),
     ("lap", "suspend.normal-topa", "ERROR", "ran too far after the wake"),
+    ("trace-error", "suspend.snapshot-single", "FAIL", "ended some time after the wake: STATUS="),
+    ("trace-error", "suspend.normal-topa", "FAIL", "ended some time after the wake: STATUS="),
+    ("trace-ends", "suspend.snapshot-topa", "FAIL", "no trace had reached offset"),
     ("no-freeze", "suspend.threads", "FAIL", "ran while frozen"),
 ])
 def test_an_injected_fault_is_noticed(ptwake, injection, test, verdict, reason):

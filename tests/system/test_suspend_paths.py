@@ -32,7 +32,8 @@ def test_every_path_passes_with_single_entry_topa_and_slack(ptwake):
     outcome = ptwake(*QUICK, "--cpu", "broadwell", "--slack", "--smp", "2", "tests=suspend.*")
     assert outcome.status == 0
     assert not_passed(outcome) == {"suspend.control-single", "suspend.snapshot-single",
-                                   "suspend.filters"}
+                                   "suspend.filters", "suspend.edge-region-end",
+                                   "suspend.edge-table-end"}
 
 
 def test_without_s3_the_other_paths_run_and_are_no_s3_pass(ptwake):
@@ -114,4 +115,20 @@ def test_a_soak_ends_with_its_duration(ptwake):
 def test_a_soak_that_happened_never_to_trace_is_no_pass(ptwake):
     outcome = ptwake(*QUICK, "tests=suspend.soak", "seed=8")
     assert [cycle["mode"] for cycle in lines("cycle", outcome)] == ["off"]
+    assert outcome.status == 77
+
+
+@pytest.mark.parametrize("words, reason", [
+    (("--fault", "lost-pmi", "mode=normal-topa"), "no PMI came"),
+    (("inject=trace-ends", "mode=snapshot-topa"), "no trace had reached offset"),
+])
+def test_a_soak_sees_a_trace_that_ends_after_the_wake(ptwake, words, reason):
+    outcome = ptwake(*QUICK, "tests=suspend.soak", *words)
+    assert outcome.status == 1
+    assert reason in outcome.results["suspend.soak"].reason
+
+
+def test_a_sleep_with_no_trace_in_it_does_not_answer_for_a_skipped_test(ptwake):
+    outcome = ptwake(*QUICK, "tests=suspend.refused,suspend.all-cpus-normal")
+    assert outcome.verdicts["suspend.refused"] == "PASS"
     assert outcome.status == 77
