@@ -32,6 +32,8 @@ void allow_execution(void *image, size_t size, size_t entry_offset);
 struct record_handle allocate_record(size_t wanted);
 /* Takes the last run's record, which may be damaged. `id` is from the variable, or 0. */
 struct record_handle claim_old_record(uint64_t id);
+/* That search keeps the pages that it looked at, until this or allocate_record(). */
+void free_searched_pages(void);
 void free_record(struct record_handle record);
 EFI_STATUS leave_firmware(EFI_HANDLE image, struct memory_map *map);
 

@@ -72,9 +72,21 @@ static struct record_handle claim(EFI_PHYSICAL_ADDRESS address, size_t size)
     return (struct record_handle){(struct record *)address, size};
 }
 
+/* Firmware may wipe what it gets back, and these pages may be part of a hibernation image. */
+static phys_t searched[4 * GIB / RECORD_ALIGNMENT];
+static size_t searched_count;
+
+void free_searched_pages(void)
+{
+    while (searched_count)
+        BS->FreePages(searched[--searched_count], EFI_SIZE_TO_PAGES(RECORD_SIZE_MIN));
+}
+
 /* Firmware works from both ends of RAM, so the middle of the largest gap is the safest place. */
 struct record_handle allocate_record(size_t wanted)
 {
+    free_searched_pages();
+
     const struct memory_map *map = unused_memory();
     phys_t start = 0, gap = 0;
 
@@ -120,7 +132,7 @@ struct record_handle claim_old_record(uint64_t id)
                 return claim_the_rest(start, MIN(run->size, range->end - at));
             if (valid)
                 record_erase(start);
-            BS->FreePages(at, EFI_SIZE_TO_PAGES(start.size));
+            searched[searched_count++] = at;
         }
     return (struct record_handle){0};
 }

@@ -116,6 +116,14 @@ static bool rtc_holds_reset_mark(void)
                            (struct mark_date){now.Day, now.Hour}, &note);
 }
 
+/* The mark alone counts only where no variable could bear it out. */
+static bool reset_was_announced(void)
+{
+    bool under_way = earlier.has_variable && !earlier.verdict.finished;
+
+    return (under_way || options.record != RECORD_ON) && rtc_holds_reset_mark();
+}
+
 /* The run keeps no record, or firmware cleared it. The kernel finds the mark too, and goes on. */
 static void go_on_without_old_record(struct boot_info *boot)
 {
@@ -183,6 +191,7 @@ static bool settle_earlier(EFI_FILE_HANDLE root, struct boot_info *boot)
         go_on_after_announced_reset(boot, place);
         return true;
     }
+    free_searched_pages();
     earlier_save(&earlier, root);
     if (!earlier_delivered(&earlier) || !soak_go_on(&run, place, now_s(), &next, &words))
         return false;
@@ -201,7 +210,7 @@ void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot)
 
     bool found = earlier_find(&earlier);
 
-    if (!earlier.intact && rtc_holds_reset_mark())
+    if (!earlier.intact && reset_was_announced())
         return go_on_without_old_record(boot);
     if (found) {
         memcpy(given, boot->command_line, sizeof(given));

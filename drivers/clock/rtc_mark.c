@@ -1,6 +1,8 @@
 #include "drivers/clock/rtc_mark.h"
 
 #include "drivers/clock/rtc.h"
+#include "kernel/power/sleep.h"
+#include "kernel/power/syscore.h"
 
 static bool read_date(struct mark_date *date)
 {
@@ -43,4 +45,17 @@ bool rtc_mark_take(unsigned *note)
         return false;
     store(0);
     return true;
+}
+
+static void forget_last_wake(void)
+{
+    if (sleep_count())
+        store(0);
+}
+
+void rtc_mark_init(void)
+{
+    static struct syscore_ops ops = {.name = "rtc-mark", .shutdown = forget_last_wake};
+
+    syscore_register(&ops);
 }

@@ -3,6 +3,9 @@
 
 #include "drivers/clock/reset_mark.h"
 
+/* Has the alarm of the last sleep cleared at shutdown, or a later boot could take it for a mark. */
+void rtc_mark_init(void);
+
 /* Returns the mark, or 0 if the RTC does not keep it. */
 uint32_t rtc_mark_set(unsigned note);
 

@@ -99,7 +99,7 @@ static enum exit_status status_of(const struct reading *reading)
         return STATUS_FAIL;
     if (reading->ended && sound &&
         (reading->status == STATUS_PASS || reading->status == STATUS_SKIP))
-        return reading->status;
+        return reading->headless ? STATUS_SKIP : reading->status;
     return STATUS_ERROR;
 }
 

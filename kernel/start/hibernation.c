@@ -13,6 +13,7 @@ void start_from_hibernation(const struct boot_info *boot)
     unsigned note = 0;
     bool marked = rtc_mark_take(&note) || (image && rtc_mark_is_fresh(image->mark, &note));
 
+    rtc_mark_init();
     /* A loader that keeps a record has already decided whether this is a new run. */
     if (recorder_run() ? !recorder_in_test() : !marked) {
         if (image)

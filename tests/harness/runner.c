@@ -156,9 +156,6 @@ static void log_verdict(enum exit_status status)
 {
     struct text caveat = TEXT(64);
 
-    if (is_sequel)
-        return log_note("verdict: %s on %s; the counts were lost with the hibernation image",
-                        status_word(status), platform_kind());
     trace_add_caveat(&caveat);
     log_run_identity();
     log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped%s",
@@ -186,6 +183,8 @@ enum exit_status payload_run(void)
 
     enum exit_status status = plan_exit_status(&plan);
 
+    if (is_sequel)
+        return sequel_end(status);
     log_verdict(status);
     return status;
 }

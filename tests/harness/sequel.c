@@ -3,6 +3,8 @@
 #include "drivers/clock/reset_mark.h"
 #include "kernel/log/log.h"
 #include "kernel/power/hibernate.h"
+#include "kernel/record/outcome.h"
+#include "tests/harness/header.h"
 
 _Static_assert((int)STANDINGS <= (int)RESET_MARK_NOTES, "a reset mark carries the run's standing");
 
@@ -22,4 +24,15 @@ bool sequel_begin(struct plan *plan)
         give_up("the options from the boot menu are gone too, so put tests= in ptwake.cfg");
     log_note("sequel: tests_left=%zu", plan->count);
     return true;
+}
+
+/* A few bits in the RTC cannot vouch for the earlier tests. Whoever has their results can. */
+enum exit_status sequel_end(enum exit_status status)
+{
+    enum exit_status own = status == STATUS_PASS ? STATUS_SKIP : status;
+
+    log_note("verdict: %s on %s%s; the counts were lost with the hibernation image",
+             status_word(own), platform_kind(),
+             own == status ? "" : ", or a pass if the whole log bears that out");
+    return own;
 }

@@ -8,3 +8,6 @@
  * that reset the machine and those after it; or ends the run, if it cannot tell where it was.
  */
 bool sequel_begin(struct plan *plan);
+
+/* Logs the verdict, and returns the status to end with: never a pass. */
+enum exit_status sequel_end(enum exit_status status);

@@ -12,6 +12,7 @@
 #include "kernel/cpu/saved_state.h"
 #include "kernel/log/console.h"
 #include "kernel/options/options.h"
+#include "kernel/record/recorder.h"
 #include "tests/harness/runner.h"
 #include "tests/suspend/exhibits.h"
 #include "tests/suspend/trial.h"
@@ -108,6 +109,8 @@ static void reset_machine(struct test *t)
     if (standing >= STANDING_ERROR && !console_survives_sleep())
         return test_skip(t,
                          "an earlier test went wrong, and a reset could lose the only log of it");
+    if (recorder_run() && recorder_run()->variable_status)
+        return test_skip(t, "firmware refused the variable that tells the next boot to go on");
 
     uint32_t mark = rtc_mark_set(standing);
 

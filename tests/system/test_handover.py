@@ -4,30 +4,20 @@ import re
 
 import pytest
 
+from support import pc
+from support.resets import (clearing_ram, log_after_reset, overwriting, read_alarm, wipe_alarm,
+                            write_alarm)
+
 BIOS = ("run", "--firmware", "bios", "--wake", "now")
 NO_S3 = ("--", "-global", "PIIX4_PM.disable_s3=1")
 HIBERNATE = "tests=suspend.hibernate"
 LAST_TWO = "tests=suspend.hibernate,suspend.shutdown"
 HOST_AGREES = {"host.emulator-log": "PASS", "host.decode": "PASS"}
-MIB = 1 << 20
-
-
-def at_each_reset(what):
-    """QEMU's loader device writes to RAM at every reset, as firmware might."""
-    return "-device", f"loader,{what}"
-
-
-def overwrite(address):
-    return at_each_reset(f"addr={address:#x},data=0x0123456789abcdef,data-len=8")
 
 
 @pytest.fixture(scope="module")
 def clear_ram(tmp_path_factory):
-    """The middle half of it, which holds the image and the record."""
-    zeros = tmp_path_factory.mktemp("ram") / "zeros"
-    with zeros.open("wb") as file:
-        file.truncate(128 * MIB)
-    return at_each_reset(f"file={zeros},addr={64 * MIB:#x},force-raw=on")
+    return clearing_ram(tmp_path_factory.mktemp("ram"))
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +30,7 @@ def address(pattern, outcome):
 
 
 def assert_one_run(outcome, resets):
-    assert outcome.stdout.count("# ptwake: version=") == 1
+    assert len(set(re.findall("# ptwake: version=.*", outcome.stdout))) == 1
     assert outcome.stdout.count("# reset: announced") == resets
     assert "Bail out!" not in outcome.stdout
 
@@ -109,8 +99,8 @@ def test_the_result_says_that_software_reset_the_registers_and_that_this_is_not_
     assert re.search("summary: .* reset values.* not ACPI S4", hibernated.stdout)
 
 
-def test_hibernation_under_uefi_with_a_record_several_cpus_and_all_ram_watched(ptwake):
-    outcome = ptwake("run", "--smp", "2", LAST_TWO, "record=on", "scan=all")
+def test_hibernation_under_uefi_with_several_cpus_and_all_ram_watched(ptwake):
+    outcome = ptwake("run", "--smp", "2", LAST_TWO, "scan=all")
     assert outcome.status == 0
     assert set(outcome.verdicts.values()) == {"PASS"}
     assert "firmware changed memory" not in outcome.stdout
@@ -119,14 +109,15 @@ def test_hibernation_under_uefi_with_a_record_several_cpus_and_all_ram_watched(p
 
 def test_what_an_image_lacks_is_missed(ptwake, hibernated):
     outcome = ptwake(*BIOS, HIBERNATE, "inject=thin-image", "--",
-                     *overwrite(address("scanned: the decoy: ", hibernated)))
+                     *overwriting(address("scanned: the decoy: ", hibernated)))
     assert outcome.status in (1, 3)
     assert "the restore did not bring back" in outcome.stdout
     assert "the trace buffer changed" in outcome.stdout
 
 
 def test_a_damaged_image_is_not_restored(ptwake, hibernated):
-    outcome = ptwake(*BIOS, HIBERNATE, "--", *overwrite(address("image at ", hibernated) + MIB))
+    outcome = ptwake(*BIOS, HIBERNATE, "--",
+                     *overwriting(address("image at ", hibernated) + pc.MIB))
     assert outcome.status == 77
     assert outcome.results["suspend.hibernate"] == (
         "SKIP", "firmware changed part of the image in RAM during the reset")
@@ -143,8 +134,8 @@ def test_where_ram_is_cleared_the_run_goes_on_and_keeps_its_standing(ptwake, cle
     outcome = ptwake(*BIOS, f"{LAST_TWO},{earlier}", "without=active-only", "--", *clear_ram,
                      *options)
     assert outcome.status == status
-    word = {0: "PASS", 1: "FAIL", 77: "SKIP"}[status]
-    assert f"# verdict: {word} on emulation; the counts were lost" in outcome.stdout
+    assert {0: "SKIP on emulation, or a pass if", 1: "FAIL on emulation;",
+            77: "SKIP on emulation;"}[status] in outcome.stdout
     assert "firmware cleared RAM" in outcome.results["suspend.hibernate"].reason
     assert outcome.verdicts["suspend.shutdown"] == "PASS"
     assert outcome.verdicts["host.emulator-log"] == "PASS"
@@ -156,3 +147,63 @@ def test_the_uefi_loader_goes_on_when_its_record_is_cleared_too(ptwake, clear_ra
     assert outcome.status == 0
     assert "firmware cleared RAM" in outcome.results["suspend.hibernate"].reason
     assert_one_run(outcome, resets=1)
+
+
+def test_an_image_is_restored_though_firmware_wipes_the_alarm(tmp_path):
+    stick = pc.Stick(tmp_path, HIBERNATE)
+    log = log_after_reset(tmp_path, [*pc.BIOS, *stick.plugged()], wipe_alarm)
+    assert "\nok 2 suspend.hibernate\n" in log and "KTAP" not in log
+
+
+def test_a_boot_that_lost_the_image_and_the_options_starts_no_run(tmp_path, clear_ram):
+    stick = pc.Stick(tmp_path, HIBERNATE)
+    log = log_after_reset(tmp_path, [*pc.BIOS, *stick.plugged(), *clear_ram],
+                          lambda _: stick.configure())
+    assert re.search(r"Bail out! .* put tests= in ptwake.cfg\n# end: status=3", log)
+    assert "KTAP" not in log
+
+
+@pytest.fixture(scope="module")
+def false_mark(tmp_path_factory):
+    """For a machine that is held at power-on: the alarm of another, whose run was passing."""
+    folder = tmp_path_factory.mktemp("mark")
+    alarm = {}
+    log_after_reset(folder, [*pc.BIOS, *pc.Stick(folder, f"{HIBERNATE},suspend.idle").plugged()],
+                    lambda machine: alarm.update(read_alarm(machine)))
+
+    def plant(machine):
+        write_alarm(machine, alarm)
+        machine.send("cont")
+    return plant
+
+
+def test_a_mark_alone_is_never_a_pass(tmp_path, ptwake, false_mark):
+    stick = pc.Stick(tmp_path, LAST_TWO)
+    with pc.switched_on(tmp_path, *pc.BIOS, *stick.plugged(), *pc.COM1, "-S") as machine:
+        false_mark(machine)
+        log = machine.hear(pc.END)
+    assert "# verdict: SKIP on emulation, or a pass if" in log and log.endswith("status=77\n")
+    assert ptwake("report", tmp_path / "serial.log").status == 3
+
+
+def test_the_uefi_loader_takes_no_mark_without_its_variable(tmp_path, false_mark):
+    stick = pc.Stick(tmp_path, HIBERNATE)
+    with pc.switched_on(tmp_path, *pc.uefi(tmp_path), *stick.plugged(), *pc.COM1, "-S") as machine:
+        false_mark(machine)
+        assert "KTAP version 1" in machine.hear("# step: ")
+
+
+def test_a_run_leaves_no_alarm_behind(tmp_path):
+    stick = pc.Stick(tmp_path, pc.ONE_SLEEP)
+    with pc.switched_on(tmp_path, *pc.BIOS, *stick.plugged(), *pc.COM1) as machine:
+        machine.hear(pc.END)
+        machine.until(machine.is_halted)
+        assert set(read_alarm(machine).values()) == {0}
+
+
+def test_the_scan_benchmark_times_a_checker_that_can_see(ptwake):
+    outcome = ptwake(*BIOS, "--smp", "2", "--mem", "96M", "tests=bench.scan")
+    assert outcome.verdicts["bench.scan"] == "PASS"
+    assert re.findall(r"^# scan: cpus=(\d) bytes=[1-9]", outcome.stdout, re.MULTILINE) == ["1", "2"]
+    blind = ptwake(*BIOS, "--mem", "96M", "tests=bench.scan", "inject=blind")
+    assert "missed a changed byte" in blind.results["bench.scan"].reason

@@ -27,6 +27,7 @@ _NOTE = re.compile(r"# ([a-z-]+): (.*)")
 _STEP = re.compile(rf"({_TEST}): ")
 _TALLY = re.compile(r"(\d+) passed, (\d+) failed, (\d+) could not judge, (\d+) skipped")
 _TALLY_LOST = "; the counts were lost with the hibernation image"
+_PASS_IF_WHOLE = f", or a pass if the whole log bears that out{_TALLY_LOST}"
 # What shows that a run is under way, though its header was never seen.
 _INSIDE_A_RUN = re.compile(rf"{IDENTITY}|# step: |{END}status=|\bok \d+ {_TEST}")
 _END_STATUS = {f"status={status.value}": status for status in Status}
@@ -114,6 +115,7 @@ class Log:
         self._identity = ""
         # What the `# verdict:` line says, once its count has been checked.
         self._claimed: str | None = None
+        self._left_to_us = False
         # The tests named by the first and the latest step since the last result.
         self._stepped: tuple[str, ...] = ()
 
@@ -205,6 +207,8 @@ class Log:
                 self._stepped = (*self._stepped[:1], test)
         elif key == "end":
             self.end = _END_STATUS.get(value, Status.ERROR)
+            if self._left_to_us and self.end is Status.SKIPPED:
+                self.end = Status.PASSED
             return None if value in _END_STATUS else self._damaged(f"cannot read {text!r}")
         elif key == "ptwake" and text.startswith(IDENTITY):
             self.superseded = self._identity not in ("", value)
@@ -240,7 +244,9 @@ class Log:
         tally = _TALLY.search(text)
         if tally is None and not text.endswith(_TALLY_LOST):
             return
-        self._claimed = text.partition(" ")[0]
+        # A kernel that has forgotten its earlier results leaves a pass to those who have them.
+        self._left_to_us = text.endswith(_PASS_IF_WHOLE)
+        self._claimed = Verdict.PASS.value if self._left_to_us else text.partition(" ")[0]
         if tally and tally.groups() != tuple(str(counts[verdict]) for verdict in Verdict):
             self._damaged(f"its result lines do not add up to the kernel's count, {tally[0]}")
 
