@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ptwake_host import machine, products, qemu
@@ -35,10 +35,13 @@ def pt_arguments(*flags: str | Path) -> list[str]:
 
 def run(script: str, qemu_arguments: Sequence[str], *, board: qemu.Board = BOARD,
         kernel: Path = FOLDER / "vmlinuz", kernel_options: Sequence[str] = (),
-        program: str = qemu.PROGRAM, timeout: float = TIMEOUT_SECONDS) -> str:
+        program: str = qemu.PROGRAM, timeout: float = TIMEOUT_SECONDS,
+        follow: Callable[[machine.Machine, Path], object] = lambda running, _: running.events()
+        ) -> str:
     """Run `script` as root under `sh -e`. Return its standard output and error, as one text.
 
-    `qemu_arguments` choose the CPU, and usually come from pt_arguments().
+    `qemu_arguments` choose the CPU, and usually come from pt_arguments(). `follow` is called
+    again and again with the machine and the script's output file, and must read its events.
     """
     with Scratch() as scratch:
         initramfs, console, output = scratch.file(), scratch.file(), scratch.file()
@@ -50,7 +53,7 @@ def run(script: str, qemu_arguments: Sequence[str], *, board: qemu.Board = BOARD
         deadline = time.monotonic() + timeout
         with machine.start(command, console, scratch) as running:
             while running.exit_status() is None and time.monotonic() < deadline:
-                running.events()
+                follow(running, output)
             timed_out = running.exit_status() is None
         text = output.read_text(errors="replace").partition("script-start\n")[2]
         diagnosis = ["--- console", *console.read_text(errors="replace").splitlines()[-LAST_LINES:],

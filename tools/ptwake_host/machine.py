@@ -39,7 +39,11 @@ class Machine:
 
     def events(self) -> list[str]:
         """The names of new QMP events, after a short wait for one."""
-        if not select.select([self._monitor], [], [], POLL_SECONDS)[0]:
+        return [name for name, _ in self.timed_events(POLL_SECONDS)]
+
+    def timed_events(self, wait: float) -> list[tuple[str, float]]:
+        """The same, each with the time.time() at which it happened."""
+        if not select.select([self._monitor], [], [], wait)[0]:
             return []
         data = b""
         with suppress(ConnectionError):
@@ -48,7 +52,9 @@ class Machine:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(POLL_SECONDS)
         *lines, self._unread = (self._unread + data).split(b"\n")
-        return [message["event"] for message in map(json.loads, lines) if "event" in message]
+        return [(message["event"], stamp.get("seconds", 0) + stamp.get("microseconds", 0) / 1e6)
+                for message in map(json.loads, lines) if "event" in message
+                for stamp in [message.get("timestamp", {})]]
 
     def exit_status(self) -> int | None:
         """None while QEMU runs; negative if a signal ended it."""
