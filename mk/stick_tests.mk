@@ -28,6 +28,7 @@ $(L)/strict.efi: $(L)/strict.so mk/efi.sh
 
 # The boots that take too long for `make test`, or need QEMU 10.
 test-boot: test-packages qemu-10
+	$(Q)tools/install-packages ipxe
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all $(L)/strict.efi
 	$(Q)$(PYTEST) -n $(TEST_WORKERS) tests/long/test_ways_in.py tests/long/test_soak_hangs.py
 

@@ -3,31 +3,40 @@
 #include "drivers/firmware/verdict_variable.h"
 #include "kernel/lib/string.h"
 
-bool earlier_find(struct earlier_run *run)
+bool earlier_find(struct earlier_run *run, EFI_FILE_HANDLE stick)
 {
-    run->has_variable = verdict_variable_read(RT, &run->verdict);
+    static struct short_verdict started;
+    bool has_file = read_started_file(stick, &started);
+
+    run->stick = stick;
+    /* With the file, a menu entry has overridden that option. */
+    if (options.record == RECORD_OFF && !has_file)
+        return false;
+    /* A variable that names another run is older than the file, and must not speak for this one. */
+    run->has_variable = verdict_variable_read(RT, &run->verdict) &&
+                        (!has_file || run->verdict.run_id == started.run_id);
     if (!run->has_variable)
-        run->verdict = (struct short_verdict){0};
+        run->verdict = has_file ? started : (struct short_verdict){0};
     run->ram = claim_old_record(run->verdict.run_id);
     if (run->ram.memory && run->ram.memory->run.id != run->verdict.run_id)
         run->verdict = (struct short_verdict){0};
     run->intact = run->ram.memory && record_intact(run->ram);
-    return run->has_variable || run->ram.memory;
+    return run->has_variable || has_file || run->ram.memory;
 }
 
-static void save_from_ram(struct earlier_run *run, EFI_FILE_HANDLE root)
+static void save_from_ram(struct earlier_run *run)
 {
     uint64_t stored = run->verdict.checksum;
 
     run->ended = !record_close(run->ram);
     verdict_of_record(run->ram, &run->verdict);
-    run->saving = save_results(root, run->number, run->ram, (struct record_handle){0});
+    run->saving = save_results(run->stick, run->number, run->ram, (struct record_handle){0});
     /* The machine may be switched off before the stick is put right. */
     if (!earlier_delivered(run) && run->has_variable && run->verdict.checksum != stored)
         verdict_variable_write(RT, &run->verdict);
 }
 
-static void save_from_variable(struct earlier_run *run, EFI_FILE_HANDLE root)
+static void save_from_variable(struct earlier_run *run)
 {
     static union {
         struct record record;
@@ -41,16 +50,16 @@ static void save_from_variable(struct earlier_run *run, EFI_FILE_HANDLE root)
     run->ended = run->verdict.finished;
     if (!run->ended)
         verdict_of_record(stand_in, &run->verdict);
-    run->saving = save_results(root, run->number, stand_in, run->ram);
+    run->saving = save_results(run->stick, run->number, stand_in, run->ram);
 }
 
-void earlier_save(struct earlier_run *run, EFI_FILE_HANDLE root)
+void earlier_save(struct earlier_run *run)
 {
-    run->number = last_results_number(root) + 1;
+    run->number = last_results_number(run->stick) + 1;
     if (run->intact)
-        save_from_ram(run, root);
+        save_from_ram(run);
     else
-        save_from_variable(run, root);
+        save_from_variable(run);
     if (earlier_delivered(run))
         earlier_forget(run);
 }
@@ -58,7 +67,7 @@ void earlier_save(struct earlier_run *run, EFI_FILE_HANDLE root)
 /* From the network there is nowhere to save, and never will be. */
 bool earlier_delivered(const struct earlier_run *run)
 {
-    return !EFI_ERROR(run->saving) || run->saving == EFI_NO_MEDIA;
+    return !EFI_ERROR(run->saving) || !run->stick;
 }
 
 static void add_saving(struct text *page, const struct earlier_run *run)
@@ -70,7 +79,7 @@ static void add_saving(struct text *page, const struct earlier_run *run)
         return;
     }
     text_add(page, "NOT SAVED: ");
-    if (run->saving == EFI_NO_MEDIA)
+    if (!run->stick)
         text_add(page, "ptwake was not started from a disk.\n");
     else if (run->saving == EFI_VOLUME_FULL)
         text_add(page, "the stick is full.\n");
@@ -107,7 +116,8 @@ void earlier_forget(struct earlier_run *run)
 {
     free_record(run->ram);
     if (run->has_variable)
-        verdict_variable_delete(RT);
+        run->deleting = verdict_variable_delete(RT);
+    delete_started_file(run->stick);
     run->ram = (struct record_handle){0};
     run->has_variable = false;
 }

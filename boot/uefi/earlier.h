@@ -1,25 +1,27 @@
-/* The run before this boot: what is left of it in RAM and in the variable, and its report. */
+/* The run before this boot: what RAM, the variable and the stick hold of it, and its report. */
 #pragma once
 
 #include "boot/uefi/loader.h"
 
 struct earlier_run {
+    EFI_FILE_HANDLE stick;    /* NULL if the loader came from the network */
     struct record_handle ram; /* has no memory if none was found */
     bool intact;              /* of `ram` */
     bool has_variable;
+    EFI_STATUS deleting; /* of the variable, once forgotten */
 
     /* Once saved: */
     struct short_verdict verdict;
-    bool ended;        /* the kernel wrote the log's last line itself */
-    unsigned number;   /* of its folder */
-    EFI_STATUS saving; /* EFI_NO_MEDIA if the loader came from no file system */
+    bool ended;      /* the kernel wrote the log's last line itself */
+    unsigned number; /* of its folder */
+    EFI_STATUS saving;
 };
 
 /* False if there was none, or it has been reported. */
-bool earlier_find(struct earlier_run *run);
+bool earlier_find(struct earlier_run *run, EFI_FILE_HANDLE stick);
 
 /* Ends its log if need be, and writes it to the stick. What cannot be saved is kept. */
-void earlier_save(struct earlier_run *run, EFI_FILE_HANDLE root);
+void earlier_save(struct earlier_run *run);
 
 /* Whether a new run may take its place with nobody asked. */
 bool earlier_delivered(const struct earlier_run *run);
@@ -27,5 +29,5 @@ bool earlier_delivered(const struct earlier_run *run);
 void earlier_show(const struct earlier_run *run, const struct framebuffer *screen,
                   const char *footer);
 
-/* Wipes it from RAM and from the variable store. */
+/* Wipes it from RAM, the variable store and started.bin. */
 void earlier_forget(struct earlier_run *run);

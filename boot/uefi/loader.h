@@ -43,5 +43,11 @@ unsigned last_results_number(EFI_FILE_HANDLE root);
 EFI_STATUS save_results(EFI_FILE_HANDLE root, unsigned number, struct record_handle record,
                         struct record_handle damaged);
 
+/* started.c: the file that shows a run began, where neither RAM nor a variable survives. */
+void write_started_file(EFI_FILE_HANDLE root, const struct short_verdict *started);
+/* False if there is none, or the stick is read-only, which could make it stale. */
+bool read_started_file(EFI_FILE_HANDLE root, struct short_verdict *started);
+void delete_started_file(EFI_FILE_HANDLE root);
+
 /* runs.c: reports the run before this boot, decides on the next one, and makes its record. */
 void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot);

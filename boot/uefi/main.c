@@ -23,6 +23,17 @@ static void find_rsdp(uint8_t copy[RSDP_SIZE])
         CopyMem(copy, rsdp, RSDP_1_SIZE);
 }
 
+/* iPXE and HTTP boot offer a file system, but one that no result would outlast. */
+static bool is_on_network(EFI_HANDLE device)
+{
+    for (EFI_DEVICE_PATH *node = DevicePathFromHandle(device); node && !IsDevicePathEnd(node);
+         node = NextDevicePathNode(node))
+        if (DevicePathType(node) == MESSAGING_DEVICE_PATH &&
+            DevicePathSubType(node) == MSG_MAC_ADDR_DP)
+            return true;
+    return false;
+}
+
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system_table)
 {
     const struct image_header *header = (const void *)kernel_image;
@@ -45,7 +56,7 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system_table)
     BS->CopyMem(kernel, (void *)kernel_image, kernel_image_end - kernel_image);
     allow_execution(kernel, header->memory_size, header->entry_offset);
 
-    EFI_FILE_HANDLE root = LibOpenRoot(loaded->DeviceHandle); /* NULL from the network */
+    EFI_FILE_HANDLE root = LibOpenRoot(loaded->DeviceHandle); /* NULL from firmware's PXE */
 
     status = read_config_file(root, boot);
     if (EFI_ERROR(status))
@@ -55,7 +66,7 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system_table)
     find_framebuffer(&boot->framebuffer);
     boot->path = BOOT_UEFI_LOADER;
     boot->efi_system_table = (uintptr_t)system_table;
-    prepare_run(root, boot);
+    prepare_run(is_on_network(loaded->DeviceHandle) ? NULL : root, boot);
     if (root)
         root->Close(root);
 

@@ -47,6 +47,7 @@ static uint64_t new_run_id(void)
     return random_next(&entropy) ?: 1;
 }
 
+/* Fails if the variable may still name an earlier run. */
 static EFI_STATUS store_started(void)
 {
     static struct short_verdict started;
@@ -59,7 +60,8 @@ static EFI_STATUS store_started(void)
     if (next.words_size)
         text_add(&text, WORDS_LINE "%.*s\n", (int)next.words_size, next.words);
     verdict_seal(&started);
-    return verdict_variable_write(RT, &started);
+    write_started_file(earlier.stick, &started);
+    return options.record == RECORD_ON ? verdict_variable_write(RT, &started) : earlier.deleting;
 }
 
 static void hand_over(struct boot_info *boot, struct record_handle record)
@@ -84,8 +86,7 @@ static void start_run(struct boot_info *boot)
     next.start_s = next.start_s ?: now_s();
     next.words_size = MIN(boot->command_line_size, sizeof(next.words));
     memcpy(next.words, boot->command_line, next.words_size);
-    if (options.record == RECORD_ON)
-        next.variable_status = store_started();
+    next.variable_status = store_started();
     record_create(record, &next);
     hand_over(boot, record);
 }
@@ -169,6 +170,8 @@ static bool report(const struct boot_info *boot)
         show_for_a_while(boot, "A new run follows.");
         return true;
     }
+    if (!earlier_delivered(&earlier))
+        boot_this_again(); /* the page asks for a reset */
     earlier_show(&earlier, &boot->framebuffer, "Switch off, or press Enter for the menu.");
     while (wait_for_key(NULL) != '\r')
         continue;
@@ -176,7 +179,7 @@ static bool report(const struct boot_info *boot)
 }
 
 /* With the options of the earlier run. True if that run goes on, and all is ready for it. */
-static bool settle_earlier(EFI_FILE_HANDLE root, struct boot_info *boot)
+static bool settle_earlier(struct boot_info *boot)
 {
     static struct record_run run;
     struct record_place place = {0};
@@ -192,7 +195,7 @@ static bool settle_earlier(EFI_FILE_HANDLE root, struct boot_info *boot)
         return true;
     }
     free_searched_pages();
-    earlier_save(&earlier, root);
+    earlier_save(&earlier);
     if (!earlier_delivered(&earlier) || !soak_go_on(&run, place, now_s(), &next, &words))
         return false;
     show_for_a_while(boot, "The soak goes on.");
@@ -208,13 +211,13 @@ void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot)
 
     parse_options(boot);
 
-    bool found = earlier_find(&earlier);
+    bool found = earlier_find(&earlier, root);
 
     if (!earlier.intact && reset_was_announced())
         return go_on_without_old_record(boot);
     if (found) {
         memcpy(given, boot->command_line, sizeof(given));
-        if (settle_earlier(root, boot))
+        if (settle_earlier(boot))
             return;
         unattended = report(boot);
         memcpy(boot->command_line, given, sizeof(given));

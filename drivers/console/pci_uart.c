@@ -122,6 +122,7 @@ static struct serial_place find_owner(struct serial_place registers)
 static void save_lpss(struct pci_uart *uart, phys_t registers)
 {
     uart->lpss = map_device(registers + LPSS_PRIVATE_OFFSET, sizeof(uart->lpss_saved), UNCACHED);
+    uart->lpss[LPSS_RESETS] = LPSS_OUT_OF_RESET; /* firmware leaves an unused port in reset */
     for (size_t i = 0; i < LPSS_PRIVATE_WORDS; i++)
         uart->lpss_saved[i] = uart->lpss[i];
 }

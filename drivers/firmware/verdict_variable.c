@@ -34,7 +34,7 @@ EFI_STATUS verdict_variable_write(EFI_RUNTIME_SERVICES *services,
                                  (void *)verdict);
 }
 
-void verdict_variable_delete(EFI_RUNTIME_SERVICES *services)
+EFI_STATUS verdict_variable_delete(EFI_RUNTIME_SERVICES *services)
 {
-    services->SetVariable(name, &vendor, LASTING_VARIABLE, 0, NULL);
+    return services->SetVariable(name, &vendor, LASTING_VARIABLE, 0, NULL);
 }

@@ -12,7 +12,7 @@ bool verdict_variable_read(EFI_RUNTIME_SERVICES *services, struct short_verdict 
 EFI_STATUS verdict_variable_write(EFI_RUNTIME_SERVICES *services,
                                   const struct short_verdict *verdict);
 
-void verdict_variable_delete(EFI_RUNTIME_SERVICES *services);
+EFI_STATUS verdict_variable_delete(EFI_RUNTIME_SERVICES *services);
 
 #define LASTING_VARIABLE \
     (EFI_VARIABLE_NON_VOLATILE | EFI_VARIABLE_BOOTSERVICE_ACCESS | EFI_VARIABLE_RUNTIME_ACCESS)

@@ -54,6 +54,8 @@ void end_run(enum exit_status status)
     phase_enter(PHASE_FINISHED);
     console_announce(status_word(status));
     if (options.onfail == ONFAIL_HALT && (status == STATUS_FAIL || status == STATUS_ERROR)) {
+        irq_disable();
+        recorder_finish();
         console_drain();
         cpu_halt();
     }

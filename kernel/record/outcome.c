@@ -123,11 +123,22 @@ bool verdict_valid(const struct short_verdict *verdict)
            verdict->checksum == record_checksum(verdict, sizeof(*verdict));
 }
 
+/* The log may read well, but nothing in it can back a pass. */
+static void distrust(struct reading *reading)
+{
+    reading->ended = reading->bailed_out = true;
+    *reading->key_lines[VERDICT] = '\0';
+    copy_line(reading->key_lines[HANG],
+              slice_of("Bail out! the record was overwritten during the run"));
+}
+
 void verdict_of_record(struct record_handle record, struct short_verdict *verdict)
 {
     struct reading reading = {0};
 
     record_for_each_line(record, read_line, &reading);
+    if (!record_intact(record))
+        distrust(&reading);
     *verdict = (struct short_verdict){
         .run_id = record.memory->run.id,
         .finished = reading.ended,

@@ -21,7 +21,7 @@ _Static_assert(sizeof(struct short_verdict) < 900, "some firmware would refuse t
 void verdict_seal(struct short_verdict *verdict);
 bool verdict_valid(const struct short_verdict *verdict);
 
-/* Reads the log. A log that has no last line, or that contradicts it, never gives a pass. */
+/* Reads the log. One that is damaged, has no last line, or contradicts it, never gives a pass. */
 void verdict_of_record(struct record_handle record, struct short_verdict *verdict);
 
 /* If the log has no last line, ends it with an ERROR that says where it stopped, and is true. */

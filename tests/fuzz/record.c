@@ -63,6 +63,7 @@ static void report(struct record_handle record, const struct history *history)
 
     verdict_of_record(record, &verdict);
     assert(verdict_valid(&verdict));
+    assert(verdict.status != STATUS_PASS || record_intact(record));
     if (!history->damaged) {
         assert(record_intact(record) && (verdict.finished || !was_open));
         assert(verdict.status != STATUS_PASS ||

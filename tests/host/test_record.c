@@ -186,6 +186,17 @@ UNIT_TEST(only_a_whole_log_that_agrees_with_its_last_line_passes)
     }
 }
 
+UNIT_TEST(a_record_that_was_overwritten_gives_no_pass)
+{
+    struct short_verdict verdict;
+
+    start("# a note\n" HEAD "ok 2 b\n# verdict: PASS\n# end: status=0");
+    memory.bytes[RECORD_LOG_OFFSET + 2] = 'A';
+    verdict_of_record(record, &verdict);
+    assert_true(verdict.finished && verdict.status == STATUS_ERROR);
+    assert_string_equal(verdict.text, "Bail out! the record was overwritten during the run\n");
+}
+
 UNIT_TEST(a_hang_before_the_first_line_still_gives_a_whole_log)
 {
     start("");
@@ -236,6 +247,7 @@ int main(void)
         cmocka_unit_test(a_flipped_bit_is_noticed_or_changes_nothing_in_the_log),
         cmocka_unit_test(a_reset_after_any_instruction_leaves_a_whole_record),
         cmocka_unit_test(only_a_whole_log_that_agrees_with_its_last_line_passes),
+        cmocka_unit_test(a_record_that_was_overwritten_gives_no_pass),
         cmocka_unit_test(a_hang_before_the_first_line_still_gives_a_whole_log),
         cmocka_unit_test(mangled_records_keep_the_fuzz_targets_properties),
     };

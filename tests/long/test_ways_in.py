@@ -1,6 +1,7 @@
 """`make test-boot`: the UEFI shell, PXE, x2APIC at the hand-over, and runs that end early."""
 
 import shutil
+from pathlib import Path
 
 from support.pc import (BUILD, COM1, END, ONE_SLEEP, QEMU_10, STARTED, VERDICT_PAGE, Stick,
                         behind_strict_firmware, switched_on, uefi)
@@ -39,6 +40,22 @@ def test_pxe_boots_it_and_the_menu_starts_the_default_run_by_itself(tmp_path):
         assert "record=ram" in pc.hear(VERDICT_PAGE), "safe mode's record was not found"
 
 
+def test_ipxe_serves_the_options_and_its_file_system_is_not_taken_for_a_stick(tmp_path):
+    served = tmp_path / "tftp"
+    served.mkdir()
+    shutil.copy(BUILD / "ptwake.efi", served)
+    (served / "ptwake.cfg").write_text("tests=suspend.rollback menu=0 end=poweroff\n")
+    (served / "boot.ipxe").write_text("#!ipxe\nimgfetch ptwake.cfg\nchain ptwake.efi label=iPXE\n")
+    stick = Stick(tmp_path)
+    stick.put("EFI/BOOT/BOOTX64.EFI", Path("/usr/lib/ipxe/ipxe.efi").read_bytes())
+    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), *COM1,
+                     "-netdev", f"user,id=lan,restrict=on,tftp={served},bootfile=boot.ipxe",
+                     "-device", "e1000,netdev=lan,romfile=") as pc:
+        assert "# label: iPXE\n" in pc.hear(END)
+        page = pc.hear("The machine now switches off|" + VERDICT_PAGE)
+    assert "ptwake: PASS" in page and "not started from a disk" in page and "switches off" in page
+
+
 def test_firmware_hands_over_in_x2apic_mode(tmp_path):
     stick = behind_strict_firmware(Stick(tmp_path, "tests=suspend.all-cpus-normal"))
     with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), *COM1, *FIVE_LEVELS, "-smp", "2",
@@ -70,6 +87,26 @@ def test_a_mistake_in_ptwake_cfg_stays_on_the_screen(tmp_path):
     assert stick.log(1).endswith("# end: status=2\n")
 
 
+def test_with_neither_ram_nor_a_variable_the_stick_shows_that_a_run_began(tmp_path):
+    stick = Stick(tmp_path, "record=ram", "label=Rack-7")
+    machine = [*uefi(tmp_path), *stick.plugged(), *COM1]
+    with switched_on(tmp_path, *machine) as pc:
+        pc.hear(STARTED)
+    with switched_on(tmp_path, *machine) as pc:
+        assert "started, never finished" in pc.hear("KTAP|" + VERDICT_PAGE)
+    assert "# label: Rack-7\n" in stick.log(1) and "started" not in stick.tool("mdir", "-b")
+
+
+def test_onfail_halt_stores_the_verdict_for_after_a_power_cut(tmp_path):
+    stick = Stick(tmp_path, ONE_SLEEP, "inject=lose-register", "onfail=halt")
+    machine = [*uefi(tmp_path), *stick.plugged(), *COM1]
+    with switched_on(tmp_path, *machine) as pc:
+        pc.hear(END)
+        pc.until(pc.is_halted)
+    with switched_on(tmp_path, *machine) as pc:
+        assert "ptwake: FAIL" in pc.hear(VERDICT_PAGE)
+
+
 def test_a_variable_that_cannot_be_deleted_does_not_speak_for_a_later_run(tmp_path):
     stick = Stick(tmp_path, "tests=suspend.rollback", "end=halt")
     machine = [*uefi(tmp_path), *stick.plugged(), *COM1, *FIVE_LEVELS]
@@ -77,7 +114,7 @@ def test_a_variable_that_cannot_be_deleted_does_not_speak_for_a_later_run(tmp_pa
         pc.hear(END)
         pc.until(pc.is_halted)
     behind_strict_firmware(stick).configure(ONE_SLEEP, "inject=triple-fault", "again=yes",
-                                            "end=halt")
+                                            "end=halt", "record=ram")
     with switched_on(tmp_path, *machine) as pc:
         assert "ptwake: PASS" in pc.hear("A new run follows")
         page = pc.hear("A new run follows")
