@@ -1,14 +1,12 @@
 """The real image, on machines that are given the firmware and the habits of real PCs."""
 
 import re
-import subprocess
-import time
-from contextlib import contextmanager
 
 import pytest
 
 from firmware import acpi
 from support.command import DEADLINE_SECONDS, ROOT
+from support.tpm import swtpm
 
 BIOS = ("run", "--firmware", "bios")
 QUICK = (*BIOS, "--wake", "now")
@@ -154,24 +152,6 @@ def test_a_machine_that_nothing_would_wake_stays_awake(ptwake, ssdt):
     outcome = ptwake(*BIOS, ONE_TEST, "--", *ssdt("halted-rtc"))
     assert outcome.verdicts["suspend.pt-off"] == "ERROR"
     assert "the RTC is stopped, so nothing would wake" in outcome.results["suspend.pt-off"].reason
-
-
-@contextmanager
-def swtpm(folder, device, version):
-    """QEMU's arguments for a TPM. It logs its traffic to `folder`/tpm.log."""
-    socket = folder / "tpm"
-    with subprocess.Popen(["swtpm", "socket", *(["--tpm2"] if version == "2.0" else []),
-                           "--tpmstate", f"dir={folder}", "--ctrl", f"type=unixio,path={socket}",
-                           "--log", f"file={folder}/tpm.log,level=20"]) as process:
-        try:
-            deadline = time.monotonic() + DEADLINE_SECONDS
-            while not socket.exists():
-                assert process.poll() is None and time.monotonic() < deadline
-                time.sleep(0.02)
-            yield ("-chardev", f"socket,id=tpm,path={socket}",
-                   "-tpmdev", "emulator,id=tpm,chardev=tpm", "-device", f"{device},tpmdev=tpm")
-        finally:
-            process.kill()
 
 
 def resumes(folder, version):
