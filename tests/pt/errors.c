@@ -26,7 +26,9 @@ static void walk_into_error(const uint8_t *steps, size_t count, uint64_t unused)
     msr_try_read(IA32_RTIT_CTL, &last_ctl);
 }
 
-static bool raises_error(struct core *c, const struct ring *ring, struct pointers pointers)
+/* Only the last `written` bytes of the ring may get trace before the error. */
+static bool raises_error(struct core *c, const struct ring *ring, struct pointers pointers,
+                         uint64_t written)
 {
     struct trial trial = {.ring = ring, .body = walk_into_error, .steps = 4UL * SHORT_WALK};
 
@@ -38,7 +40,7 @@ static bool raises_error(struct core *c, const struct ring *ring, struct pointer
         (last_status & RTIT_STATUS_ERROR && last_status & RTIT_STATUS_TRIGGER_EN))
         return core_fail(c, "an error clears TriggerEn and not TraceEn: CTL=%#lx STATUS=%#lx",
                          last_ctl, last_status);
-    ring_take(ring, 0, ring->size, NULL);
+    ring_take(ring, ring->size - written, written, NULL);
     return trial_check_memory(c);
 }
 
@@ -54,7 +56,8 @@ static void bad_single_range(struct core *c, uint64_t base_offset, uint64_t mask
     struct ring ring;
 
     if (ring_single(c, &ring, PAGE_SIZE) &&
-        raises_error(c, &ring, (struct pointers){ring.regions[0].start + base_offset, mask_ptrs}))
+        raises_error(c, &ring, (struct pointers){ring.regions[0].start + base_offset, mask_ptrs},
+                     ring.size))
         recovers(c, &ring);
 }
 
@@ -85,7 +88,7 @@ static void bad_entry(struct core *c, const struct ring *ring, size_t index, uin
 
     core_doing(c, "entry %zu is %#lx", index, value);
     *entry = value;
-    raises_error(c, ring, ring_pointers(ring, REGION - NEAR_END));
+    raises_error(c, ring, ring_pointers(ring, REGION - NEAR_END), index ? NEAR_END : ring->size);
     *entry = good;
     recovers(c, ring);
 }
@@ -153,7 +156,7 @@ static void table_misaligned(struct core *c)
 
         core_doing(c, "a table at %#lx", table);
         if (table)
-            raises_error(c, &ring, (struct pointers){table, rtit_topa_pointers(0, 0)});
+            raises_error(c, &ring, (struct pointers){table, rtit_topa_pointers(0, 0)}, ring.size);
     }
     recovers(c, &ring);
 }
@@ -164,7 +167,8 @@ static void offset_past_region(struct core *c)
 
     if (one_region(c, &ring) &&
         raises_error(c, &ring,
-                     (struct pointers){ring.regions[0].table, rtit_topa_pointers(0, REGION)}))
+                     (struct pointers){ring.regions[0].table, rtit_topa_pointers(0, REGION)},
+                     ring.size))
         recovers(c, &ring);
 }
 

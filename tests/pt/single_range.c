@@ -52,6 +52,7 @@ static void small_sizes(struct core *c)
 static void large_sizes(struct core *c)
 {
     struct ring ring;
+    bool any_right = false;
 
     for (uint64_t size = 2 * PAGE_SIZE; size <= 2 * MIB; size *= 4) {
         struct trial trial = {.ring = &ring, .from = size - SMALLEST_RANGE};
@@ -59,8 +60,15 @@ static void large_sizes(struct core *c)
         core_doing(c, "a range of %lu KiB", size / KIB);
         if (!ring_single(c, &ring, size) || !trial_capture(c, &trial))
             return;
-        core_judged_unless(c, trial_judge(c, &trial), ERRATUM_TGL052);
+
+        enum verdict verdict = trial_judge(c, &trial);
+
+        any_right |= verdict == VERDICT_PASS;
+        if (!core_judged_unless(c, verdict, ERRATUM_TGL052))
+            return;
     }
+    if (!any_right)
+        core_skip(c, erratum_name(ERRATUM_TGL052));
 }
 
 static void lapped(struct core *c)

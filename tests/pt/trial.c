@@ -178,7 +178,8 @@ bool trial_capture(struct core *c, struct trial *trial)
         if (!stray_nmi && (trial->steps > SHORT_WALK || !capture_overflowed(&c->capture)))
             return true;
         if (!--left)
-            return !stray_nmi || core_error(c, "an NMI from elsewhere spoilt every attempt");
+            return core_error(c, stray_nmi ? "an NMI from elsewhere spoilt every attempt"
+                                           : "the trace overflowed at every attempt");
     }
     return false;
 }

@@ -39,7 +39,7 @@ static void run_cycles(struct test *t, struct rig *rig, const struct trial *tria
             if (trial->next_in_round ? !trial->next_in_round(&cycle, index) : index > 0)
                 break;
             trial_cycle(&cycle, number);
-            if (number == 1 && test_ok(t))
+            if (index == 0 && (round == 1 || round == options.cycles) && test_ok(t))
                 export_traces(&cycle);
         }
 }

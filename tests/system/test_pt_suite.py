@@ -67,12 +67,14 @@ def test_errata_none_tolerates_nothing(ptwake, profile):
         assert f"compare erratum {erratum}" in outcome.results[name].reason
 
 
-def test_an_erratum_of_another_model_is_no_excuse(ptwake):
-    for profile, verdict in ("alderlake", "PASS"), ("goldmont", "FAIL"):
+def test_an_erratum_of_another_model_is_no_excuse(ptwake, tmp_path):
+    for profile, verdict in ("alderlake", "SKIP"), ("goldmont", "FAIL"):
         outcome = ptwake(*QUICK, "--cpu", profile, "--fault", "drop-packets",
-                         "tests=pt.single-large")
+                         "tests=pt.single-large", "--out", tmp_path)
         assert outcome.verdicts["pt.single-large"] == verdict
-        assert (("pt.single-large", "TGL052") in tolerated(outcome)) == (verdict == "PASS")
+        assert (("pt.single-large", "TGL052") in tolerated(outcome)) == (verdict == "SKIP")
+        report = (tmp_path / "results.json").read_text()
+        assert ("tolerated the erratum TGL052" in report) == (verdict == "SKIP")
 
 
 def test_each_core_logs_its_own_cpuid_and_exports_its_own_trace(ptwake, tmp_path):
@@ -87,7 +89,7 @@ def test_each_core_logs_its_own_cpuid_and_exports_its_own_trace(ptwake, tmp_path
 
 def test_traces_are_capped_and_the_verdict_says_so(ptwake):
     outcome = ptwake(*QUICK, "--smp", "2", "trace_kib=4", "traces_kib=8", "tests=pt.topa-lapped")
-    assert outcome.status == 0 and outcome.verdicts["host.decode"] == "PASS"
+    assert outcome.status == 0 and outcome.verdicts["host.decode"] == "SKIP"
     assert re.findall(r"^# trace: .* size=(\d+)", outcome.stdout, re.M) == ["4096"]
     assert "1 trace is not yet decoded; 1 left out by traces_kib=8" in outcome.stdout
 

@@ -110,3 +110,19 @@ def test_the_kernels_waits_benchmarks_and_times_are_understood(ptwake, tmp_path)
 def test_a_real_regression(ptwake, runs):
     outcome = ptwake("report", runs / "fail", "--baseline", runs / "pass")
     assert "Regression: new failure: suspend.snapshot-single is FAIL" in outcome.stdout
+
+
+def test_a_raw_log_is_held_against_the_emulators_again(ptwake, tmp_path):
+    """With scan=low, only the emulator's log shows this write."""
+    assert ptwake(*QUICK, "--fault", "wild-write", "tests=suspend.snapshot-topa",
+                  "--out", tmp_path).status == 1
+    assert ptwake("report", tmp_path / "serial.log", "--out", tmp_path).status == 1
+    assert ptwake("report", tmp_path).status == 1
+
+
+def test_a_judged_log_that_lost_a_trace_is_no_pass(ptwake, runs, tmp_path):
+    lines = (runs / "pass/results.ktap").read_text().splitlines(keepends=True)
+    (tmp_path / "copy.ktap").write_text("".join(each for each in lines if " id=2 " not in each))
+    outcome = ptwake("report", tmp_path / "copy.ktap")
+    assert outcome.status == 3
+    assert "trace 2 is missing" in outcome.stdout

@@ -42,6 +42,9 @@ class DecodeCheck:
                           for verdict, why in complaints(trace, self._kernel)]
             except CommandError as error:
                 found.append((Verdict.ERROR, f"{trace}: {error}"))
+        if not found and self.collector.left_out:
+            return Result(NAME, Verdict.SKIP, f"{self.collector.left_out} left out by traces_kib; "
+                                              f"the {len(self.collector.traces)} sent are good")
         if not found:
             return Result(NAME, Verdict.PASS)
         verdict, why = min(found, key=lambda complaint: complaint[0] is not Verdict.FAIL)

@@ -16,6 +16,7 @@ from .reports import compare, text
 from .reports.report import MERGED_RUNS, Baseline, Report
 from .status import Status, UsageError, worst
 from .transcript import Transcript
+from .witness import EmulatorLogCheck
 
 
 def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
@@ -27,11 +28,7 @@ def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
         raise UsageError(f"--baseline {baseline} holds no result to compare with")
     # Each run's KTAP, one after another: none may be saved before all are read.
     with tempfile.TemporaryFile("w+", encoding="utf-8") as ktap:
-        def new_transcript() -> Transcript:
-            return Transcript([ktap] if out else [], [DecodeCheck(kernel)])
-
-        runs = [transcript.finish(printable(str(log)))
-                for log in logs for transcript in capture.read_runs(log, new_transcript)]
+        runs = [run for log in logs for run in _judge(log, kernel, [ktap] if out else [])]
         made = Report(runs, _compare(runs, earlier) if earlier else {})
         if out:
             ktap.seek(0)
@@ -40,6 +37,19 @@ def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
     if out:
         print(f"Report: {printable(str(out / folder.PAGE))}", flush=True)
     return made.status
+
+
+def _judge(log: Path, kernel: Path | None, outputs: Sequence[IO[str]]) -> list[Run]:
+    """A raw log that `ptwake run` saved gets the same checks as it did then."""
+    beside = log.with_name(folder.WRITE_LOG)
+    write_log = beside if log.name == folder.SERIAL and beside.is_file() else None
+
+    def new_transcript() -> Transcript:
+        emulator = [EmulatorLogCheck()] if write_log else []
+        return Transcript(outputs, [*emulator, DecodeCheck(kernel)])
+
+    return [transcript.finish(printable(str(log)), write_log=write_log)
+            for transcript in capture.read_runs(log, new_transcript)]
 
 
 def _read_baseline(logs: list[Path]) -> list[Run]:

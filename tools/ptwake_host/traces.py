@@ -11,6 +11,7 @@ from .ktap import Note
 
 _LINE = re.compile(r"id=(\d{1,9}) (.*)")
 _CLAIMED = re.compile(r"; (\d{1,9}) traces? (?:is|are) not yet decoded")
+_LEFT_OUT = re.compile(r"; (\d{1,9}) left out by traces_kib")
 _TEST_NAME = re.compile(r"[a-z0-9.-]{1,100}")
 _FILE_PATTERN = "trace-*.pt"
 
@@ -47,14 +48,18 @@ class Collector:
 
     def __init__(self) -> None:
         self.traces: list[Trace] = []
+        self.left_out = 0  # by the kernel, for want of room in the log
         self._problems: list[str] = []
         self._id = 0
         self._lines: list[str] = []
         self._claimed = 0
 
     def observe(self, note: Note) -> None:
-        if note.key == "verdict" and (claim := _CLAIMED.search(note.value)):
-            self._claimed = int(claim[1])
+        if note.key == "verdict":
+            if claim := _CLAIMED.search(note.value):
+                self._claimed = int(claim[1])
+            if claim := _LEFT_OUT.search(note.value):
+                self.left_out = int(claim[1])
         elif note.key == "trace" and (line := _LINE.fullmatch(note.value)):
             self._take(int(line[1]), line[2])
         elif note.key == "trace":

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from .checks import Evidence, HostCheck
+from .decode import NAME as DECODE_RESULT
 from .ktap import BAIL_OUT, END, HEADER, Item, Log, Note, Plan, Result, Verdict, test_of_step
 from .record.recorder import Recorder
 from .record.run import Run
@@ -51,7 +52,7 @@ class Transcript:
     def finish(self, source: str, mishap: str = "", write_log: Path | None = None) -> Run:
         """Close the log of a stopped machine. `mishap` says what cut the run short, if any."""
         cut_short = not self.log.is_over and self.log.bail_out is None
-        problem = mishap if cut_short and mishap else self.log.problem()
+        problem = mishap if cut_short and mishap else self.log.problem() or self._lost_trace()
         if problem:
             problem = self._give_up(problem)
         else:
@@ -60,6 +61,12 @@ class Transcript:
         self._print(f"{END}status={status.value}")
         self.flush()
         return self._recorder.finish(source, self.log, status, problem, self.traces.traces)
+
+    def _lost_trace(self) -> str:
+        """A recorded pass of the traces does not stand for a copy that has since lost one."""
+        passed = any(result.name == DECODE_RESULT and result.verdict is Verdict.PASS
+                     for result in self.results)
+        return next(iter(self.traces.problems()), "") if passed else ""
 
     def _judge(self, evidence: Evidence) -> None:
         """A log that the host has printed already holds the results of its checks."""

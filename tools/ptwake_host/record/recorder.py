@@ -74,7 +74,8 @@ class Recorder:
         test = self._test = DetailCollector()
         self._readers: dict[str, Callable[[Note], None]] = {
             **dict.fromkeys(HEADER_KEYS, self._add_header), "ptwake": self._add_identity,
-            "finding": self._add_finding, "wait": self._add_wait, "bench": self._add_benchmark,
+            "finding": self._add_finding, "erratum": self._add_erratum,
+            "wait": self._add_wait, "bench": self._add_benchmark,
             "cycle": self._add_cycle, "timing": test.add_timing, "window": test.add_window,
             "registers": test.add_registers, "scanned": test.add_scanned,
             "summary": test.add_summary, **dict.fromkeys(REMARK_KEYS, self._add_remark)}
@@ -87,7 +88,14 @@ class Recorder:
         self._header.update(version=values["version"], run=values["run"])
 
     def _add_finding(self, note: Note) -> None:
-        text = note.value[:LINE_LENGTH]
+        self._count_finding(note.value[:LINE_LENGTH])
+
+    def _add_erratum(self, note: Note) -> None:
+        """One finding for each, whichever tests and CPUs showed it."""
+        name = note.value.partition(": tolerated ")[2]
+        self._count_finding(f"tolerated the erratum {name}"[:LINE_LENGTH])
+
+    def _count_finding(self, text: str) -> None:
         kind = _MORE_OF_THE_SAME.sub(r"\1", _VARYING.sub("N", text))
         if kind not in self._findings and len(self._findings) >= MAX_FINDINGS:
             kind = text = OTHER_FINDINGS
