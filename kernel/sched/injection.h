@@ -3,7 +3,7 @@
 
 #include "kernel/options/options.h"
 
-/* In the order of the words in kernel/options/table/cpu.h. */
+/* In the order of the words in kernel/options/table.h. */
 enum sched_injection {
     INJECT_MUTE_CPU,
     INJECT_LOSE_WAKEUP,
