@@ -1,4 +1,4 @@
-/* The words of table/firmware.h, in their order. docs/firmware.md says what each does. */
+/* The words of table.h, in their order. docs/firmware.md says what each does. */
 #pragma once
 
 #include "kernel/options/options.h"

@@ -1,4 +1,4 @@
-/* The choices in table/output.h, in the order of their words. */
+/* The choices in table.h, in the order of their words. */
 #pragma once
 
 #include "kernel/options/options.h"
