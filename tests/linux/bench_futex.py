@@ -15,6 +15,7 @@ from ptwake_host import ktap, products, qemu
 MEMORY = "2G"
 FEW, MANY = 100, 1000
 GROWTH_LIMIT = 2
+LINUX_TIMEOUT_SECONDS = 3600
 
 # What slows Linux here and ptwake does not have is switched off, unless --stock is given.
 LINUX_OPTIONS = ("mitigations=off", "tsc=reliable")
@@ -58,7 +59,8 @@ def measure_linux(wanted: Sequence[Case], settings: argparse.Namespace) -> Figur
         lines += ["echo ===", " ".join(map(str, words))]
     output = guest.run("\n".join(lines), guest.pt_arguments("--cpu", "none"),
                        board=replace(guest.BOARD, smp=settings.smp, memory=MEMORY),
-                       kernel_options=() if settings.stock else LINUX_OPTIONS)
+                       kernel_options=() if settings.stock else LINUX_OPTIONS,
+                       timeout=LINUX_TIMEOUT_SECONDS)
     figures = {}
     for case, text in zip(wanted, output.split("===\n")[1:], strict=True):
         found = (_PERF_RATE if case.is_rate else _PERF_TIME).search(text)
@@ -145,15 +147,18 @@ def main() -> int:
     parser.add_argument("--repeat", type=count, default=10, help="rounds, for the others")
     parser.add_argument("--mlockall", action="store_true")
     parser.add_argument("--shared", action="store_true")
+    parser.add_argument("--many", action="store_true",
+                        help=f"run Linux with {MANY} threads too, which takes seconds a round")
     parser.add_argument("--stock", action="store_true", help="leave Linux as Debian sets it up")
     settings = parser.parse_args()
     wanted = cases(settings.smp)
+    compared = [case for case in wanted if case.threads <= FEW or settings.many]
     ours, theirs = [], []
     for run in range(settings.runs):
         print(f"run {run + 1} of {settings.runs}", file=sys.stderr)
         ours.append(measure_ptwake(wanted, settings))
         try:
-            theirs.append(measure_linux(wanted, settings))
+            theirs.append(measure_linux(compared, settings))
         except guest.GuestError as error:
             sys.exit(str(error))
     print(subprocess.check_output([qemu.PROGRAM, "--version"], text=True).splitlines()[0])
