@@ -197,8 +197,10 @@ bool scheduler_add_cpu(struct cpu *cpu)
 
     /* Two, so that each CPU leaves one more spare than it found. */
     spin_lock(&lock);
-    bool added = add_slot() && add_slot();
+    bool added = true;
 
+    for (int i = 0; i < 2 && added; i++)
+        added = add_slot();
     spin_unlock(&lock);
     return added;
 }

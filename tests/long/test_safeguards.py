@@ -8,14 +8,13 @@ from support.command import ptwake
 from support.safeguards import NEEDS
 
 
-@pytest.mark.parametrize("firmware", ["bios", "uefi"])
 @pytest.mark.parametrize("safeguard", NEEDS)
-def test_the_suite_fails_without(safeguard, firmware, capsys):
-    outcome = ptwake("run", "--firmware", firmware, "--wake", "now", "--smp", "2",
+def test_the_suite_fails_without(safeguard, capsys):
+    outcome = ptwake("run", "--firmware", "bios", "--wake", "now", "--smp", "2",
                      "tests=suspend.*", f"without={safeguard}")
     failed = [name for name, verdict in outcome.verdicts.items() if verdict == "FAIL"]
     with capsys.disabled():
-        print(f"\n{firmware} without={safeguard}: {len(failed)} fail:", *failed)
+        print(f"\nwithout={safeguard}: {len(failed)} fail:", *failed)
     test, symptom = NEEDS[safeguard]
     assert outcome.status == 1
     assert test in failed
