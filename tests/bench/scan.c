@@ -7,6 +7,7 @@
 #include "kernel/mm/layout.h"
 #include "kernel/options/options.h"
 #include "kernel/time/watchdog.h"
+#include "tests/harness/pattern.h"
 #include "tests/harness/test.h"
 #include "tests/harness/watch.h"
 
@@ -18,7 +19,7 @@ struct reading {
 };
 
 /* Each CPU reads an equal share of every span. */
-static void read_share(void *context)
+static WITHIN_ONE_PAGE void read_share(void *context)
 {
     struct reading *reading = context;
     unsigned share = __atomic_fetch_add(&reading->shares_taken, 1, __ATOMIC_RELAXED);

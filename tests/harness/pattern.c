@@ -21,7 +21,7 @@ static uint64_t first_word(phys_t page)
     return random_next(&state);
 }
 
-void pattern_of_page(phys_t page, uint64_t *words)
+WITHIN_ONE_PAGE void pattern_of_page(phys_t page, uint64_t *words)
 {
     uint64_t word = first_word(page);
 
@@ -36,7 +36,7 @@ static bool fill_page(phys_t page)
     return true;
 }
 
-static bool page_is_intact(phys_t page)
+static WITHIN_ONE_PAGE bool page_is_intact(phys_t page)
 {
     const uint64_t *words = phys_to_virt(page);
     uint64_t word = first_word(page), differences = 0;

@@ -6,6 +6,10 @@
 
 #include "kernel/lib/base.h"
 
+/* For a function of under 1 KiB. In QEMU a loop that crosses a page runs at a third of its speed.
+ */
+#define WITHIN_ONE_PAGE __attribute__((aligned(1024), noinline))
+
 /* Ranges are whole pages. With interrupts on, a large one is shared among the online CPUs. */
 void pattern_fill(phys_t start, uint64_t size);
 

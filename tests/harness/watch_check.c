@@ -83,7 +83,7 @@ static uint64_t *copy_of(const struct watched_span *watched, phys_t page)
     return watched->copy + (page - watched->span.start) / sizeof(*watched->copy);
 }
 
-static bool equals_copy(const struct watched_span *watched, phys_t page)
+static WITHIN_ONE_PAGE bool equals_copy(const struct watched_span *watched, phys_t page)
 {
     const uint64_t *actual = phys_to_virt(page), *expected = copy_of(watched, page);
     uint64_t differences = 0;

@@ -158,9 +158,11 @@ def time_ptwake(board: qemu.Board, cycles: int) -> tuple[Times, FirmwareTimes]:
         log = boot_ptwake(board, ["tests=suspend.snapshot-single", f"cycles={cycles}"], watch,
                           arguments)
     wakes, events = heard[POST_WAKING_VECTOR], watch.events
+    records = notes("cycle", log)
+    awake = statistics.median(int(cycle["awake_us"]) / 1e6 for cycle in records[1:])
     path = statistics.median((int(cycle["suspend_us"]) + int(cycle["resume_us"])) / 1e6
-                             for cycle in notes("cycle", log))
-    return (Times(watch.to_verdict(), median_gap(wakes[1:-1], events["SUSPEND"][2:]), path),
+                             for cycle in records)
+    return (Times(watch.to_verdict(), awake, path),
             FirmwareTimes(heard[POST_FIRST][0] - events["RESUME"][0],
                           median_gap(events["WAKEUP"], wakes)))
 

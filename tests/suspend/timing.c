@@ -19,12 +19,17 @@ static struct {
     } phases[PHASES_MAX];
     uint64_t phase_tsc, phase_waits; /* as the latest one began */
     unsigned pauses;
+    uint64_t wake_tsc, awake_ticks; /* from the wake before, with the witnesses and the log */
 } timing;
 
 static void phase_entered(enum phase phase)
 {
     uint64_t tsc = read_tsc(), waits = thread_wait_count();
 
+    if (phase == PHASE_ASLEEP)
+        timing.awake_ticks = timing.wake_tsc ? tsc - timing.wake_tsc : 0;
+    if (phase == PHASE_EARLY_RESTORE)
+        timing.wake_tsc = tsc;
     if (!timing.running)
         return;
     if (timing.count) {
@@ -107,8 +112,8 @@ void timing_log(const struct test *t, uint64_t number, const char *mode, unsigne
     if (wake.timed)
         text_add(&asleep, " asleep_s=%u", wake.seconds);
     log_note("cycle: n=%lu mode=%s cpus=%u tracers=%u%s wake=%s registers_changed=%u "
-             "suspend_us=%lu resume_us=%lu verdict=%s",
+             "suspend_us=%lu resume_us=%lu awake_us=%lu verdict=%s",
              number, mode, cpu_online_count(), tracers, asleep.data, wake_source_name(wake.source),
              last_wake_audit().registers_changed, microseconds(down), microseconds(up),
-             verdicts[t->verdict]);
+             microseconds(timing.awake_ticks), verdicts[t->verdict]);
 }
