@@ -241,7 +241,9 @@ def main() -> int:
                for name in settings.firmware]
     except guest.GuestError as error:
         sys.exit(str(error))
-    return int(not all([*met, time_scans(board, sorted(settings.gib))]))
+    if settings.gib:
+        met.append(time_scans(board, sorted(settings.gib)))
+    return int(not all(met))
 
 
 if __name__ == "__main__":
