@@ -9,6 +9,7 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import defaultdict
@@ -21,6 +22,7 @@ from typing import NamedTuple
 from linux import guest
 from ptwake_host import image, ktap, machine, products, qemu, run
 from ptwake_host.scratch import Scratch
+from support.tpm import swtpm
 
 SOONER_TARGET = 3
 CYCLE_TARGET = 10
@@ -86,11 +88,23 @@ def median_gap(starts: Sequence[float], ends: Sequence[float]) -> float:
     return statistics.median(end - start for start, end in zip(starts, ends, strict=True))
 
 
+@contextmanager
+def tpm_for(board: qemu.Board) -> Iterator[Sequence[str]]:
+    """Without a TPM, OVMF waits 2 s for one at power-on and at every wake."""
+    if board.firmware != "uefi":
+        yield ()
+        return
+    with tempfile.TemporaryDirectory() as folder, swtpm(Path(folder), "tpm-tis", "2.0") as tpm:
+        yield tpm
+
+
 def time_linux(board: qemu.Board, cycles: int) -> Times:
     """The clock of Linux's log stands still from the sleep until firmware has handed back."""
     watch = Stopwatch("^verdict: ")
-    output = guest.run(LINUX_SCRIPT % " ".join(map(str, range(cycles))), guest.pt_arguments(),
-                       board=board, kernel_options=LINUX_OPTIONS, follow=watch.follow)
+    with tpm_for(board) as tpm:
+        output = guest.run(LINUX_SCRIPT % " ".join(map(str, range(cycles))),
+                           [*guest.pt_arguments(), *tpm], board=board,
+                           kernel_options=LINUX_OPTIONS, follow=watch.follow)
     entries, exits = (list(map(float, re.findall(rf"([\d.]+)\] PM: suspend {word}", output)))
                       for word in ("entry", "exit"))
     if len(watch.events["WAKEUP"]) != cycles:
@@ -154,9 +168,9 @@ def post_codes() -> Iterator[tuple[list[str], dict[int, list[float]]]]:
 def time_ptwake(board: qemu.Board, cycles: int) -> tuple[Times, FirmwareTimes]:
     """The control sleeps first, and is the same experiment as Linux's."""
     watch = Stopwatch(r"^ok 1 suspend\.control-single")
-    with post_codes() as (arguments, heard):
+    with post_codes() as (arguments, heard), tpm_for(board) as tpm:
         log = boot_ptwake(board, ["tests=suspend.snapshot-single", f"cycles={cycles}"], watch,
-                          arguments)
+                          [*arguments, *tpm])
     wakes, events = heard[POST_WAKING_VECTOR], watch.events
     records = notes("cycle", log)
     awake = statistics.median(int(cycle["awake_us"]) / 1e6 for cycle in records[1:])
