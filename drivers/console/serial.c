@@ -20,6 +20,7 @@ enum {
     REGISTERS,
 };
 enum { DIVISOR_LOW, DIVISOR_HIGH };
+enum { INTERRUPT_ID = FIFO_CONTROL, ID_FIFO_ON = 0xc0, FIFO_BYTES = 16 };
 enum { LINE_8N1 = 0x03, LINE_DIVISOR_ACCESS = 0x80 };
 enum { STATUS_CAN_SEND = 0x20, STATUS_IDLE = 0x40 };
 enum { FIFO_ENABLE_AND_CLEAR = 0x07, MODEM_DTR_RTS = 0x03 };
@@ -34,6 +35,8 @@ struct serial {
     volatile uint8_t *mapped;
     struct pci_uart pci;
     uint16_t divisor;
+    bool has_fifo;
+    unsigned room; /* bytes that the transmitter takes before it must be asked again */
     bool stuck; /* the transmitter missed a deadline: do not wait for it again until it recovers */
 };
 
@@ -74,8 +77,12 @@ static bool wait_for(struct serial *serial, uint8_t status)
 
 static void send(struct serial *serial, char c)
 {
-    if (wait_for(serial, STATUS_CAN_SEND))
+    if (!serial->room && wait_for(serial, STATUS_CAN_SEND))
+        serial->room = serial->has_fifo ? FIFO_BYTES : 1;
+    if (serial->room) {
+        serial->room--;
         set(serial, DATA, c);
+    }
 }
 
 static void serial_put(struct console *console, char c)
@@ -114,6 +121,8 @@ static bool serial_set_up(struct console *console)
     set(serial, LINE_CONTROL, LINE_8N1);
     set(serial, INTERRUPT_ENABLE, 0);
     set(serial, FIFO_CONTROL, FIFO_ENABLE_AND_CLEAR);
+    serial->has_fifo = (get(serial, INTERRUPT_ID) & ID_FIFO_ON) == ID_FIFO_ON;
+    serial->room = 0;
     set(serial, MODEM_CONTROL, MODEM_DTR_RTS);
     return true;
 }
