@@ -1,7 +1,7 @@
 # Debian's Linux as a guest: an outside judge of the emulator, and a peer for benchmarks.
 # A target that boots it depends on linux-guest. See docs/linux.md.
 
-LINUX_PACKAGES += linux-perf
+LINUX_PACKAGES += linux-perf swtpm
 LINUX_GUEST := $(B)/linux-guest
 
 .PHONY: linux-guest test-linux

@@ -90,7 +90,7 @@ def median_gap(starts: Sequence[float], ends: Sequence[float]) -> float:
 
 @contextmanager
 def tpm_for(board: qemu.Board) -> Iterator[Sequence[str]]:
-    """Without a TPM, OVMF waits 2 s for one at power-on and at every wake."""
+    """Without a TPM, OVMF waits 2 s for one at every wake."""
     if board.firmware != "uefi":
         yield ()
         return
