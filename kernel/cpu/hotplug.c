@@ -38,11 +38,6 @@ void cpu_hotplug_register(struct cpu_hotplug_ops *ops)
     list_append(&hotplug_ops, &ops->node);
 }
 
-void cpu_hotplug_unregister(struct cpu_hotplug_ops *ops)
-{
-    list_remove(&hotplug_ops, &ops->node);
-}
-
 bool cpu_add(uint32_t apic_id)
 {
     struct cpu *cpu = cpu_count() < CPUS_MAX ? cpu_allocate() : NULL;

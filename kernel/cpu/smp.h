@@ -73,7 +73,6 @@ struct cpu_hotplug_ops {
 };
 
 void cpu_hotplug_register(struct cpu_hotplug_ops *ops);
-void cpu_hotplug_unregister(struct cpu_hotplug_ops *ops);
 
 /* Adds a CPU, still offline, with all the memory that it will need. False if that is short. */
 bool cpu_add(uint32_t apic_id);
