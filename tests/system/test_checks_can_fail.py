@@ -6,9 +6,7 @@ import subprocess
 
 import pytest
 
-from support.command import ROOT
-
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
+from support.command import QUICK, ROOT
 
 
 @pytest.mark.parametrize("injection, message, function", [

@@ -9,9 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ptwake_host import silence
-from support.command import PTWAKE, children, is_running, kunit_passes, prove_passes
+from support.command import PTWAKE, QUICK, children, is_running, kunit_passes, prove_passes
 
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
 ONE_SLEEP = "tests=suspend.pt-off"
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
+from support.command import QUICK
 
 
 @pytest.mark.parametrize("cpus, skipped", [(1, {"futex.hotplug"}), (4, set())])

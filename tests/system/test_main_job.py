@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
+from support.command import QUICK
+
 MAIN_JOB = ["suspend.pt-off", "suspend.control-single", "suspend.control-topa",
             "suspend.snapshot-single", "suspend.snapshot-topa", "suspend.normal-topa"]
 HOST_CHECKS = ["host.emulator-log", "host.decode"]

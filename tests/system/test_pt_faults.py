@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from support.command import ROOT
+from support.command import QUICK, ROOT
 
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
 STRAY = "stray write at 0x"
 NO_GP = "raises no #GP"
 WRONG_STEP = r"step \d+ went to waypoint"

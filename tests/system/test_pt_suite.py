@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
+from support.command import QUICK
+
 EVERYTHING = "tests=pt.*,suspend.snapshot-single,suspend.snapshot-topa,suspend.normal-topa"
 
 # For each profile: the errata that it shows with slack, by the test that meets them.

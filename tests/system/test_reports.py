@@ -8,9 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from support import logs
-from support.command import ROOT, kunit_passes, prove_passes
+from support.command import QUICK, ROOT, kunit_passes, prove_passes
 
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
 BOARD = '<img src=x> "quoted" & \'so\'\nnot ok 1 a.b'
 LABEL = "<b>'&amp;'</b>"
 

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
+from support.command import QUICK
+
 NEED_TWO_CPUS = {"sched.affinity", "sched.balance", "sched.hotplug", "sched.hotplug-timers",
                  "sched.deaf-cpu", "sched.rcu-grace"}
 

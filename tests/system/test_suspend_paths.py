@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
+from support.command import QUICK
+
 WITHOUT_S3 = {"suspend.control-soft-reset", "suspend.soft-reset", "suspend.rollback",
               "suspend.idle", "suspend.kexec-jump", "suspend.hibernate", "suspend.shutdown"}
 NO_S3 = ("--", "-global", "PIIX4_PM.disable_s3=1")
