@@ -7,6 +7,9 @@ import time
 import pytest
 
 from ptwake_host import cli, silence
+from ptwake_host.ktap import Note
+from ptwake_host.qemu import RESETS_PER_REBOOT
+from ptwake_host.watch import Reboots
 from support.command import PTWAKE, is_running, prove_passes, ptwake
 
 START = ["KTAP version 1", "1..2", "# step: suspend.a: cycle 1: entering S3"]
@@ -76,13 +79,22 @@ def test_what_follows_the_last_line_is_no_crash(mocks, ending):
 
 
 @pytest.mark.parametrize("firmware, resets, status", [
-    ("uefi", 1, 0), ("uefi", 2, 3), ("bios", 12, 0), ("bios", 13, 3)])
+    ("uefi", 1, 0), ("uefi", 2, 3), ("bios", 1, 0), ("bios", 200, 0)])
 def test_an_announcement_allows_one_reboot(mocks, firmware, resets, status):
     script = [GOOD[0], serial(*START, "# reset: announced"), *[["event", "RESET"]] * resets,
               *([["pause", 0.2], serial("SeaBIOS", *REST)] if status == 0 else [])]
     outcome = mocks.run(script, "--firmware", firmware)
     assert outcome.status == status
     assert ("reset unannounced" in outcome.stderr) == (status == 3)
+
+
+def test_a_reboot_ends_at_the_kernels_next_line():
+    announcement, line = Note("# reset: announced", "reset", "announced"), Note("# awake")
+    reboots = Reboots(RESETS_PER_REBOOT["bios"])
+    assert reboots.were_announced(0, [announcement])
+    assert reboots.were_announced(40, [line])
+    assert reboots.were_announced(1, [])  # made before that line, and read after it
+    assert not reboots.were_announced(1, [])
 
 
 @pytest.mark.parametrize("ending, words", [

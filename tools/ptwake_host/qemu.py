@@ -1,5 +1,6 @@
 """QEMU's command line: the emulated CPU, and the PC round it."""
 
+import math
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +11,10 @@ from .status import UsageError
 
 PROGRAM = "qemu-system-x86_64"
 DEFAULT_MACHINE = {"uefi": "q35", "bios": "pc"}
-# SeaBIOS answers a reset with one of its own, and a triple fault. On a busy host that fault can
-# land in the next boot, and start the same again.
-RESETS_PER_REBOOT = {"uefi": 1, "bios": 12}
+# SeaBIOS answers a reset by asking for two more: one at the chipset's port, and a triple fault. If
+# QEMU serves the second after SeaBIOS has started again, SeaBIOS answers that one in the same way.
+# How long the chain gets is up to the host's scheduler, so only the limit on silence bounds it.
+RESETS_PER_REBOOT = {"uefi": 1, "bios": math.inf}
 POWER_DEVICE = {"q35": "ICH9-LPC", "pc": "PIIX4_PM"}
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import BinaryIO
 
 from . import silence
-from .ktap import Note
+from .ktap import Item, Note
 from .lines import READ_SIZE
 from .live import Session, check_reader
 from .machine import Machine
@@ -21,14 +21,39 @@ class Limits:
     """With no `total`, in seconds, the limit on silence applies."""
 
     total: float | None
-    # How many resets the firmware makes of one reboot.
-    resets_per_reboot: int
+    # The most resets that the firmware makes of one reboot.
+    resets_per_reboot: float
+
+
+class Reboots:
+    """Tells the resets of an announced reboot from those of a crash.
+
+    A reboot lasts from the kernel's announcement to its next line.
+    """
+
+    def __init__(self, resets_per_reboot: float) -> None:
+        self._resets_per_reboot = resets_per_reboot
+        self._allowed = 0.0
+        self._rebooting = False
+
+    def were_announced(self, resets: int, items: list[Item]) -> bool:
+        """Take QEMU's new resets, and the log's items that were read after them."""
+        announced = [isinstance(item, Note) and item.announces_reset for item in items]
+        self._allowed += sum(self._resets_per_reboot for yes in announced if yes)
+        self._allowed -= resets
+        within_limit = self._allowed >= 0
+        # A reboot's last reset may be read one call after the line that ended it, but no later.
+        if not self._rebooting and not any(announced):
+            self._allowed = 0
+        if announced:
+            self._rebooting = announced[-1]
+        return within_limit
 
 
 def watch(machine: Machine, serial: BinaryIO, session: Session, limits: Limits,
           wake_now: bool) -> str:
     """Feed `session`. Return what cut the run short, or "" if the kernel ended its log."""
-    resets_allowed = 0
+    reboots = Reboots(limits.resets_per_reboot)
     while True:
         # Events come before the log: then all that the guest printed ahead of one has been
         # read, and a reset or power-off just after the last line is not taken for a crash.
@@ -36,14 +61,12 @@ def watch(machine: Machine, serial: BinaryIO, session: Session, limits: Limits,
         events = machine.events()
         if wake_now and "SUSPEND" in events:
             machine.send("system_wakeup")
-        for data in iter(partial(serial.read, READ_SIZE), b""):
-            resets_allowed += limits.resets_per_reboot * sum(
-                isinstance(item, Note) and item.announces_reset for item in session.feed(data))
+        items = [item for data in iter(partial(serial.read, READ_SIZE), b"")
+                 for item in session.feed(data)]
         if session.log.is_over:
             return ""
         # A wake from S3 resets the devices too, but QEMU reports that as WAKEUP.
-        resets_allowed -= events.count("RESET")
-        if resets_allowed < 0:
+        if not reboots.were_announced(events.count("RESET"), items):
             return "the machine reset unannounced, as after a triple fault or with nothing to boot"
         if exit_status is not None:
             return _describe_exit(exit_status, machine.messages())
