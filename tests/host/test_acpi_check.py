@@ -10,7 +10,7 @@ import tarfile
 import pytest
 
 from acpi_check.dump import DumpError, Table, read_tables
-from acpi_check.report import run_board
+from acpi_check.answers import run_board
 from firmware import acpi
 from support.command import DEADLINE_SECONDS, ROOT
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import pytest
 
-from ptwake_host import capture, search
-from ptwake_host.page import page
+from ptwake_host.log import capture, search
+from ptwake_host.log.transcript import Transcript
 from ptwake_host.reports import document, junit, text
-from ptwake_host.reports.report import Report
+from ptwake_host.reports.overview import Report
+from ptwake_host.reports.page import layout
 from ptwake_host.status import Status, UsageError, worst
-from ptwake_host.transcript import Transcript
 from support import logs
 
 TESTS = {"suspend.soak": "PASS", "suspend.other": "SKIP", "pt.last": "PASS"}

@@ -7,9 +7,10 @@ import zlib
 
 import pytest
 
-from ptwake_host import decode, traces
-from ptwake_host.checks import Evidence
-from ptwake_host.ktap import Log, Verdict
+from ptwake_host.checks import decode
+from ptwake_host.checks.host_check import Evidence
+from ptwake_host.log import traces
+from ptwake_host.log.ktap import Log, Verdict
 from support.command import ROOT
 
 BASE = 0x100000

@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from ptwake_host.ktap import Result, Verdict
-from ptwake_host.lines import MAX_LINE_BYTES, LineSplitter
+from ptwake_host.log.ktap import Result, Verdict
+from ptwake_host.log.lines import MAX_LINE_BYTES, LineSplitter
+from ptwake_host.log.transcript import Transcript
 from ptwake_host.status import Status, worst
-from ptwake_host.transcript import Transcript
 
 ROUNDS = 300
 NOISE = [b"\x1b[2J", b"\x1b[01;01H", b"\x1b[=3h", b"\x1bc", b"\r", b"\0", b"\xff\xfe",

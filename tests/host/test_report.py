@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ptwake_host.record.series import MAX_BUCKETS, Series
+from ptwake_host.results.series import MAX_BUCKETS, Series
 from support import logs
 from support.command import prove_passes, ptwake
 

@@ -6,10 +6,11 @@ import time
 
 import pytest
 
-from ptwake_host import cli, silence
-from ptwake_host.ktap import Note
-from ptwake_host.qemu import RESETS_PER_REBOOT
-from ptwake_host.watch import Reboots
+from ptwake_host import cli
+from ptwake_host.log.ktap import Note
+from ptwake_host.vm import silence
+from ptwake_host.vm.qemu import RESETS_PER_REBOOT
+from ptwake_host.vm.watch import Reboots
 from support.command import PTWAKE, is_running, prove_passes, ptwake
 
 START = ["KTAP version 1", "1..2", "# step: suspend.a: cycle 1: entering S3"]

@@ -6,11 +6,11 @@ import tracemalloc
 
 import pytest
 
-from ptwake_host import ranges
-from ptwake_host.checks import Evidence
-from ptwake_host.ktap import Log, Note, Result, Verdict, fields
-from ptwake_host.witness import EmulatorLogCheck
-from ptwake_host.writelog import Moment, WriteLog
+from ptwake_host.checks.host_check import Evidence
+from ptwake_host.checks.witness import EmulatorLogCheck
+from ptwake_host.checks.writelog import Moment, WriteLog
+from ptwake_host.log import ranges
+from ptwake_host.log.ktap import Log, Note, Result, Verdict, fields
 
 HEADER = "ptemu-log version=1 cpu=skylake"
 ENABLE = "enable cpu=0 tsc=0x50"

@@ -10,7 +10,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from linux import guest
-from ptwake_host import ktap, products, qemu
+from ptwake_host import products
+from ptwake_host.log import ktap
+from ptwake_host.vm import qemu
 
 MEMORY = "2G"
 FEW, MANY = 100, 1000

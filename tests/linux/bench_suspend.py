@@ -20,8 +20,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linux import guest
-from ptwake_host import image, ktap, machine, products, qemu, run
-from ptwake_host.scratch import Scratch
+from ptwake_host import products
+from ptwake_host.commands import image, run
+from ptwake_host.log import ktap
+from ptwake_host.vm import machine, qemu
+from ptwake_host.vm.scratch import Scratch
 from support.tpm import swtpm
 
 SOONER_TARGET = 3

@@ -12,8 +12,9 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ptwake_host import machine, products, qemu
-from ptwake_host.scratch import Scratch
+from ptwake_host import products
+from ptwake_host.vm import machine, qemu
+from ptwake_host.vm.scratch import Scratch
 
 FOLDER = products.ROOT / "build/linux-guest"
 BOARD = qemu.Board(firmware="bios", machine="pc", smp=2, memory="1G")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from linux import guest
-from ptwake_host import ranges
-from ptwake_host.writelog import Moment, WriteLog
+from ptwake_host.checks.writelog import Moment, WriteLog
+from ptwake_host.log import ranges
 
 PAGE_0 = range(ranges.PAGE_SIZE)
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ptwake_host import silence
+from ptwake_host.vm import silence
 from support.command import PTWAKE, QUICK, children, is_running, kunit_passes, prove_passes
 
 ONE_SLEEP = "tests=suspend.pt-off"

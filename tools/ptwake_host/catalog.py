@@ -3,8 +3,8 @@
 import subprocess
 from collections.abc import Sequence
 
-from .products import product
-from .status import CommandError, Status, UsageError
+from ptwake_host.products import product
+from ptwake_host.status import CommandError, Status, UsageError
 
 KERNEL = "ptwake-catalog"
 EMULATOR = "ptemu-catalog"

@@ -9,8 +9,10 @@ import signal
 import sys
 from pathlib import Path
 
-from . import catalog, image, listen, listing, products, qemu, report, run, signals, summary
-from .status import CommandError, Status, UsageError
+from ptwake_host import catalog, products, signals
+from ptwake_host.commands import image, listen, listing, report, run, summary
+from ptwake_host.status import CommandError, Status, UsageError
+from ptwake_host.vm import qemu
 
 OPTIONS_HELP = "boot options; see `ptwake list options`"
 STATUS_HELP = ("exit status: 0 pass, 1 a test failed, 2 bad usage or option, "

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from .status import CommandError
+from ptwake_host.status import CommandError
 
 ROOT = Path(__file__).resolve().parents[2]
 OVMF_FOLDER = "/usr/share/OVMF"

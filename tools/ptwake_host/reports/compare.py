@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..ktap import Verdict
-from ..record.run import HOST_PREFIX, Run
-from .report import WORD, Baseline
+from ptwake_host.log.ktap import Verdict
+from ptwake_host.reports.overview import WORD, Baseline
+from ptwake_host.results.digest import HOST_PREFIX, Run
 
 # A resume is much slower if its median grew by both of these.
 SLOWER_FACTOR = 2

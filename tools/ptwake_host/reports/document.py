@@ -4,11 +4,12 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from .. import products, ranges
-from ..record.run import Cycles, Run, Test
-from ..record.series import Series, Spread
-from . import compare, registers
-from .report import WORD, Baseline, Report
+from ptwake_host import products
+from ptwake_host.log import ranges
+from ptwake_host.reports import compare, registers
+from ptwake_host.reports.overview import WORD, Baseline, Report
+from ptwake_host.results.digest import Cycles, Run, Test
+from ptwake_host.results.series import Series, Spread
 
 FORMAT = "ptwake-results"
 VERSION = 1

@@ -3,10 +3,10 @@
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..ktap import Result, Verdict
-from ..record.run import Details, Run, Test
-from ..status import Status
-from .report import MEANING, Baseline, Report
+from ptwake_host.log.ktap import Result, Verdict
+from ptwake_host.reports.overview import MEANING, Baseline, Report
+from ptwake_host.results.digest import Details, Run, Test
+from ptwake_host.status import Status
 
 TAGS = {Verdict.FAIL: "failure", Verdict.ERROR: "error", Verdict.SKIP: "skipped"}
 TOTALS = {Verdict.FAIL: "failures", Verdict.ERROR: "errors", Verdict.SKIP: "skipped"}

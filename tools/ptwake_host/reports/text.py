@@ -3,10 +3,11 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from ..ktap import Verdict
-from ..record.run import Run
-from . import compare
-from .report import MEANING, PLATFORM, WORD, Baseline, Report, account, handicaps
+from ptwake_host.log.ktap import Verdict
+from ptwake_host.reports import compare
+from ptwake_host.reports.overview import (MEANING, PLATFORM, WORD, Baseline, Report, account,
+                                          handicaps)
+from ptwake_host.results.digest import Run
 
 WIDTH = 100
 MARK = "*"

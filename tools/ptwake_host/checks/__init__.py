@@ -1,0 +1,1 @@
+"""The host's own judgement of a run, beside the kernel's."""

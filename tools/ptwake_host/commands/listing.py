@@ -1,0 +1,55 @@
+"""`ptwake decode`: list the packets or the path of saved traces."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ptwake_host.checks import decode
+from ptwake_host.commands import summary
+from ptwake_host.log import capture, search
+from ptwake_host.log.traces import Collector, Trace
+from ptwake_host.log.transcript import Transcript
+from ptwake_host.reports import folder
+from ptwake_host.status import Status, UsageError, worst
+
+TRACE_SUFFIX = ".pt"
+_ERROR_LINE = re.compile(r"^(?:[0-9a-f]+ error:|error) ", re.MULTILINE)
+
+
+def list_traces(source: Path, view: decode.View, number: int | None, kernel: Path | None) -> Status:
+    """`source` is a log, a folder of logs, or a trace that --out saved beside its log."""
+    is_trace = source.suffix == TRACE_SUFFIX
+    if is_trace and not source.is_file():
+        raise UsageError(f"{source} is not a file")
+    if is_trace and not source.with_name(folder.RESULTS).is_file():
+        raise UsageError(f"{source} has no {folder.RESULTS} beside it, to say how it was made: "
+                         "name the log that it came from")
+    found = list(_collect(source.with_name(folder.RESULTS) if is_trace else source))
+    problems = [problem for each in found for problem in each.problems()]
+    for problem in problems:
+        summary.say(problem)
+    every = [trace for each in found for trace in each.traces]
+    chosen = [trace for trace in every if number in (None, trace.id)
+              and (not is_trace or trace.file_name == source.name)]
+    if not chosen:
+        if problems:
+            return Status.ERROR
+        raise UsageError(f"{source} has no such trace; its log holds "
+                         + (", ".join(map(str, every)) or "none"))
+    if is_trace:
+        chosen = [replace(chosen[0], data=source.read_bytes())]
+    return worst(Status.ERROR if problems else Status.PASSED,
+                 *(_print(trace, view, kernel) for trace in chosen))
+
+
+def _collect(path: Path) -> Iterator[Collector]:
+    for log in search.find_logs(path):
+        for transcript in capture.read_runs(log, lambda: Transcript([], [])):
+            yield transcript.traces
+
+
+def _print(trace: Trace, view: decode.View, kernel: Path | None) -> Status:
+    text = decode.listing(trace, view, kernel)
+    print(f"# {trace}, {len(trace.data)} bytes", text, sep="\n", end="", flush=True)
+    return Status.FAILED if _ERROR_LINE.search(text) else Status.PASSED

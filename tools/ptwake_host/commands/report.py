@@ -1,0 +1,112 @@
+"""`ptwake report`: judge saved logs, compare them, and write the reports."""
+
+import itertools
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from ptwake_host.checks.decode import DecodeCheck
+from ptwake_host.checks.witness import EmulatorLogCheck
+from ptwake_host.commands import summary
+from ptwake_host.log import capture, search
+from ptwake_host.log.ktap import END, HEADER
+from ptwake_host.log.lines import printable
+from ptwake_host.log.transcript import Transcript
+from ptwake_host.reports import folder, compare, text
+from ptwake_host.reports.overview import MERGED_RUNS, Baseline, Report
+from ptwake_host.results.digest import Run
+from ptwake_host.status import Status, UsageError, worst
+
+
+def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
+           out: Path | None) -> Status:
+    logs = list(dict.fromkeys(log for path in paths for log in search.find_logs(path)))
+    baseline_logs = search.find_logs(baseline) if baseline else []
+    earlier = _read_baseline(baseline_logs)
+    if baseline and not earlier:
+        raise UsageError(f"--baseline {baseline} holds no result to compare with")
+    # Each run's KTAP, one after another: none may be saved before all are read.
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as ktap:
+        runs = [run for log in logs for run in _judge(log, kernel, [ktap] if out else [])]
+        made = Report(runs, _compare(runs, earlier) if earlier else {})
+        if out:
+            ktap.seek(0)
+            _save(out, made, ktap, logs + baseline_logs)
+    print(text.render(made), flush=True)
+    if out:
+        print(f"Report: {printable(str(out / folder.PAGE))}", flush=True)
+    return made.status
+
+
+def _judge(log: Path, kernel: Path | None, outputs: Sequence[IO[str]]) -> list[Run]:
+    """A raw log that `ptwake run` saved gets the same checks as it did then."""
+    beside = log.with_name(folder.WRITE_LOG)
+    write_log = beside if log.name == folder.SERIAL and beside.is_file() else None
+
+    def new_transcript() -> Transcript:
+        emulator = [EmulatorLogCheck()] if write_log else []
+        return Transcript(outputs, [*emulator, DecodeCheck(kernel)])
+
+    return [transcript.finish(printable(str(log)), write_log=write_log)
+            for transcript in capture.read_runs(log, new_transcript)]
+
+
+def _read_baseline(logs: list[Path]) -> list[Run]:
+    """Its traces are not decoded again: the kernel that made them may be long gone."""
+    return [transcript.finish(printable(str(log))) for log in logs
+            for transcript in capture.read_runs(log, lambda: Transcript([], []))
+            if transcript.log.results]
+
+
+def _compare(runs: list[Run], earlier: list[Run]) -> dict[int, Baseline]:
+    """A machine that is new to the rack, or did not boot, must not cost the others their report."""
+    baselines = {}
+    for number, run in enumerate(runs, 1):
+        if baseline := compare.against(run, earlier):
+            baselines[number] = baseline
+        else:
+            summary.say(f"the baseline has no run from {run.machine} ({run.source})")
+    if not baselines:
+        raise UsageError(f"--baseline holds {len(earlier)} runs, all from other machines")
+    return baselines
+
+
+def _save(out: Path, made: Report, ktap: IO[str], inputs: list[Path]) -> None:
+    """A log that was read is never replaced."""
+    target, is_lone = out / folder.RESULTS, len(made.runs) == 1
+    is_in_place = is_lone and target.exists() and target.samefile(inputs[0])
+    for log in inputs:
+        if (log.resolve().is_relative_to((out / MERGED_RUNS).resolve())
+                or not is_in_place and target.exists() and target.samefile(log)):
+            raise UsageError(f"--out {out} would replace {log}, which is one of the logs: "
+                             "name another folder")
+    folder.prepare(out, *([] if is_in_place else [folder.RESULTS]))
+    if not is_lone:
+        _merge_ktap(made, target)
+    for number, run in [] if is_in_place else made.numbered:
+        _copy_ktap(ktap, run, out / made.place(number) / folder.RESULTS)
+    folder.write_reports(out, made)
+
+
+def _copy_ktap(source: IO[str], run: Run, path: Path) -> None:
+    """The plan allowed for the host's checks, but a log that was judged before has them."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    opening = list(itertools.islice(source, 2))
+    with path.open("w", encoding="utf-8") as target:
+        target.writelines(opening if run.problem else [f"{HEADER}\n1..{len(run.tests)}\n"])
+        for line in source:
+            target.write(line)
+            if line.startswith(END):
+                break
+
+
+def _merge_ktap(made: Report, path: Path) -> None:
+    """One document, since a parser that met several would judge only the first."""
+    results = [replace(test.result, name=f"run{number}.{test.result.name}")
+               for number, run in made.numbered for test in run.tests]
+    lines = [HEADER, f"1..{len(results)}", folder.MERGED_NOTE,
+             *(each.line(at) for at, each in enumerate(results, 1)),
+             f"{END}status={worst(*(run.status for run in made.runs)).value}"]
+    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Reading the kernel's log: from bytes to lines, results and traces."""

@@ -1,0 +1,131 @@
+"""The digest of one run. docs/formats.md describes the JSON that mirrors it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ptwake_host.log.ktap import Result, Verdict
+from ptwake_host.log.traces import Trace
+from ptwake_host.results.series import Series, Spread
+from ptwake_host.status import Status
+
+UNKNOWN = "unknown"
+HOST_PREFIX = "host."
+
+
+@dataclass
+class Dump:
+    """Bytes of memory, under the heading that the kernel gave them."""
+
+    title: str
+    address: int
+    data: bytearray
+
+
+@dataclass
+class Area:
+    """A range of physical memory, and its part in a test: `buffer`, `stray` or a scanned zone."""
+
+    role: str
+    addresses: range
+
+
+@dataclass
+class Timing:
+    kind: str  # phase or callback
+    name: str
+    microseconds: Spread = field(default_factory=Spread)
+    waits: int = 0
+
+
+@dataclass
+class Cycles:
+    suspend_us: Series = field(default_factory=Series)
+    resume_us: Series = field(default_factory=Series)
+    verdicts: Counter[str] = field(default_factory=Counter)
+    wakes: Counter[str] = field(default_factory=Counter)
+    # The fields of the first cycles that did not pass.
+    failed: list[dict[str, str]] = field(default_factory=list)
+
+
+@dataclass
+class Details:
+    """What the log says from one result to the next.
+
+    Registers and areas are those of the first cycle that did not pass, or else of the last.
+    """
+
+    # By CPU ("" if the log names none), then by moment, then by register.
+    registers: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
+    areas: list[Area] = field(default_factory=list)
+    dumps: list[Dump] = field(default_factory=list)
+    timings: dict[tuple[str, str], Timing] = field(default_factory=dict)
+    cycles: Cycles = field(default_factory=Cycles)
+    summary: str = ""
+    log: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Test:
+    result: Result
+    details: Details
+
+
+@dataclass
+class Finding:
+    text: str  # as first seen
+    count: int = 0
+
+
+@dataclass
+class Wait:
+    site: str
+    count: int = 0
+    total_ns: int = 0
+    max_ns: int = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    source: str
+    status: Status
+    problem: str  # why the log is not whole and sound, or ""
+    last_step: str
+    left_unrun: bool  # whether it ended before its plan did
+    header: dict[str, str]
+    summary: list[str]
+    tests: list[Test]
+    findings: dict[str, Finding]  # by kind: the text without what varies
+    waits: list[Wait]  # the costliest first
+    benchmarks: list[dict[str, str]]
+    resume_us: Spread
+    boot_log: list[str]
+    remarks: list[str]
+    traces: list[Trace]
+
+    @property
+    def platform(self) -> str:
+        said = self.header.get("platform", "")
+        return next((kind for kind in ("silicon", "emulation") if said.startswith(kind)), UNKNOWN)
+
+    @property
+    def machine(self) -> str:
+        """The best name that the header has for the machine."""
+        names = (self.header.get(key, "") for key in ("label", "board", "system"))
+        return next((name for name in names if name.replace(UNKNOWN, "").strip(", ")),
+                    "unknown machine")
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        return {test.result.name: test.result.verdict for test in self.tests}
+
+    @property
+    def is_overruled(self) -> bool:
+        """Whether only the host's checks found a failure."""
+        failed = [name for name, verdict in self.verdicts.items() if verdict is Verdict.FAIL]
+        return bool(failed) and all(name.startswith(HOST_PREFIX) for name in failed)
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(test.result.verdict for test in self.tests)
+        return ", ".join(f"{counts[verdict]} {verdict.value}" for verdict in Verdict
+                         if counts[verdict])

@@ -1,0 +1,1 @@
+"""Running a machine in QEMU."""
