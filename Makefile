@@ -1,7 +1,6 @@
-# Each part of the project has its rules in mk/. A part adds to these lists:
+# Each product has its rules in a file of mk/, which adds to these lists:
 #   PRODUCTS       what `make` builds
 #   TEST_PRODUCTS  what `make test` builds besides
-#   BENCHES        the targets that `make bench` runs, one after another
 #   TIDY           clang-tidy targets, made with $(call tidy,SOURCES,FLAGS)
 
 B := build
@@ -16,8 +15,9 @@ MAKEFLAGS += --no-builtin-rules
 # `make V=1` shows the commands.
 Q := $(if $(V),,@)
 
-include mk/rules.mk
-include $(filter-out mk/rules.mk,$(sort $(wildcard mk/*.mk)))
+# A file may use what those before it define.
+include $(patsubst %,mk/%.mk,rules acpica kernel catalog loader stick ptemu ptdecode acpi_check \
+	quirks linux unit run lint long bench release)
 
 .PHONY: all test-products tidy clean
 all: $(PRODUCTS)

@@ -13,14 +13,15 @@ KERNEL_CFLAGS := $(FREESTANDING) -O2 -g $(WARNINGS) $(ACPICA_INCLUDES) $(EFI_INC
 	-DPTWAKE_VERSION='"$(VERSION)"'
 NASM := nasm -Werror -I$(K)/
 
-KERNEL_FOLDERS := kernel drivers $(wildcard $(addprefix tests/,harness suspend pt sched futex bench))
-KERNEL_C := $(sort $(wildcard boot/*.c) $(shell find $(KERNEL_FOLDERS) -name '*.c'))
+KERNEL_FOLDERS := kernel drivers $(wildcard $(addprefix tests/,harness suspend pt firmware sched futex bench))
+SECOND := tests/suspend/second_image
+KERNEL_C := $(sort $(wildcard boot/*.c) $(filter-out $(SECOND)/%,$(shell find $(KERNEL_FOLDERS) -name '*.c')))
 KERNEL_ASM := boot/entry.asm $(sort $(shell find $(KERNEL_FOLDERS) -name '*.asm'))
 KERNEL_OBJECTS := $(patsubst %,$(K)/%.o,$(KERNEL_ASM) $(KERNEL_C)) $(K)/acpica.o
 KERNEL_LINK = $(LD) -T linker.ld -z max-page-size=4096 -z noexecstack --no-warn-rwx-segments \
 	--gc-sections -o $@ $(filter %.o,$^)
 
-PRODUCTS += $(B)/ptwake.elf $(B)/ptwake-catalog
+PRODUCTS += $(B)/ptwake.elf
 $(call tidy,$(KERNEL_C),$(KERNEL_CFLAGS),$(LINUX)/unpacked)
 
 $(K)/%.c.o: %.c VERSION | $(LINUX)/unpacked
@@ -54,14 +55,18 @@ $(K)/symbols.o: $(K)/unnamed.elf mk/symbols.awk
 $(B)/ptwake.elf: $(KERNEL_OBJECTS) $(K)/symbols.o linker.ld
 	$(Q)$(KERNEL_LINK)
 
-# The sources of the option parser and the test selection, which also build on the host.
-OPTION_SOURCES := $(wildcard kernel/options/*.c) kernel/lib/slice.c kernel/lib/text.c
+# The image that suspend.kexec-jump and suspend.shutdown enter. The kernel carries it as data.
+SECOND_CFLAGS := $(filter-out -mcmodel=% -fno-pic -fno-pie,$(FREESTANDING)) -fpie -O2 $(WARNINGS)
 
-$(K)/catalog.txt: $(K)/unnamed.elf
-	$(Q)objcopy --dump-section .catalog=$@ $< $@.unused && rm $@.unused
+$(call tidy,$(SECOND)/main.c,$(SECOND_CFLAGS))
 
-$(K)/tools/catalog/tests.asm.o: $(K)/catalog.txt
-$(B)/ptwake-catalog: tools/catalog/main.c $(OPTION_SOURCES) tests/harness/plan.c \
-		$(K)/tools/catalog/tests.asm.o $(filter kernel/% tests/harness/%,$(PROJECT_HEADERS))
-	$(Q)$(CC) $(HOST_CFLAGS) -o $@ $(filter %.c %.o,$^)
-$(call tidy,tools/catalog/main.c,$(HOST_CFLAGS))
+$(K)/second_image.elf: $(SECOND)/main.c drivers/pt/caps.c $(SECOND)/image.ld \
+		$(wildcard $(SECOND)/*.h drivers/pt/*.h kernel/cpu/*.h)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(SECOND_CFLAGS) -nostdlib -static -Wl,--build-id=none -T $(filter %.ld,$^) -o $@ \
+		$(filter %.c,$^)
+
+$(K)/second_image.bin: $(K)/second_image.elf
+	$(Q)objcopy -O binary $< $@
+
+$(K)/$(SECOND)/embed.asm.o: $(K)/second_image.bin

@@ -10,13 +10,13 @@ linux-guest: run-packages
 	$(Q)tools/install-packages $(LINUX_PACKAGES)
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) $(B)/ptemu.so $(B)/ptemu-catalog $(LINUX_GUEST)/initramfs.cpio
 
-$(LINUX_GUEST)/vmlinuz: tests/linux/download.sh
+$(LINUX_GUEST)/vmlinuz: tests/host/linux/download.sh
 	$(Q)$< $(@D)
 
-$(LINUX_GUEST)/initramfs.cpio: tests/linux/make-initramfs.sh tests/linux/init.sh \
+$(LINUX_GUEST)/initramfs.cpio: tests/host/linux/make-initramfs.sh tests/host/linux/init.sh \
 		$(LINUX_GUEST)/vmlinuz $(wildcard /usr/bin/perf)
 	$(Q)$< $(@D)/busybox >$@
 
 test-linux: test-packages
 	$(Q)$(MAKE) --no-print-directory linux-guest
-	$(Q)$(PYTEST) -n $(TEST_WORKERS) tests/linux
+	$(Q)$(PYTEST) -n $(TEST_WORKERS) tests/host/linux

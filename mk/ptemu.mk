@@ -28,47 +28,44 @@ EMULATOR_TESTS := $(B)/emulator
 PTEMU_TEST_PARTS := $(addprefix $(EMULATOR_TESTS)/,guest.bin recorder.so judge other-qemu)
 TEST_PRODUCTS += $(PTEMU_TEST_PARTS)
 
-PTEMU_GUEST_C := $(wildcard tests/emulator/guest/*.c)
-PTEMU_GUEST_OBJECTS := $(patsubst tests/emulator/guest/%,$(EMULATOR_TESTS)/%.o,\
-	$(PTEMU_GUEST_C) $(wildcard tests/emulator/guest/*.asm))
+PTEMU_GUEST_C := $(wildcard tests/host/emulator/guest/*.c)
+PTEMU_GUEST_OBJECTS := $(patsubst tests/host/emulator/guest/%,$(EMULATOR_TESTS)/%.o,\
+	$(PTEMU_GUEST_C) $(wildcard tests/host/emulator/guest/*.asm))
 PTEMU_GUEST_CFLAGS := -std=gnu11 -O1 $(WARNINGS) -I. -ffreestanding -fno-pie -mno-red-zone \
 	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none
 
-$(EMULATOR_TESTS)/%.c.o: tests/emulator/guest/%.c tests/emulator/guest/guest.h
+$(EMULATOR_TESTS)/%.c.o: tests/host/emulator/guest/%.c tests/host/emulator/guest/guest.h
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(PTEMU_GUEST_CFLAGS) -c -o $@ $<
 
-$(EMULATOR_TESTS)/%.asm.o: tests/emulator/guest/%.asm tests/emulator/guest/selectors.inc
+$(EMULATOR_TESTS)/%.asm.o: tests/host/emulator/guest/%.asm tests/host/emulator/guest/selectors.inc
 	@mkdir -p $(@D)
 	$(Q)nasm -f elf64 -Werror -o $@ $<
 
-$(EMULATOR_TESTS)/guest.elf: tests/emulator/guest/guest.ld $(PTEMU_GUEST_OBJECTS)
+$(EMULATOR_TESTS)/guest.elf: tests/host/emulator/guest/guest.ld $(PTEMU_GUEST_OBJECTS)
 	$(Q)$(LD) -z noexecstack --no-warn-rwx-segments -o $@ -T $^
 
 $(EMULATOR_TESTS)/guest.bin: $(EMULATOR_TESTS)/guest.elf
 	$(Q)objcopy -O binary $< $@
 
-$(EMULATOR_TESTS)/recorder.so: tests/emulator/recorder.c
+$(EMULATOR_TESTS)/recorder.so: tests/host/emulator/recorder.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(PTEMU_CFLAGS) $(PLUGIN_FLAGS) -o $@ $<
 
-$(EMULATOR_TESTS)/judge: $(addprefix tests/emulator/,judge.c decode.c decode.h)
+$(EMULATOR_TESTS)/judge: $(addprefix tests/host/emulator/,judge.c decode.c decode.h)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(HOST_CFLAGS) -o $@ $(filter %.c,$^) -lipt
 
-$(EMULATOR_TESTS)/other-qemu: tests/emulator/other_qemu.c
+$(EMULATOR_TESTS)/other-qemu: tests/host/emulator/other_qemu.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(HOST_CFLAGS) -rdynamic -o $@ $<
 
 $(call tidy,$(PTEMU_GUEST_C),$(PTEMU_GUEST_CFLAGS))
-$(call tidy,$(wildcard tests/emulator/*.c),$(PTEMU_CFLAGS))
+$(call tidy,$(wildcard tests/host/emulator/*.c),$(PTEMU_CFLAGS))
 
-PTEMU_RIG := $(PTEMU_MODEL) tests/emulator/rig.c tests/emulator/decode.c
-$(foreach part,msr output packets flow faults,\
-	$(call unit_test,ptemu_$(part),$(PTEMU_RIG),-lZydis -lipt))
+PTEMU_UNDER_TEST := $(PTEMU_MODEL) tests/host/emulator/rig.c tests/host/emulator/decode.c -lZydis -lipt
 
 QEMU_10 := $(B)/qemu-10/qemu-system-x86_64
-BENCHES += bench-emulator
 
 .PHONY: emulator-parts bench-emulator qemu-10 test-qemu-10
 
@@ -76,12 +73,12 @@ emulator-parts: test-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) -s $(B)/ptemu.so $(B)/ptemu-catalog $(PTEMU_TEST_PARTS)
 
 bench-emulator: emulator-parts
-	$(Q)cd tests && $(PYTHON) -m emulator.bench
+	$(Q)cd tests/host && $(PYTHON) -m emulator.bench
 
 qemu-10: $(QEMU_10)
-$(QEMU_10): tests/emulator/unpack-qemu-10.sh | test-packages
+$(QEMU_10): tests/host/emulator/unpack-qemu-10.sh | test-packages
 	$(Q)$< $(@D)
 
 test-qemu-10: emulator-parts $(QEMU_10)
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
-	$(Q)PTEMU_QEMU=$(abspath $(QEMU_10)) $(PYTEST) -n $(TEST_WORKERS) tests/system/test_emulator*.py
+	$(Q)PTEMU_QEMU=$(abspath $(QEMU_10)) $(PYTEST) -n $(TEST_WORKERS) tests/host/system/test_emulator*.py

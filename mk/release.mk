@@ -12,7 +12,7 @@ $(STAMPED): export SOURCE_DATE_EPOCH := $(SOURCE_DATE_EPOCH)
 $(STAMPED): export TZ := UTC
 $(STAMPED): export LC_ALL := C
 
-.PHONY: install uninstall dist $(B)/$(DIST).tar.gz test-reproducible
+.PHONY: install uninstall dist $(B)/$(DIST).tar.gz
 
 install: all
 	$(Q)mk/install.sh '$(INSTALL_ROOT)' $(PRODUCTS) $(B)/NOTICES.txt
@@ -29,6 +29,3 @@ $(B)/$(DIST).tar.gz: all
 	$(Q)tar -C $(B)/dist --sort=name --mtime=@$(SOURCE_DATE_EPOCH) --owner=0 --group=0 \
 		--numeric-owner --use-compress-program='gzip -n' -cf $@ $(DIST)
 	@echo 'Built $@'
-
-test-reproducible: test-packages
-	$(Q)$(PYTEST) tests/long/test_reproducible.py

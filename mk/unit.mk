@@ -1,11 +1,41 @@
-# Host builds of the kernel's logic that needs no hardware.
+# The unit tests and the fuzzers: the kernel's logic, built for the host under ASan and UBSan.
+#
+# Each program in tests/host/unit and tests/host/fuzz is found by its name. It names the sources that
+# it tests, and any flags, in lines of the form `// Built with: WORD...`.
 
-$(call unit_test,text,kernel/lib/text.c)
-$(call unit_test,slice,kernel/lib/slice.c)
-$(call unit_test,options,$(OPTION_SOURCES))
-$(call unit_test,memory,kernel/mm/memory_map.c kernel/mm/bitmap.c)
-$(call unit_test,syscore,kernel/power/syscore.c)
-$(call unit_test,plan,tests/harness/plan.c kernel/lib/slice.c kernel/lib/text.c)
-$(call unit_test,pt_output,drivers/pt/output.c)
-$(call unit_test,witnesses,tests/suspend/continuity.c tests/harness/packet_shape.c)
-$(call unit_test,soak_plan,tests/suspend/soak_plan.c)
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+built_with = $(eval WORDS := $(shell sed -n 's|^// Built with: ||p' $1))$(foreach \
+	word,$(WORDS),$(or $(wildcard $(word)),$(word)))
+
+define unit_test
+TEST_PRODUCTS += $(B)/unit/$(basename $(notdir $1))
+$(B)/unit/$(basename $(notdir $1)): $1 $(filter %.c %/unpacked,$2) $(PROJECT_HEADERS)
+	@mkdir -p $$(@D)
+	$$(Q)$(CC) $(HOST_CFLAGS) $(SANITIZE) -o $$@ $1 $(filter-out %/unpacked,$2) -lcmocka
+$(call tidy,$1,$(HOST_CFLAGS) $(filter-out %.c %/unpacked -l%,$2),$(filter %/unpacked,$2))
+endef
+$(foreach test,$(wildcard tests/host/unit/test_*.c),\
+	$(eval $(call unit_test,$(test),$(call built_with,$(test)))))
+
+FUZZERS := $(wildcard tests/host/fuzz/*.c)
+FUZZ_PACKAGES := clang libclang-rt-dev
+FUZZ_SECONDS ?= 60
+$(call tidy,$(FUZZERS),$(HOST_CFLAGS))
+
+.PHONY: fuzz
+
+# What libFuzzer learns stays in build/fuzz, as does an input that breaks a property.
+fuzz:
+	$(Q)tools/install-packages $(BUILD_PACKAGES) $(FUZZ_PACKAGES)
+	$(Q)$(MAKE) $(SUBMAKE_FLAGS) --output-sync $(FUZZERS:tests/host/%.c=%)
+
+fuzz/%: $(B)/fuzz/words.dict
+	@mkdir -p $(B)/fuzz/$*-inputs
+	$(Q)clang $(HOST_CFLAGS) $(SANITIZE) -fsanitize=fuzzer -o $(B)/fuzz/$* tests/host/fuzz/$*.c \
+		$(call built_with,tests/host/fuzz/$*.c)
+	$(Q)$(B)/fuzz/$* -dict=$< -max_total_time=$(FUZZ_SECONDS) -max_len=1500 -verbosity=0 \
+		-print_final_stats=1 -artifact_prefix=$(B)/fuzz/$*- $(B)/fuzz/$*-inputs >/dev/null
+
+$(B)/fuzz/words.dict: tests/host/fuzz/words.dict $(B)/ptwake-catalog
+	@mkdir -p $(@D)
+	$(Q)$(B)/ptwake-catalog options | awk '{ print "\"" $$1 "=\"" }' | cat $< - >$@

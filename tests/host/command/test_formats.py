@@ -1,0 +1,52 @@
+"""A log and its results.json, as format 1 has them. Labs keep such files, and scripts read them.
+
+The sample is a real run in QEMU. Never make it again: a new format gets a folder of its own.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from support import logs
+
+SAMPLE = Path(__file__).parents[1] / "format-1"
+
+
+def losses(old, new, place=""):
+    """Where `new` lacks or changes what `old` has. It may have more members."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old:
+            yield from losses(old[key], new.get(key, ...), f"{place}/{key}")
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for at, pair in enumerate(zip(old, new)):
+            yield from losses(*pair, f"{place}/{at}")
+    elif old != new:
+        yield place
+
+
+@pytest.fixture
+def saved(monkeypatch):
+    monkeypatch.chdir(SAMPLE)
+    document = json.loads((SAMPLE / "results.json").read_text())
+    del document["ptwake"]
+    return document
+
+
+def test_the_log_still_gives_its_json(saved, tmp_path):
+    run, = saved["runs"]
+    assert all(run[part] for part in ("header", "findings", "traces", "waits", "benchmarks"))
+    assert list(losses(saved, logs.report(tmp_path, "results.ktap"))) == []
+
+
+def test_a_log_that_lost_a_kind_of_line_would_not(saved, tmp_path):
+    changed = tmp_path / "changed"
+    changed.write_text((SAMPLE / "results.ktap").read_text().replace("# wait: ", "# waited: "))
+    assert list(losses(saved, logs.report(tmp_path, changed))) == ["/runs/0/source",
+                                                                   "/runs/0/waits"]
+
+
+def test_it_still_serves_as_a_baseline(tmp_path):
+    later = logs.write(tmp_path / "later", logs.log({"suspend.snapshot-single": "FAIL"}))
+    run, = logs.report(tmp_path, later, "--baseline", SAMPLE)["runs"]
+    assert "snapshot-single is FAIL, and was PASS" in run["baseline"]["regressions"][0]

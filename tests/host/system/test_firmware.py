@@ -1,0 +1,271 @@
+"""The real image, on machines that are given the firmware and the habits of real PCs."""
+
+import re
+
+import pytest
+
+from board import acpi
+from support.command import DEADLINE_SECONDS, ROOT
+from support.tpm import swtpm
+
+BIOS = ("run", "--firmware", "bios")
+QUICK = (*BIOS, "--wake", "now")
+ONE_TEST = "tests=suspend.pt-off"
+# Guest time then depends on the instructions alone, and passes at once when the guest is idle.
+VIRTUAL_TIME = ("-icount", "shift=9,sleep=off")
+RESET = "the machine reset unannounced"
+
+
+def quirks(*arguments):
+    return "-plugin", ",".join([str(ROOT / "build/firmware/quirks.so"), *arguments])
+
+
+def debug_port(port, path):
+    return ("-chardev", f"file,id=port{port},path={path}",
+            "-device", f"isa-debugcon,iobase={port},chardev=port{port}")
+
+
+def findings(outcome):
+    """All but those of every sleep under SeaBIOS with --wake now."""
+    return [line for line in re.findall(r"^# finding: (.*)$", outcome.stdout, re.MULTILINE)
+            if not line.startswith(("early wake", "firmware changed memory"))]
+
+
+def cycles(outcome):
+    return [dict(word.split("=") for word in line.split())
+            for line in re.findall(r"^# cycle: (.*)$", outcome.stdout, re.MULTILINE)]
+
+
+@pytest.fixture
+def ssdt(tmp_path):
+    """QEMU's arguments for some tables in tests/host/board/tables."""
+    def arguments(*names):
+        files = (acpi.compile_asl(acpi.SOURCES / f"{name}.asl", tmp_path) for name in names)
+        return [*(word for file in files for word in ("-acpitable", f"file={file}")),
+                *debug_port(0xe9, tmp_path / "said")]
+    return arguments
+
+
+@pytest.fixture
+def said(tmp_path):
+    """The lines that those tables have written, as words."""
+    return lambda: (tmp_path / "said").read_text().split()
+
+
+def test_a_laptops_aml_gets_all_that_it_uses(ptwake, ssdt, said):
+    outcome = ptwake(*QUICK, "tests=suspend.snapshot-topa", "--", *ssdt("laptop"), *quirks("ec=on"))
+    assert outcome.status == 0
+    boot = ["_REG=1", "osys=2022", "_PIC=1"]
+    sleep = ["_TTS=3", "_PTS=3", f"ec={0x12345678}", f"pci={0x8086}",
+             f"pci-unreachable={0xffffffff}", "bus-master=0", f"mmio={0x8086}",
+             f"buffer={1 << 20}", "lock-held=1", "lock-dropped=0", "waited=1",
+             "_WAK=3", "ec=1003", "ec-events=0", "cmos=2003", "_TTS=0"]
+    assert said() == boot + 2 * sleep
+    assert "# pci: at boot, turned bus mastering off in 00:03.0" in outcome.stdout
+    assert r"# ec: \_SB.PCI0.EC, command port 0x66, data port 0x62" in outcome.stdout
+    assert findings(outcome) == [
+        "firmware left the HPET in legacy routing, which cuts the RTC's alarm off"]
+
+
+def test_a_mute_controller_is_an_error_and_no_hang(ptwake, ssdt):
+    outcome = ptwake(*QUICK, ONE_TEST, "--", *ssdt("laptop"), *quirks("mute-ec=on"))
+    assert outcome.status == 3
+    assert r"\_PTS(3) failed with AE_TIME" in outcome.results["suspend.pt-off"].reason
+    assert "the embedded controller at port 0x66 does not answer" in findings(outcome)[0]
+
+
+def test_safe_mode_sleeps_there_and_probes_nothing(ptwake, ssdt, tmp_path):
+    words = re.search(r"^Safe mode.*\|(.*)$", (ROOT / "boot/menu.txt").read_text(), re.MULTILINE)[1]
+    switches = re.search(r"^disable\s.*any of (.*)$", ptwake("list", "options").stdout,
+                         re.MULTILINE)[1]
+    assert f"disable={switches.replace(' ', '')}" in words.split()
+    outcome = ptwake(*QUICK, ONE_TEST, *words.split(), "--", *ssdt("laptop"),
+                     *quirks("mute-ec=on", "sloppy-msrs=on"), *debug_port(0x80, tmp_path / "post"))
+    assert outcome.status == 0
+    assert findings(outcome) == [r"ACPI: \_PTS failed with AE_NOT_EXIST",
+                                 r"ACPI: \_WAK or _SST failed with AE_NOT_EXIST"]
+    assert "# pci:" not in outcome.stdout
+    assert not set((tmp_path / "post").read_bytes()) & set(post_codes().values())
+
+
+def test_a_failed_pts_is_an_error_and_a_failed_wak_a_finding(ptwake, ssdt):
+    outcome = ptwake(*QUICK, ONE_TEST, "--", *ssdt("broken"))
+    assert outcome.verdicts["suspend.pt-off"] == "ERROR"
+    assert "AE_NOT_EXIST; pts=lenient" in outcome.results["suspend.pt-off"].reason
+    assert findings(outcome) == [r"ACPI: \_WAK or _SST failed with AE_NOT_EXIST"]
+
+
+@pytest.mark.parametrize("machine, reason", [
+    (("-global", "PIIX4_PM.disable_s3=1"), r'no \\_S3.*set-up, look for "Sleep State"'),
+    (quirks("reduced=on"), 'hardware-reduced.*set-up, look for "Sleep State"'),
+    (("-machine", "acpi=off"), "no usable ACPI tables"),
+], ids=["no-s3", "reduced", "no-acpi"])
+def test_a_machine_that_cannot_sleep_is_a_skip_with_advice(ptwake, machine, reason):
+    outcome = ptwake(*QUICK, "--", *machine)
+    assert outcome.status == 77
+    assert re.search(reason, outcome.results["suspend.pt-off"].reason)
+
+
+def test_the_alarm_rings_in_every_rtc_format_and_across_midnight(ptwake, ssdt, said):
+    outcome = ptwake(*BIOS, ONE_TEST, "cycles=4", "sleep=3", "--", *ssdt("midnight"),
+                     *quirks("fix-rtc=on"))
+    assert outcome.status == 0
+    assert "# alarm: the RTC, which has no status bit in PM1" in outcome.stdout
+    assert said() == [word for hour in (0, 0, 1, 0x80 | 1)
+                      for word in (f"hour={hour}", "armed=0")]
+    assert [cycle["wake"] for cycle in cycles(outcome)] == 4 * ["rtc"]
+    assert all(3 <= int(cycle["asleep_s"]) < 100 for cycle in cycles(outcome))
+    assert "early wake" not in outcome.stdout
+
+
+def test_each_early_wake_is_named_and_a_soak_counts_only_real_time(ptwake):
+    outcome = ptwake(*QUICK, "tests=suspend.soak", "mode=off", "cycles=3", "sleep=3600",
+                     "duration=3000")
+    assert outcome.status == 0
+    assert [cycle["wake"] for cycle in cycles(outcome)] == 3 * ["power-button"]
+    assert outcome.stdout.count("# finding: early wake: the alarm was set for 3600 s") == 4
+
+
+def tad_calls(seconds):
+    return ["_DSW=1", f"_STV0={seconds}", f"_STV1={seconds}",
+            f"_STV0={0xffffffff}", f"_STV1={0xffffffff}", "_DSW=0"]
+
+
+def test_the_time_and_alarm_device_wakes_the_machine(ptwake, ssdt, said):
+    outcome = ptwake(*BIOS, ONE_TEST, "alarm=tad", "sleep=3", "--", *ssdt("tad"))
+    assert outcome.status == 0
+    assert said() == tad_calls(3)
+    assert cycles(outcome)[0]["wake"] == "tad"
+
+
+@pytest.mark.parametrize("tables, machine, calls", [
+    (["tad"], (), []),
+    (["tad"], quirks("fix-rtc=on"), tad_calls(105)),
+    (["tad", "halted-rtc"], (), tad_calls(100)),
+], ids=["good-rtc", "doubtful-rtc", "halted-rtc"])
+def test_it_is_used_unasked_only_when_the_rtc_may_fail(ptwake, ssdt, said, tables, machine, calls):
+    assert ptwake(*QUICK, ONE_TEST, "sleep=100", "--", *ssdt(*tables), *machine).status == 0
+    assert said() == calls
+
+
+def test_a_machine_that_nothing_would_wake_stays_awake(ptwake, ssdt):
+    outcome = ptwake(*BIOS, ONE_TEST, "--", *ssdt("halted-rtc"))
+    assert outcome.verdicts["suspend.pt-off"] == "ERROR"
+    assert "the RTC is stopped, so nothing would wake" in outcome.results["suspend.pt-off"].reason
+
+
+def resumes(folder, version):
+    """For each time that firmware asked the TPM for its saved state, whether it had one."""
+    startup = {"2.0": "80 01 00 00 00 0C 00 00 01 44 00 01",
+               "1.2": "00 C1 00 00 00 0C 00 00 00 99 00 02"}[version]
+    traffic = " ".join((folder / "tpm.log").read_text().split())
+    return [code == "00 00 00 00" for code in re.findall(
+        startup + r" .*?SWTPM_IO_Write: length 10 (?:\w\w ){6}(.{11})", traffic)]
+
+
+@pytest.mark.parametrize("device, version, name", [
+    ("tpm-tis", "2.0", "FIFO"), ("tpm-crb", "2.0", "CRB"), ("tpm-tis", "1.2", "FIFO")])
+def test_the_tpm_has_its_state_at_every_wake(ptwake, tmp_path, device, version, name):
+    with swtpm(tmp_path, device, version) as tpm:
+        outcome = ptwake(*QUICK, ONE_TEST, "cycles=2", "--", *tpm)
+    assert outcome.status == 0
+    assert f"# tpm: version {version}, {name} at 0xfed400" in outcome.stdout
+    assert findings(outcome) == []
+    assert resumes(tmp_path, version) == [True, True]
+
+
+def test_without_that_the_tpm_refuses_to_resume(ptwake, tmp_path):
+    with swtpm(tmp_path, "tpm-crb", "2.0") as tpm:
+        ptwake(*QUICK, ONE_TEST, "disable=tpm", "--", *tpm)
+    assert resumes(tmp_path, "2.0") == [False]
+
+
+def test_no_pit_hpet_or_8042(ptwake):
+    outcome = ptwake("run", "--wake", "now", "--smp", "2", "tests=suspend.snapshot-topa",
+                     "--", "-machine", "pit=off,hpet=off,i8042=off")
+    assert outcome.status == 0
+
+
+def test_a_tsc_that_restarts(ptwake):
+    outcome = ptwake(*QUICK, "--fault", "tsc-restart", "--smp", "2", "tests=suspend.soak",
+                     "cycles=3", "duration=3000")
+    assert outcome.status == 0
+    assert findings(outcome) == []
+    # A time taken across the restart would be centuries, and would have ended the soak.
+    times = re.findall(r"^# timing: .* us=(\d+)", outcome.stdout, re.MULTILINE)
+    assert len(cycles(outcome)) == 3
+    assert max(map(int, times)) < DEADLINE_SECONDS * 10 ** 6
+
+
+def test_a_cpu_that_has_no_optional_msr(ptwake):
+    outcome = ptwake(*QUICK, "--smp", "2", "--", *quirks("bare-msrs=on"))
+    assert outcome.status == 0
+    assert "# microcode: 0x0\n" in outcome.stdout
+    assert findings(outcome) == []
+
+
+def test_open_locks_and_machine_checks_are_found_on_every_cpu(ptwake):
+    outcome = ptwake(*QUICK, "--smp", "2", ONE_TEST, "cycles=2", "--", *quirks("sloppy-msrs=on"))
+    assert outcome.status == 0
+    assert sorted(findings(outcome)) == [f"cpu {cpu}: {text}" for cpu in (0, 1) for text in (
+        "corrected machine check at boot: bank=1 status=0x9400000000000135 address=0xabc000",
+        "firmware left the lock open in IA32_FEATURE_CONTROL (MSR 0x3a) after wake: "
+        "0x1 at boot, now 0x0",
+        "uncorrected machine check after wake: bank=1 status=0xb200000000000151")]
+    assert [cycle["registers_changed"] for cycle in cycles(outcome)] == ["2", "2"]
+
+
+def test_after_its_last_wbinvd_a_cpu_writes_only_to_its_stack(ptwake, tmp_path):
+    outcome = ptwake(*QUICK, "--smp", "2", "--cpu", "none", ONE_TEST,
+                     "--", *quirks(f"caches={tmp_path}/spans"))
+    assert outcome.verdicts["suspend.pt-off"] == "PASS"
+    boot_cpu, other = ([*map(int, line.split())]
+                       for line in (tmp_path / "spans").read_text().splitlines())
+    # ACPICA's own WBINVD comes too early, and a stack frame or two is all that may follow ours.
+    assert boot_cpu[0] > 4096 > boot_cpu[1]
+    assert other[0] > 0 == other[1]
+
+
+def post_codes():
+    rows = re.findall(r"^\| `0x(\w\w)` \| `?([\w -]+)", (ROOT / "docs/firmware.md").read_text(),
+                      re.MULTILINE)
+    return {name.strip(): int(code, 16) for code, name in rows}
+
+
+def test_port_0x80_shows_the_documented_codes_in_their_order(ptwake, tmp_path):
+    outcome = ptwake(*QUICK, "--smp", "2", ONE_TEST, "--", *debug_port(0x80, tmp_path / "post"))
+    assert outcome.status == 0
+    codes = post_codes()
+    phases = re.findall(r'X\(\w+, 0x(\w\w), "(.*)"\)', (ROOT / "kernel/power/phase.h").read_text())
+    assert {name: int(code, 16) for code, name in phases}.items() <= codes.items()
+    written = (tmp_path / "post").read_bytes()
+    sleep = [code for code in codes.values() if 0x20 <= code <= 0x38 and code != 0x26]
+    # The run may be ended before its last code.
+    assert bytes([codes["boot"], codes["awake"], *sleep, codes["awake"]]) in written
+
+
+WDAT_RESET, WDAT_STOP = 0x01, 0x0b
+
+
+@pytest.mark.parametrize("can_stop, option, shown", [
+    (True, "disable=tco", "# watchdog: WDAT, now stopped"),
+    (False, "disable=tco", "the WDAT watchdog cannot be stopped, so it is fed"),
+    (True, "disable=wdat", RESET),
+], ids=["stopped", "fed", "left-alone"])
+def test_a_wdat_watchdog(ptwake, ssdt, tmp_path, can_stop, option, shown):
+    actions = {WDAT_RESET: (0x443, 11), **({WDAT_STOP: (0x441, 0)} if can_stop else {})}
+    (tmp_path / "wdat").write_bytes(acpi.wdat(actions))
+    outcome = ptwake(*QUICK, "--cpu", "none", ONE_TEST, "cycles=2", "awake=20", "sleep=100", option,
+                     "--", *VIRTUAL_TIME, "-device", "ib700", *ssdt("ib700"),
+                     "-acpitable", f"file={tmp_path}/wdat")
+    assert shown in outcome.stdout + outcome.stderr
+    assert outcome.status == (3 if shown == RESET else 0)
+
+
+@pytest.mark.parametrize("option, shown", [
+    ("disable=wdat", "# watchdog: TCO, now stopped"), ("disable=tco", RESET)])
+def test_the_tco_watchdog(ptwake, ssdt, option, shown):
+    outcome = ptwake(*QUICK, "--machine", "q35", "--cpu", "none", ONE_TEST, "sleep=100", option,
+                     "--", *VIRTUAL_TIME, "-global", "ICH9-LPC.noreboot=false", *ssdt("tco"))
+    assert shown in outcome.stdout + outcome.stderr
+    assert outcome.status == (3 if shown == RESET else 0)

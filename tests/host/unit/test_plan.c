@@ -1,0 +1,126 @@
+// Built with: tests/harness/plan.c kernel/lib/slice.c kernel/lib/text.c
+#include "kernel/lib/string.h"
+#include "tests/harness/plan.h"
+#include "tests/host/unit/unit.h"
+
+static const struct test_case cases[] = {
+    {.name = "s.off", .needs = NEED_S3, .selection = SELECT_BY_DEFAULT},
+    {.name = "s.control", .needs = NEED_S3 | NEED_PT, .selection = SELECT_BY_DEFAULT},
+    {.name = "s.mode",
+     .needs = NEED_S3 | NEED_PT,
+     .selection = SELECT_BY_DEFAULT,
+     .control = "s.control"},
+    {.name = "s.idle", .needs = NEED_PT},
+    {.name = "s.soak", .selection = SELECT_BY_NAME},
+    {.name = "bench.x", .selection = SELECT_BY_SUITE},
+    {.name = "z.reset", .selection = SELECT_BY_SUITE, .control = "s.idle", .resets = true},
+    {.name = "z.last", .selection = SELECT_BY_SUITE},
+};
+
+static struct plan plan;
+
+static void assert_selects(const char *patterns, const char *expected)
+{
+    struct text names = TEXT(256);
+
+    if (plan_select(&plan, cases, ARRAY_SIZE(cases), patterns, &names))
+        for (size_t i = 0; i < plan.count; i++)
+            text_add(&names, "%s ", plan.tests[i].definition->name);
+    assert_string_equal(names.data, expected);
+}
+
+/* A letter for each test's verdict, in order. */
+static enum exit_status status_of(const char *patterns, const char *verdicts)
+{
+    static const enum verdict by_letter[128] = {
+        ['P'] = VERDICT_PASS, ['S'] = VERDICT_SKIP, ['E'] = VERDICT_ERROR, ['F'] = VERDICT_FAIL};
+
+    assert_true(plan_select(&plan, cases, ARRAY_SIZE(cases), patterns, &(struct text){0}));
+    for (size_t i = 0; i < plan.count; i++) {
+        plan.tests[i].verdict = by_letter[(uint8_t)verdicts[i]];
+        plan.tests[i].traced_across_s3 = strcmp(plan.tests[i].definition->name, "s.mode") == 0;
+    }
+    return plan_exit_status(&plan);
+}
+
+UNIT_TEST(patterns_select_in_the_order_of_running)
+{
+    assert_selects("", "s.off s.control s.mode ");
+    assert_selects("*", "s.off s.control s.mode s.idle ");
+    assert_selects("s.idle,s.off,s.off", "s.off s.idle ");
+    assert_selects("bench.*,s.soak", "s.soak bench.x ");
+}
+
+UNIT_TEST(a_test_brings_its_control)
+{
+    assert_selects("s.mode", "s.control s.mode ");
+}
+
+UNIT_TEST(every_pattern_must_match)
+{
+    assert_selects("s.off,typo", "tests=s.off,typo: \"typo\" matches no test");
+    assert_selects("s.so*", "tests=s.so*: \"s.so*\" matches no test");
+}
+
+UNIT_TEST(the_worst_verdict_sets_the_status)
+{
+    assert_int_equal(status_of("", "PPP"), STATUS_PASS);
+    assert_int_equal(status_of("", "EPF"), STATUS_FAIL);
+    assert_int_equal(status_of("", "ESS"), STATUS_ERROR);
+    assert_int_equal(status_of("", "PP-"), STATUS_ERROR);
+    assert_int_equal(status_of("s.off,s.idle", "SS"), STATUS_SKIP);
+}
+
+UNIT_TEST(other_passes_do_not_answer_for_pt_across_s3)
+{
+    assert_int_equal(status_of("s.*", "PSSP"), STATUS_SKIP);
+    assert_int_equal(status_of("s.mode", "PS"), STATUS_SKIP);
+    assert_int_equal(status_of("", "PPS"), STATUS_SKIP);
+    assert_int_equal(status_of("", "PSP"), STATUS_PASS);
+    assert_int_equal(status_of("s.control", "P"), STATUS_PASS);
+    assert_int_equal(status_of("s.off,s.idle", "SP"), STATUS_PASS);
+}
+
+UNIT_TEST(a_control_does_not_pass_for_its_skipped_test)
+{
+    assert_int_equal(status_of("z.reset", "PS"), STATUS_SKIP);
+}
+
+UNIT_TEST(a_resumed_plan_ends_as_the_whole_one_would)
+{
+    enum { TESTS = 6, BEFORE_RESET = 4, CHOICES = 4 };
+
+    for (unsigned all = 0; all < 1U << 2 * TESTS; all++) {
+        char verdicts[TESTS];
+
+        for (size_t i = 0; i < TESTS; i++)
+            verdicts[i] = "PSEF"[(all >> 2 * i) % CHOICES];
+
+        enum exit_status whole = status_of("s.*,z.*", verdicts);
+        enum verdict reset = plan.tests[BEFORE_RESET].verdict, last = plan.tests[TESTS - 1].verdict;
+
+        plan.tests[BEFORE_RESET].verdict = plan.tests[TESTS - 1].verdict = VERDICT_NONE;
+        assert_true(plan_resume(&plan, plan_standing(&plan)));
+        assert_int_equal(plan.forgotten, BEFORE_RESET);
+        plan.tests[0].verdict = reset;
+        plan.tests[1].verdict = last;
+        assert_int_equal(plan_exit_status(&plan), whole);
+    }
+    status_of("s.idle", "P");
+    assert_false(plan_resume(&plan, STANDING_PASS));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(patterns_select_in_the_order_of_running),
+        cmocka_unit_test(a_test_brings_its_control),
+        cmocka_unit_test(every_pattern_must_match),
+        cmocka_unit_test(the_worst_verdict_sets_the_status),
+        cmocka_unit_test(other_passes_do_not_answer_for_pt_across_s3),
+        cmocka_unit_test(a_control_does_not_pass_for_its_skipped_test),
+        cmocka_unit_test(a_resumed_plan_ends_as_the_whole_one_would),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
