@@ -4,7 +4,7 @@
 #include <efi.h>
 #include <efilib.h>
 
-#include "kernel/options/output.h"
+#include "kernel/options/options.h"
 #include "kernel/record/outcome.h"
 
 /* settings.c. A missing file is no error: the defaults apply. `root` may be NULL. */

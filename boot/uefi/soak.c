@@ -1,7 +1,7 @@
 #include "boot/uefi/soak.h"
 
 #include "kernel/lib/string.h"
-#include "kernel/options/output.h"
+#include "kernel/options/options.h"
 
 /* Counted from March, a year ends with its leap day, and each five months have 153 days. */
 uint64_t days_since_year_0(unsigned year, unsigned month, unsigned day)

@@ -6,7 +6,7 @@
 #include "drivers/acpi/power.h"
 #include "drivers/acpi/regions.h"
 #include "kernel/log/log.h"
-#include "kernel/options/firmware.h"
+#include "kernel/options/options.h"
 
 enum { PIC_MODE_APIC = 1 };
 

@@ -6,7 +6,7 @@
 #include "drivers/clock/hpet.h"
 #include "drivers/clock/rtc.h"
 #include "kernel/log/log.h"
-#include "kernel/options/firmware.h"
+#include "kernel/options/options.h"
 #include "kernel/power/sleep.h"
 #include "kernel/power/syscore.h"
 

@@ -3,7 +3,7 @@
 #include "drivers/acpi/aml.h"
 #include "drivers/clock/rtc.h"
 #include "kernel/log/log.h"
-#include "kernel/options/firmware.h"
+#include "kernel/options/options.h"
 
 enum { SPACE_SIZE = 256, GLOBAL_LOCK_TIMEOUT_MS = 1000 };
 

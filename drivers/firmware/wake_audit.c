@@ -6,7 +6,7 @@
 #include "kernel/cpu/saved_state.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/log/log.h"
-#include "kernel/options/firmware.h"
+#include "kernel/options/options.h"
 #include "kernel/power/device.h"
 #include "kernel/power/sleep.h"
 

@@ -4,7 +4,7 @@
 #include "drivers/watchdog/wdat.h"
 #include "kernel/log/log.h"
 #include "kernel/log/panic.h"
-#include "kernel/options/firmware.h"
+#include "kernel/options/options.h"
 #include "kernel/power/phase.h"
 #include "kernel/sched/thread.h"
 #include "kernel/time/clock.h"

@@ -6,9 +6,9 @@
 #include "kernel/lib/string.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/paging.h"
+#include "kernel/options/options.h"
 #include "kernel/perf/irq_work.h"
 #include "kernel/power/trampoline.h"
-#include "kernel/sched/injection.h"
 #include "kernel/sched/scheduler.h"
 #include "kernel/time/timer.h"
 #include "kernel/time/watchdog.h"
@@ -116,7 +116,7 @@ static bool invite_once(struct cpu *cpu, uint64_t patience_ns)
     cpu->kernel_rsp = cpu->tss.ist[STACK_DOUBLE_FAULT];
     store_release(cpu_invited, cpu);
     for (int sent = 0; sent < STARTUP_INTERRUPTS && load_acquire(cpu_invited); sent++) {
-        if (!sched_injected(INJECT_MUTE_CPU) || cpu->index != 1)
+        if (!injected(INJECT_MUTE_CPU) || cpu->index != 1)
             irq_controller->start_cpu(cpu->apic_id, trampoline_address());
         poll_until(!load_acquire(cpu_invited), sent ? patience_ns : 300 * MICROSECOND);
     }
@@ -182,7 +182,7 @@ bool cpu_bring_online(unsigned index, struct text *error)
 
 void cpu_leave(void)
 {
-    if (!sched_injected(INJECT_LOSE_TIMERS))
+    if (!injected(INJECT_LOSE_TIMERS))
         timers_hand_over();
     for (struct list_node *node = hotplug_ops.last; node; node = node->previous) {
         const struct cpu_hotplug_ops *ops = container_of(node, struct cpu_hotplug_ops, node);

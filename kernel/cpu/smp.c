@@ -7,7 +7,6 @@
 #include "kernel/log/panic.h"
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
-#include "kernel/sched/injection.h"
 #include "kernel/sched/preempt.h"
 
 /* A CPU takes one call at a time. `caller` reserves the box, and only it empties it again. */
@@ -114,7 +113,7 @@ static bool collect(unsigned index)
            !poll_until(load_acquire(box->state) == CALL_DONE, options.deadline * SECOND))
         if (options.deadline)
             panic("hang: a call on CPU %u has not returned in %lu s", index, options.deadline);
-    if (!answered && cpu_is_online(index) && !sched_injected(INJECT_HIDE_SILENCE))
+    if (!answered && cpu_is_online(index) && !injected(INJECT_HIDE_SILENCE))
         cpu_report_failure(index, "did not answer a call", NULL);
     store_release(box->caller, NULL);
     return answered;

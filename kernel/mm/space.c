@@ -53,7 +53,7 @@ static bool supply(uint64_t *entry)
     if (load_acquire(*entry) != PTE_PROMISED)
         return true;
 
-    phys_t page = futex_injected(DIRTY_PAGES) ? page_alloc(PAGE_SIZE) : zeroed_page();
+    phys_t page = injected(INJECT_DIRTY_PAGES) ? page_alloc(PAGE_SIZE) : zeroed_page();
 
     if (page && !compare_and_swap(*entry, PTE_PROMISED, data_entry(page)))
         page_free(page, PAGE_SIZE);
@@ -64,7 +64,7 @@ bool space_handle_fault(struct space *space, uintptr_t address, uintptr_t instru
 {
     uint64_t *entry = address < USER_END ? find_entry(space, address, false) : NULL;
 
-    if (entry && futex_injected(NO_GUARD))
+    if (entry && injected(INJECT_NO_GUARD))
         compare_and_swap(*entry, 0, PTE_PROMISED);
     if (!entry || !load_acquire(*entry))
         return false;
@@ -91,9 +91,9 @@ static bool supply_all(struct space *space, uintptr_t start, uintptr_t end)
 
         missing += entry && load_acquire(*entry) == PTE_PROMISED ? PAGE_SIZE : 0;
     }
-    if (missing > page_free_bytes() && !futex_injected(GREEDY_LOCK))
+    if (missing > page_free_bytes() && !injected(INJECT_GREEDY_LOCK))
         return false;
-    for (uintptr_t page = start; page < end && !futex_injected(LAZY_LOCK); page += PAGE_SIZE) {
+    for (uintptr_t page = start; page < end && !injected(INJECT_LAZY_LOCK); page += PAGE_SIZE) {
         uint64_t *entry = find_entry(space, page, false);
 
         if (entry && !supply(entry))

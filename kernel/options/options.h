@@ -3,16 +3,10 @@
 
 #include "kernel/lib/slice.h"
 #include "kernel/lib/text.h"
-#include "kernel/options/futex_faults.h"
 #include "kernel/options/injections.h"
 #include "kernel/options/safeguards.h"
 
 enum { OPTION_VALUE_MAX = 512, OPTION_ERROR_MAX = 768, CYCLES_MAX = 1000000 };
-
-/* In the order of the words in table.h. */
-enum { SCAN_LOW, SCAN_ALL };
-enum { APIC_KEEP, APIC_X2APIC };
-enum { END_POWEROFF, END_REBOOT, END_HALT };
 
 struct options {
 #define NUMBER(name, ...) uint64_t name;
@@ -35,7 +29,16 @@ static inline bool safeguard_on(enum safeguard safeguard)
 
 static inline bool injected(enum injection injection)
 {
-    return options.inject & BIT(injection);
+    uint64_t chosen = injection <= LAST_OF_INJECT         ? options.inject
+                      : injection <= LAST_OF_INJECT_SCHED ? options.inject_sched
+                                                          : options.inject_futex;
+
+    return __builtin_expect((chosen & BIT(injection % 64)) != 0, 0);
+}
+
+static inline bool feature_on(enum feature feature)
+{
+    return !(options.disable & BIT(feature));
 }
 
 /* With duration= alone, only the time ends a soak. */

@@ -1,7 +1,7 @@
 /* A list of listeners needs no lock: only its own thread or CPU uses it, with interrupts off. */
 #include "kernel/perf/software.h"
 
-#include "kernel/sched/injection.h"
+#include "kernel/options/options.h"
 #include "kernel/sched/thread.h"
 #include "kernel/time/clock.h"
 
@@ -61,7 +61,7 @@ static void count(const struct list *listeners, enum software_event kind, uintpt
     list_for_each (node, listeners) {
         struct event *event = container_of(node, struct event, listener);
 
-        if (event->source != &sources[kind] || sched_injected(INJECT_MISS_EVENT))
+        if (event->source != &sources[kind] || injected(INJECT_MISS_EVENT))
             continue;
         event->count++;
         if (event->sample_period && event->count % event->sample_period == 0)
@@ -80,7 +80,7 @@ void software_event_fire(enum software_event kind, uintptr_t site)
 
     if (kind == SOFTWARE_WAIT)
         software_wait_ended(); /* one whose condition itself waits */
-    else if (kind == SOFTWARE_CONTEXT_SWITCHES && sched_injected(INJECT_SWITCH_WAITS))
+    else if (kind == SOFTWARE_CONTEXT_SWITCHES && injected(INJECT_SWITCH_WAITS))
         count(&state->listeners, SOFTWARE_WAIT, site);
     state->counts[kind]++;
     if (state->listeners.first)

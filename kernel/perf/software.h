@@ -1,16 +1,8 @@
 /* The software events: sources that count, or sample, what the kernel does. See docs/waits.md. */
 #pragma once
 
+#include "kernel/options/words.h"
 #include "kernel/perf/event.h"
-
-/* In the order of the words of `events=`. */
-enum software_event {
-    SOFTWARE_WAIT,
-    SOFTWARE_CONTEXT_SWITCHES,
-    SOFTWARE_PAGE_FAULTS,
-    SOFTWARE_CPU_MIGRATIONS,
-    SOFTWARE_EVENTS,
-};
 
 /* An event's `config`: whether it follows the thread that enables it, or stays with the CPU. */
 enum { SOFTWARE_PER_THREAD, SOFTWARE_PER_CPU };

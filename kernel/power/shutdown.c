@@ -3,7 +3,7 @@
 #include "kernel/cpu/x86.h"
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
-#include "kernel/options/output.h"
+#include "kernel/options/options.h"
 #include "kernel/power/phase.h"
 #include "kernel/power/syscore.h"
 #include "kernel/record/recorder.h"

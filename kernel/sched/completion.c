@@ -1,6 +1,6 @@
 #include "kernel/sched/completion.h"
 
-#include "kernel/sched/injection.h"
+#include "kernel/options/options.h"
 #include "kernel/sched/preempt.h"
 
 #define DONE_FOR_ALL UINT64_MAX
@@ -33,7 +33,7 @@ bool completion_wait_at(struct completion *completion, uint64_t timeout_ns, uint
     uint64_t until = time_after(timeout_ns);
 
     spin_lock(&queue->lock);
-    if (completion->done && sched_injected(INJECT_EAGER_WAIT))
+    if (completion->done && injected(INJECT_EAGER_WAIT))
         software_event_fire(SOFTWARE_WAIT, site);
     for (bool in_time = true; !completion->done && in_time;) {
         wait_join_locked(queue, &waiter);

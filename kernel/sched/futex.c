@@ -34,7 +34,7 @@ static inline struct key key_of(uintptr_t address, enum futex_scope scope)
 {
     const struct space *space = thread_current()->space;
 
-    if (scope == FUTEX_SHARED && !futex_injected(PRIVATE_KEYS))
+    if (scope == FUTEX_SHARED && !injected(INJECT_PRIVATE_KEYS))
         return (struct key){NULL, space_translate(space, address)};
     return (struct key){space, address};
 }
@@ -50,7 +50,7 @@ static inline struct bucket *bucket_of(struct key key)
 static inline bool waits_for(const struct futex_waiter *waiter, struct key key)
 {
     return (waiter->key.address == key.address && waiter->key.space == key.space) ||
-           futex_injected(ANY_KEY);
+           injected(INJECT_ANY_KEY);
 }
 
 static inline uint32_t read_word(uintptr_t address)
@@ -80,13 +80,13 @@ static __attribute__((noinline)) long block_and_unlock(struct bucket *bucket, st
 {
     struct thread *self = thread_current();
     struct futex_waiter waiter = {
-        .rank.priority = futex_injected(NO_ORDER) ? 0 : self->priority,
+        .rank.priority = injected(INJECT_NO_ORDER) ? 0 : self->priority,
         .key = key,
         .bucket = bucket,
         .thread = self,
     };
 
-    if (futex_injected(LATE_QUEUE)) {
+    if (injected(INJECT_LATE_QUEUE)) {
         spin_unlock_raw(&bucket->lock);
         thread_sleep(TICK_NS);
         spin_lock_raw(&bucket->lock);
@@ -96,7 +96,7 @@ static __attribute__((noinline)) long block_and_unlock(struct bucket *bucket, st
     spin_unlock_raw(&bucket->lock);
 
     /* Only a waker, the timer and a cancellation end this. The first leaves nothing to undo. */
-    if (thread_block(time_after(futex_injected(EARLY_TIMEOUT) ? 0 : timeout_ns)) &&
+    if (thread_block(time_after(injected(INJECT_EARLY_TIMEOUT) ? 0 : timeout_ns)) &&
         !load_acquire(self->cancelled))
         return 0;
     return withdraw(&waiter) ? ERROR_TIMEOUT : 0;
@@ -197,7 +197,7 @@ long futex_requeue(uintptr_t address, enum futex_scope scope, uint32_t expected,
     spin_lock_raw(&MIN(source, target)->lock);
     if (source != target)
         spin_lock_raw(&MAX(source, target)->lock);
-    if (read_word(address) == expected || futex_injected(BLIND_REQUEUE)) {
+    if (read_word(address) == expected || injected(INJECT_BLIND_REQUEUE)) {
         result = wake_locked(source, key, wake);
         result += move_locked(source, key, target, new_key, move);
     } else {

@@ -43,7 +43,7 @@ static struct pi_lock *find_held(const struct thread *owner, const uint32_t *wor
  */
 static void propagate(struct thread *thread)
 {
-    while (!futex_injected(NO_INHERIT)) {
+    while (!injected(INJECT_NO_INHERIT)) {
         struct pi_waiter *waiter = thread->pi.waiting;
         unsigned inherited = PRIORITY_IDLE;
 
@@ -53,7 +53,7 @@ static void propagate(struct thread *thread)
             inherited = MAX(inherited, first->rank.priority);
         }
         thread_inherit_priority(thread, inherited);
-        if (!waiter || waiter->rank.priority == thread->priority || futex_injected(NO_CHAIN))
+        if (!waiter || waiter->rank.priority == thread->priority || injected(INJECT_NO_CHAIN))
             return;
         list_remove(&waiter->lock->waiters, &waiter->rank.node);
         waiter->rank.priority = thread->priority;
@@ -205,7 +205,7 @@ long futex_unlock_pi(uintptr_t address)
 
     if (error || compare_and_swap(*word, self->id, 0))
         return error;
-    if ((load_acquire(*word) & FUTEX_OWNER) != self->id && !futex_injected(ANY_UNLOCK))
+    if ((load_acquire(*word) & FUTEX_OWNER) != self->id && !injected(INJECT_ANY_UNLOCK))
         return ERROR_NOT_OWNER;
     spin_lock_raw(&chains);
 
@@ -228,6 +228,6 @@ void futex_abandon_locks(void)
     self->pi.may_own = false;
     list_for_each (node, &self->pi.held)
         hand_over(container_of(node, struct pi_lock, held),
-                  futex_injected(SILENT_DEATH) ? 0 : FUTEX_OWNER_DIED);
+                  injected(INJECT_SILENT_DEATH) ? 0 : FUTEX_OWNER_DIED);
     spin_unlock_raw(&chains);
 }

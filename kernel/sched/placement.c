@@ -1,8 +1,8 @@
 /* Which CPU a thread runs on: waking, affinity, priority, and sharing out the load. */
 #include "kernel/lib/string.h"
 #include "kernel/mm/bitmap.h"
+#include "kernel/options/options.h"
 #include "kernel/sched/futex.h"
-#include "kernel/sched/injection.h"
 #include "kernel/sched/run_queue.h"
 #include "kernel/sched/scheduler.h"
 
@@ -166,7 +166,7 @@ void scheduler_recall_threads(void)
 
 static bool is_allowed(const struct thread *thread, const struct cpu *cpu)
 {
-    return cpu_set_has(&thread->affinity, cpu->index) && !sched_injected(INJECT_NO_BALANCE);
+    return cpu_set_has(&thread->affinity, cpu->index) && !injected(INJECT_NO_BALANCE);
 }
 
 static bool move_one(struct run_queue *from, const struct cpu *to)
@@ -222,7 +222,7 @@ void thread_set_priority(struct thread *thread, unsigned priority)
 {
     bool irq = irq_save();
 
-    if (sched_injected(INJECT_NO_PRIORITY))
+    if (injected(INJECT_NO_PRIORITY))
         priority = PRIORITY_NORMAL;
     change_priority(thread, &thread->own_priority,
                     MAX(MIN(priority, PRIORITY_HIGHEST), PRIORITY_LOWEST));
@@ -264,7 +264,7 @@ void thread_pin(struct thread *thread, unsigned cpu)
 {
     struct cpu_set only = {0};
 
-    cpu_set_add(&only, sched_injected(INJECT_NO_PIN) ? 0 : cpu);
+    cpu_set_add(&only, injected(INJECT_NO_PIN) ? 0 : cpu);
     thread_set_affinity(thread, &only);
 }
 

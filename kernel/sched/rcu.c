@@ -1,8 +1,8 @@
 #include "kernel/sched/rcu.h"
 
 #include "kernel/cpu/smp.h"
+#include "kernel/options/options.h"
 #include "kernel/sched/completion.h"
-#include "kernel/sched/injection.h"
 #include "kernel/sched/scheduler.h"
 
 struct request {
@@ -22,7 +22,7 @@ static void begin_period(void)
     this_period = next_period;
     next_period = (struct list){0};
     for_each_online_cpu (index)
-        if (index == 0 || (!scheduler_cpu_is_idle(index) && !sched_injected(INJECT_EARLY_GRACE))) {
+        if (index == 0 || (!scheduler_cpu_is_idle(index) && !injected(INJECT_EARLY_GRACE))) {
             store_release(*per_cpu_ptr(&must_answer, cpu_at(index)), true);
             cpus_to_answer++;
         }
@@ -43,7 +43,7 @@ void rcu_tick(void)
     /* A period may be beginning that saw this CPU busy, and this may be its last tick. */
     if (!load_acquire(lock.held) && !load_acquire(*asked))
         return;
-    if (sched_injected(INJECT_SLOW_GRACE) && !scheduler_cpu_is_idle(this_cpu()->index))
+    if (injected(INJECT_SLOW_GRACE) && !scheduler_cpu_is_idle(this_cpu()->index))
         return;
     /* With one read after another, no tick need ever fall between two. So stop at the next gap. */
     if (this_cpu()->preempt_count) {

@@ -1,7 +1,7 @@
 /* Choosing the next thread on this CPU: the switch, preemption, the tick, idling and freezing. */
 #include "kernel/log/panic.h"
 #include "kernel/mm/space.h"
-#include "kernel/sched/injection.h"
+#include "kernel/options/options.h"
 #include "kernel/sched/rcu.h"
 #include "kernel/sched/run_queue.h"
 #include "kernel/sched/scheduler.h"
@@ -144,7 +144,7 @@ bool scheduler_tick(void)
     if (load_acquire(queue->movable) && !load_acquire(freezer))
         push_thread(queue);
     spin_lock_raw(&queue->lock);
-    bool slice_over = top_priority(queue) >= self->priority && !sched_injected(INJECT_NO_PREEMPT);
+    bool slice_over = top_priority(queue) >= self->priority && !injected(INJECT_NO_PREEMPT);
 
     unlock_and_kick(queue, slice_over || is_misplaced(self, queue->cpu));
     return true;

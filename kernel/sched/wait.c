@@ -1,6 +1,6 @@
 #include "kernel/sched/wait.h"
 
-#include "kernel/sched/injection.h"
+#include "kernel/options/options.h"
 #include "kernel/sched/run_queue.h"
 
 void wait_join_locked(struct wait_queue *queue, struct waiter *waiter)
@@ -28,7 +28,7 @@ void wake_up_locked(struct wait_queue *queue, bool all)
 
         wait_leave_locked(queue, waiter);
         thread_wake(waiter->thread);
-        if (waiter->exclusive && !all && !sched_injected(INJECT_WAKE_HERD))
+        if (waiter->exclusive && !all && !injected(INJECT_WAKE_HERD))
             return;
     }
 }
@@ -63,13 +63,13 @@ void wait_prepare(struct wait_queue *queue, struct waiter *waiter, uintptr_t sit
 bool wait_block(uint64_t until)
 {
     /* The classic mistake: this forgets a wake-up that came since the condition was checked. */
-    if (sched_injected(INJECT_LOSE_WAKEUP))
+    if (injected(INJECT_LOSE_WAKEUP))
         thread_prepare_to_block();
 
     bool irq = irq_save(), in_time = thread_block(until);
 
     software_wait_ended();
-    if (sched_injected(INJECT_EXTRA_WAIT))
+    if (injected(INJECT_EXTRA_WAIT))
         software_event_fire(SOFTWARE_WAIT, THIS_SITE);
     irq_restore(irq);
     return in_time;
@@ -99,7 +99,7 @@ bool wait_finish(struct wait_queue *queue, struct waiter *waiter)
     wait_leave_locked(queue, waiter);
     thread_cancel_block();
     software_wait_ended();
-    if (woken && waiter->exclusive && !sched_injected(INJECT_KEEP_WAKEUP))
+    if (woken && waiter->exclusive && !injected(INJECT_KEEP_WAKEUP))
         wake_next_exclusive(queue);
     spin_unlock(&queue->lock);
     preempt_if_due();
@@ -122,7 +122,7 @@ bool reschedule_point_at(uintptr_t site)
     bool due = irq && !this_cpu()->preempt_count && !load_acquire(freezer) &&
                top_priority(this_run_queue()) >= thread_current()->priority;
 
-    if (due || sched_injected(INJECT_EAGER_WAIT))
+    if (due || injected(INJECT_EAGER_WAIT))
         software_event_fire(SOFTWARE_WAIT, site);
     if (due) {
         schedule(false);

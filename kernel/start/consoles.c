@@ -5,7 +5,7 @@
 #include "drivers/firmware/uefi_runtime.h"
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
-#include "kernel/options/output.h"
+#include "kernel/options/options.h"
 #include "kernel/record/recorder.h"
 #include "kernel/start/start.h"
 

@@ -7,7 +7,7 @@
 #include "drivers/tpm/tpm.h"
 #include "drivers/watchdog/hardware.h"
 #include "kernel/log/log.h"
-#include "kernel/options/firmware.h"
+#include "kernel/options/options.h"
 #include "kernel/start/start.h"
 
 void start_firmware_tables(const struct boot_info *boot)

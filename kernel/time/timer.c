@@ -2,7 +2,7 @@
 
 #include "kernel/cpu/cpu.h"
 #include "kernel/lib/spinlock.h"
-#include "kernel/sched/injection.h"
+#include "kernel/options/options.h"
 #include "kernel/sched/rcu.h"
 #include "kernel/sched/scheduler.h"
 #include "kernel/time/watchdog.h"
@@ -49,7 +49,7 @@ void timer_start(struct timer *timer, uint64_t due)
 {
     struct timer_queue *queue = this_cpu_ptr(&timer_queue);
 
-    if (sched_injected(INJECT_EARLY_TIMER))
+    if (injected(INJECT_EARLY_TIMER))
         due -= MIN(due, TICK_NS);
     timer->due = due;
     spin_lock_raw(&queue->lock);

@@ -7,7 +7,7 @@
 /* Gives 0 if there is a word at `address`. Its page is then present, and stays so. */
 static inline long user_check_word(uintptr_t address)
 {
-    if (address % sizeof(uint32_t) && !futex_injected(ANY_ALIGNMENT))
+    if (address % sizeof(uint32_t) && !injected(INJECT_ANY_ALIGNMENT))
         return ERROR_MISALIGNED;
     if (address >= USER_END)
         return ERROR_BAD_ADDRESS;

@@ -95,7 +95,7 @@ static void come_online(void)
 {
     static PER_CPU bool came_before;
 
-    if (!futex_injected(LOSE_SYSCALL) || !*this_cpu_ptr(&came_before))
+    if (!injected(INJECT_LOSE_SYSCALL) || !*this_cpu_ptr(&came_before))
         enable_syscall();
     *this_cpu_ptr(&came_before) = true;
     this_cpu()->space = NULL; /* even if it was stopped with no chance to go offline */

@@ -2,7 +2,7 @@
 
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
-#include "kernel/options/output.h"
+#include "kernel/options/options.h"
 #include "kernel/record/recorder.h"
 #include "kernel/time/clock.h"
 #include "kernel/time/watchdog.h"

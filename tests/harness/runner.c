@@ -5,7 +5,7 @@
 #include "kernel/lib/string.h"
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
-#include "kernel/options/output.h"
+#include "kernel/options/options.h"
 #include "kernel/payload.h"
 #include "kernel/power/phase.h"
 #include "kernel/record/recorder.h"

@@ -5,9 +5,6 @@
 
 enum { TRACE_WAYPOINTS = 16, TRACE_FILTERS_MAX = 4 };
 
-/* The words of errata=, in the order of kernel/options/table.h. */
-enum { ERRATA_KNOWN, ERRATA_NONE };
-
 /* The way that the traced code is known to have gone, through TRACE_WAYPOINTS evenly spaced places.
  */
 struct trace_path {

@@ -4,9 +4,6 @@
 
 #include "kernel/options/options.h"
 
-/* In the order of the words of mode=. */
-enum soak_mode { MODE_ANY, MODE_OFF, MODE_SNAPSHOT_SINGLE, MODE_SNAPSHOT_TOPA, MODE_NORMAL_TOPA };
-
 struct soak_cycle {
     enum soak_mode mode;
     size_t region_size, region_count, regions_per_table;

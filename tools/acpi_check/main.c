@@ -17,7 +17,7 @@
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/heap.h"
-#include "kernel/options/firmware.h"
+#include "kernel/options/options.h"
 #include "kernel/options/syntax.h"
 #include "kernel/power/shutdown.h"
 #include "kernel/power/sleep.h"
