@@ -5,7 +5,7 @@
 
 POST_PORT       equ 0x80
 
-; The code, if the byte at the given place is set. The codes are listed in docs/firmware.md.
+; The code, if the byte at the given place is set. The codes are listed in docs/lab/machines.md.
 %macro POST 2
         cmp     byte %2, 0
         je      %%quiet

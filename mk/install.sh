@@ -24,5 +24,5 @@ chmod u=rwX,go=rX "$home"/build/*
 mapfile -t sources < <(find tools/ptwake_host -name '*.py' -o -name '*.css')
 put 644 "$home" VERSION "${sources[@]}"
 put 755 "$home" tools/ptwake
-put 644 "$doc" README.md LICENSE docs/* tools/lava/*.yaml
+put 644 "$doc" README.md LICENSE docs/*/* tools/lava/*.yaml
 ln -sfn ../lib/ptwake/tools/ptwake "$prefix/bin/ptwake"

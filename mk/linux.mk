@@ -1,5 +1,5 @@
 # Debian's Linux as a guest: an outside judge of the emulator, and a peer for benchmarks.
-# A target that boots it depends on linux-guest. See docs/linux.md.
+# A target that boots it depends on linux-guest. See docs/reference/linux.md.
 
 LINUX_PACKAGES += linux-perf swtpm
 LINUX_GUEST := $(B)/linux-guest

@@ -1,4 +1,4 @@
-/* What the files of the PT driver share. docs/architecture.md describes its states. */
+/* What the files of the PT driver share. docs/contributing/architecture.md describes its states. */
 #pragma once
 
 #include "drivers/pt/output.h"

@@ -25,7 +25,8 @@ struct option {
     ROW(name, initial, help, .kind = KIND_NUMBER, .least = (low), .most = (high))
 #define CHOICE(name, initial, list, help) \
     ROW(name, initial, help, .kind = KIND_CHOICE, .words = list(AS_WORD))
-#define SET(name, initial, list, help) ROW(name, initial, help, .kind = KIND_SET, .words = list(AS_WORD))
+#define SET(name, initial, list, help) \
+    ROW(name, initial, help, .kind = KIND_SET, .words = list(AS_WORD))
 #define STRING(name, initial, function, help) \
     ROW(name, initial, help, .kind = KIND_STRING, .check = (function))
 

@@ -31,7 +31,7 @@ enum onfail { ONFAIL_WORDS(AS_ENUM) };
 enum onhang { ONHANG_WORDS(AS_ENUM) };
 
 #define RECORD_WORDS(X) X(RECORD_ON, "on") X(RECORD_RAM, "ram") X(RECORD_OFF, "off")
-enum record_place { RECORD_WORDS(AS_ENUM) };
+enum record_choice { RECORD_WORDS(AS_ENUM) };
 
 #define APIC_WORDS(X) X(APIC_KEEP, "keep") X(APIC_X2APIC, "x2apic")
 enum apic_choice { APIC_WORDS(AS_ENUM) };

@@ -1,4 +1,5 @@
-/* The software events: sources that count, or sample, what the kernel does. See docs/waits.md. */
+/* The software events: sources that count, or sample, what the kernel does. See
+ * docs/suites/sched.md. */
 #pragma once
 
 #include "kernel/options/words.h"

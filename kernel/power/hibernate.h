@@ -1,6 +1,6 @@
 /*
  * Hibernation to RAM: a snapshot of the kernel, a warm reset, and a restore by the next boot.
- * Firmware is told nothing, so this is not ACPI S4. docs/handover.md has the whole course.
+ * Firmware is told nothing, so this is not ACPI S4. docs/suites/states.md has the whole course.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * The record: a run's log and its place in the run, kept in RAM so that they outlive a reset.
  * The UEFI loader makes it and reads it back. A reset may come between any two instructions, and
- * what is left is still a whole record. docs/record.md has the format. Needs no firmware.
+ * what is left is still a whole record. docs/reference/record.md has the format. Needs no firmware.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * Futexes, as docs/futexes.md describes them. Addresses are in the current thread's space, and
+ * Futexes, as docs/suites/futex.md describes them. Addresses are in the current thread's space, and
  * interrupts must be off. Each call gives a count, 0, or an error of kernel/user/abi.h.
  */
 #pragma once

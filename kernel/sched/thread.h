@@ -1,4 +1,4 @@
-/* Threads. docs/scheduler.md has the rules by which they run. */
+/* Threads. docs/suites/sched.md has the rules by which they run. */
 #pragma once
 
 #include "kernel/cpu/cpu_set.h"

@@ -1,4 +1,5 @@
-/* Wait queues. docs/waits.md says where the `wait` event fires. All zeros is an empty queue. */
+/* Wait queues. docs/suites/sched.md says where the `wait` event fires. All zeros is an empty queue.
+ */
 #pragma once
 
 #include "kernel/lib/spinlock.h"

@@ -1,4 +1,4 @@
-/* What ring 3 and the kernel agree on. docs/futexes.md describes the calls. */
+/* What ring 3 and the kernel agree on. docs/suites/futex.md describes the calls. */
 #pragma once
 
 #include "kernel/lib/base.h"

@@ -1,4 +1,4 @@
-/* The benchmarks that time what is done to blocked threads. docs/benchmarks.md has the method. */
+/* The benchmarks that time what is done to blocked threads. docs/suites/futex.md has the method. */
 #include "kernel/log/log.h"
 #include "tests/bench/bench.h"
 

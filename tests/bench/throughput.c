@@ -1,4 +1,4 @@
-/* The benchmarks that count operations for `runtime=` seconds. docs/benchmarks.md has the method.
+/* The benchmarks that count operations for `runtime=` seconds. docs/suites/futex.md has the method.
  */
 #include "kernel/log/log.h"
 #include "kernel/time/watchdog.h"

@@ -1,4 +1,4 @@
-/* Declaring a test, and giving its verdict. docs/writing-a-test.md has an example. */
+/* Declaring a test, and giving its verdict. docs/contributing/writing-a-test.md has an example. */
 #pragma once
 
 #include "kernel/lib/text.h"

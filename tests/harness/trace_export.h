@@ -1,4 +1,5 @@
-/* Sending a trace to the host, which decodes it with libipt. docs/traces.md has the format. */
+/* Sending a trace to the host, which decodes it with libipt. docs/reference/formats.md has the
+ * format. */
 #pragma once
 
 #include "tests/harness/test.h"

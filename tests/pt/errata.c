@@ -4,7 +4,7 @@
 
 enum { FAMILY_CORE = 6 };
 
-/* Models of family 6, one a byte. docs/pt-suite.md names the sources. */
+/* Models of family 6, one a byte. docs/suites/pt.md names the sources. */
 #define BROADWELL "\x3d\x47\x4f\x56"
 #define SKYLAKE_TO_COMET_LAKE "\x4e\x5e\x55\x8e\x9e\xa5\xa6"
 #define ICE_TO_ROCKET_LAKE "\x6a\x6c\x7d\x7e\xa7\xa8"

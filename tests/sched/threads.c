@@ -1,7 +1,7 @@
 /*
  * Hazard:   a thread runs out of turn, never gets its turn, or runs on the wrong CPU.
  * Stimulus: threads that note their order, or spin and show where, with the time counted in ticks.
- * Failure:  one of the rules in docs/scheduler.md did not hold.
+ * Failure:  one of the rules in docs/suites/sched.md did not hold.
  */
 #include "tests/sched/counter.h"
 #include "tests/sched/crew.h"

@@ -10,9 +10,9 @@
 #include "kernel/cpu/smp.h"
 #include "kernel/mm/layout.h"
 #include "kernel/power/syscore.h"
-#include "tests/suspend/second_image/visit.h"
 #include "tests/suspend/exhibits.h"
 #include "tests/suspend/judge.h"
+#include "tests/suspend/second_image/visit.h"
 #include "tests/suspend/trial.h"
 #include "tests/suspend/witness.h"
 

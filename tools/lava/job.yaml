@@ -1,4 +1,4 @@
-# ptwake on a LAVA QEMU device. docs/lava.md says how to make the two files that it fetches.
+# ptwake on a LAVA QEMU device. docs/lab/install.md says how to make the two files that it fetches.
 job_name: ptwake
 device_type: qemu
 visibility: public

@@ -14,5 +14,5 @@ struct flow_request {
     uint64_t first_waypoint, spacing; /* a line for each of them that ran, unless spacing is 0 */
 };
 
-/* Prints the lines that docs/traces.md describes. False if any of them is an error. */
+/* Prints the lines that docs/reference/formats.md describes. False if any of them is an error. */
 bool flow_print(const struct pt_config *config, const struct flow_request *request);

@@ -1,4 +1,5 @@
-/* ptdecode: libipt's view of one trace of ptwake's kernel. docs/traces.md describes its output. */
+/* ptdecode: libipt's view of one trace of ptwake's kernel. docs/reference/formats.md describes its
+ * output. */
 #include <err.h>
 #include <getopt.h>
 #include <stdio.h>

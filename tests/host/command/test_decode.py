@@ -68,7 +68,7 @@ def kernel(tmp_path_factory):
 
 @pytest.fixture
 def lines(kernel):
-    """The log lines of one trace, as docs/traces.md describes them."""
+    """The log lines of one trace, as docs/reference/formats.md describes them."""
     def make(data, path="", number=1, **fields):
         header = {"test": "pt.example", "cpu": 1, "model": "6/0x5e/3", "errata": "known",
                   "kernel": hex(zlib.crc32(kernel.with_suffix(".bin").read_bytes())),

@@ -6,18 +6,18 @@ import pytest
 
 from support.command import ROOT, ptwake
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_table_of_options_is_the_kernels():
     listed = [tuple(line.split(None, 1)) for line in ptwake("list", "options").stdout.splitlines()]
-    table = (ROOT / "docs/options.md").read_text().partition("## All options")[2]
+    table = (ROOT / "docs/reference/options.md").read_text().partition("## All options")[2]
     assert len(listed) > 40
     assert re.findall(r"^\| `(\w+)` \| (.*) \|$", table, re.MULTILINE) == listed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_is_in_the_readme_and_its_links_lead_somewhere(page):
-    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+    assert page == PAGES[0] or f"({page.relative_to(ROOT)})" in PAGES[0].read_text()
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,1 +1,1 @@
-"""Debian's Linux as a guest in QEMU. docs/linux.md is the manual."""
+"""Debian's Linux as a guest in QEMU. docs/reference/linux.md is the manual."""

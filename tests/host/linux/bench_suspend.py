@@ -1,6 +1,6 @@
 """S3 under a trace: ptwake beside Debian's Linux and perf, runs interleaved; and scan=all.
 
-docs/speed.md has the method.
+docs/reference/speed.md has the method.
 """
 
 import argparse

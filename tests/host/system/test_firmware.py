@@ -227,7 +227,7 @@ def test_after_its_last_wbinvd_a_cpu_writes_only_to_its_stack(ptwake, tmp_path):
 
 
 def post_codes():
-    rows = re.findall(r"^\| `0x(\w\w)` \| `?([\w -]+)", (ROOT / "docs/firmware.md").read_text(),
+    rows = re.findall(r"^\| `0x(\w\w)` \| `?([\w -]+)", (ROOT / "docs/lab/machines.md").read_text(),
                       re.MULTILINE)
     return {name.strip(): int(code, 16) for code, name in rows}
 

@@ -42,7 +42,7 @@ def test_it_runs_the_main_job_from_any_folder(tmp_path, obtain):
     assert f"# ptwake: version={VERSION} " in log and "suspend.snapshot-topa\n" in log
     assert (tmp_path / "results/report.html").is_file()
     assert str(prefix) in opened.read_text() and f'"{ROOT}/' not in opened.read_text()
-    assert (prefix / "share/doc/ptwake/docs/command.md").is_file()
+    assert (prefix / "share/doc/ptwake/docs/reference/command.md").is_file()
 
 
 def test_uninstall_leaves_no_file(tmp_path):

@@ -1,4 +1,4 @@
-/* The write log, in the format of docs/emulator.md. With no log these do nothing. */
+/* The write log, in the format of docs/reference/emulator.md. With no log these do nothing. */
 #ifndef PTEMU_LOG_H
 #define PTEMU_LOG_H
 

@@ -1,4 +1,4 @@
-"""The emulator's log of where the trace wrote. docs/emulator.md has the format."""
+"""The emulator's log of where the trace wrote. docs/reference/emulator.md has the format."""
 
 from collections import deque
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The traces in a log, put together from their `# trace:` lines. docs/traces.md has the format."""
+"""The traces in a log, put together from their `# trace:` lines. See docs/reference/formats.md."""
 
 import base64
 import re

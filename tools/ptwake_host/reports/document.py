@@ -1,4 +1,4 @@
-"""results.json. docs/formats.md describes it; a change that breaks a reader needs a new VERSION."""
+"""results.json: see docs/reference/formats.md. A change that breaks a reader raises VERSION."""
 
 import json
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""The digest of one run. docs/formats.md describes the JSON that mirrors it."""
+"""The digest of one run. docs/reference/formats.md describes the JSON that mirrors it."""
 
 from collections import Counter
 from dataclasses import dataclass, field
