@@ -15,6 +15,12 @@
 
 enum { PT_ADDRESS_RANGES_MAX = 4 };
 
+/*
+ * A CPU with single-entry ToPA interrupts before its region is full. With no more than this many
+ * bytes left, the driver pads the region and moves on to the next.
+ */
+enum { PT_SINGLE_ENTRY_MARGIN = 512 };
+
 /* An event's `settings`: the values for the filters that its `config` switches on. */
 struct pt_filters {
     uint64_t cr3;

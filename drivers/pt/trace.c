@@ -5,9 +5,6 @@
 #include "kernel/lib/string.h"
 #include "kernel/options/options.h"
 
-/* A single-entry CPU interrupts before its region is full. With this little left, move on. */
-enum { SINGLE_ENTRY_MARGIN = 512 };
-
 const struct probe_point probe_pt_configured = {"pt.configured"};
 
 static void set_running(struct pt_cpu *cpu, bool running)
@@ -63,7 +60,7 @@ static void close_transaction(struct event *event)
     }
 
     /* Editions of the SDM differ on whether a STOP leaves the offset at the size or one below. */
-    size_t margin = pt->output.single_entry ? SINGLE_ENTRY_MARGIN : stopped;
+    size_t margin = pt->output.single_entry ? PT_SINGLE_ENTRY_MARGIN : stopped;
     bool region_full = finish_region(event, margin);
     uint64_t written = (pt->position + size - transaction->head % size) % size;
 
