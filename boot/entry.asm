@@ -1,5 +1,5 @@
 ; The kernel's two entry points. The image may lie anywhere below 4 GiB, at a page boundary. Both
-; meet in unpaged 32-bit code, which sheds firmware's paging mode (5-level too) and builds ours.
+; meet in unpaged 32-bit code, which leaves firmware's paging mode (5-level too) and builds ours.
 
 %include "boot/long_mode.inc"
 

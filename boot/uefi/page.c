@@ -17,7 +17,7 @@ static void print_through_firmware(const char *banner, const char *text)
         ST->ConOut->OutputString(ST->ConOut, *text == '\n' ? L"\r\n" : (CHAR16[]){*text, 0});
 }
 
-/* False if it did not fit. */
+/* Returns whether it all fitted on the screen. */
 static bool draw(const struct framebuffer *screen, const char *banner, const char *text)
 {
     static struct terminal terminal;
@@ -34,7 +34,7 @@ void show_page(const struct framebuffer *screen, const char *banner, const char 
 {
     EFI_INPUT_KEY key;
 
-    /* What was typed before the page was there is no answer to it. */
+    /* Discard the keys that were typed before this page appeared. */
     for (int i = 0; ST->ConIn && i < STALE_KEYS_MAX; i++)
         if (EFI_ERROR(ST->ConIn->ReadKeyStroke(ST->ConIn, &key)))
             break;

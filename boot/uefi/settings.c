@@ -51,7 +51,7 @@ void add_words(struct boot_info *boot, struct slice words)
         add_character(boot, (uint8_t)words.data[i]);
 }
 
-/* The shell has taken the quotes off, and a label may need them. */
+/* Puts back the quotes that the shell took off, since a label may have spaces. */
 static void add_shell_argument(struct boot_info *boot, const CHAR16 *argument)
 {
     add_words(boot, slice_of("\""));

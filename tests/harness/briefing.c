@@ -66,7 +66,7 @@ static void log_where_results_go(void)
                  "shown after a sleep; boot ptwake.efi under UEFI, with record=on");
 }
 
-/* Twice the time between two sleeps, so a lab that shortens one shortens the other. */
+/* The wait is twice awake=, so a run that sets awake=0 to be quick does not wait at all. */
 static void leave_time_to_read(void)
 {
     for (uint64_t second = 0; second < 2 * options.awake; second++) {

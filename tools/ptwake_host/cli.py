@@ -92,7 +92,7 @@ def _cpu(arguments: argparse.Namespace) -> qemu.Cpu:
 
 
 def _with_quotes(word: str) -> str:
-    """The shell has taken the quotes off a label, and its spaces need them."""
+    """Put back the quotes that the shell took off a label with spaces."""
     name, _, value = word.partition("=")
     needs_them = name.lower() == "label" and " " in value.strip() and '"' not in value
     return f'{name}="{value}"' if needs_them else word
@@ -130,7 +130,6 @@ def _parser() -> argparse.ArgumentParser:
 
     command = add("run", _run, "boot the image in QEMU and print its results as KTAP")
     command.usage = "%(prog)s [flags] [option=value ...] [-- QEMU arguments]"
-    command.epilog = STATUS_HELP
     command.add_argument("options", nargs="*", metavar="option=value", help=OPTIONS_HELP)
     _add_cpu_flags(command)
     _add_run_flags(command)
@@ -161,7 +160,7 @@ def _add_cpu_flags(command: argparse.ArgumentParser) -> None:
     flag("--fault", action="append", default=[], metavar="NAME",
          help="imitate broken silicon or firmware; repeatable; see `ptwake list faults`")
     flag("--slack", action="store_true",
-         help="use the room that the architecture leaves a CPU: PMI skid, padding, buffering")
+         help="vary what the architecture lets a CPU vary: PMI skid, padding, buffering")
 
 
 def _add_run_flags(command: argparse.ArgumentParser) -> None:
@@ -181,7 +180,6 @@ def _add_run_flags(command: argparse.ArgumentParser) -> None:
 
 
 def _add_report_flags(command: argparse.ArgumentParser) -> None:
-    command.epilog = STATUS_HELP
     flag = command.add_argument
     flag("logs", nargs="+", metavar="LOG|DIR", help="a serial capture, or a folder of results")
     flag("--baseline", type=Path, metavar="RUN",
@@ -190,7 +188,6 @@ def _add_report_flags(command: argparse.ArgumentParser) -> None:
 
 
 def _add_listen_flags(command: argparse.ArgumentParser) -> None:
-    command.epilog = STATUS_HELP
     flag = command.add_argument
     flag("device", type=Path, metavar="DEVICE", help="a serial port, such as /dev/ttyUSB0")
     flag("--baud", type=int, default=115200, metavar="RATE", help="default: %(default)s")
@@ -211,6 +208,7 @@ def _add_decode_flags(command: argparse.ArgumentParser) -> None:
 
 
 def _add_result_flags(command: argparse.ArgumentParser) -> None:
+    command.epilog = STATUS_HELP
     command.add_argument("--out", type=Path, metavar="DIR", help="save results.ktap, results.json, "
                          "junit.xml, report.html and the traces here")
     _add_kernel_flag(command)

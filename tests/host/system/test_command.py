@@ -10,8 +10,7 @@ import pytest
 
 from ptwake_host.vm import silence
 from support.command import PTWAKE, QUICK, children, is_running, kunit_passes, prove_passes
-
-ONE_SLEEP = "tests=suspend.pt-off"
+from support.pc import ONE_SLEEP
 
 
 @pytest.mark.parametrize("words, status, said", [

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from support.command import QUICK
 from support.pc import BIOS, COM1, END, ONE_SLEEP, STARTED, Stick, switched_on
 
 TWO_SLEEPS = (ONE_SLEEP, "cycles=2")
@@ -105,7 +106,7 @@ def test_the_screen_lives_on_after_callbacks_with_no_sleep_between_them(tmp_path
                                      ("tests=suspend.soak", "first=4", "cycles=6")],
                          ids=["several a cycle", "soak"])
 def test_the_estimate_counts_the_sleeps_that_follow(ptwake, options):
-    log = ptwake("run", "--firmware", "bios", "--wake", "now", *options).stdout
+    log = ptwake(*QUICK, *options).stdout
     sleeps = len(re.findall(r"^# wake \d+: ", log, re.M))
     assert sleeps > 3 and f"# estimate: {sleeps} sleeps of 2 s, about {2 * sleeps} s in all" in log
 
@@ -117,7 +118,7 @@ def test_the_estimate_of_a_soak_follows_its_duration(tmp_path):
 
 
 def test_a_label_from_a_shell_keeps_its_spaces(ptwake):
-    outcome = ptwake("run", "--firmware", "bios", "tests=suspend.rollback", "label=Rack 4")
+    outcome = ptwake(*QUICK, "tests=suspend.rollback", "label=Rack 4")
     assert "\n# label: Rack 4\n" in outcome.stdout
 
 

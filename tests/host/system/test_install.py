@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.command import ROOT
+from support.command import QUICK, ROOT
 
 VERSION = (ROOT / "VERSION").read_text().strip()
 
@@ -38,7 +38,7 @@ def test_it_runs_the_main_job_from_any_folder(tmp_path, obtain):
             cwd=tmp_path, env={"PATH": f"{prefix}/bin:/usr/bin:/bin"}, text=True, timeout=300)
 
     assert ptwake("--version") == f"ptwake {VERSION}\n"
-    log = ptwake("run", "--firmware", "bios", "--wake", "now", "--out", "results")
+    log = ptwake(*QUICK, "--out", "results")
     assert f"# ptwake: version={VERSION} " in log and "suspend.snapshot-topa\n" in log
     assert (tmp_path / "results/report.html").is_file()
     assert str(prefix) in opened.read_text() and f'"{ROOT}/' not in opened.read_text()

@@ -27,7 +27,7 @@ def listen(device: Path, baud: int, timeout: float | None, kernel: Path | None,
            out: Path | None) -> Status:
     name = printable(str(device))
     with _open_port(device, baud) as port, Session(name, [DecodeCheck(kernel)], out) as session:
-        # Unbuffered, so that the capture outlasts a crash of this computer's too.
+        # Unbuffered, so that the capture survives if this command is killed.
         capture = session.enter_context((out / folder.SERIAL).open("wb", 0)) if out else None
         summary.say(f"listening on {name}; boot the machine now")
         status = session.judge(partial(_follow, port, capture, timeout))

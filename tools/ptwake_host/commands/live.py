@@ -42,7 +42,7 @@ class Session(ExitStack):
 
     @property
     def silent_seconds(self) -> float:
-        """Since the kernel's last line. Firmware's chatter is no sign of life."""
+        """Since the kernel's last line. What firmware prints does not count."""
         return time.monotonic() - self._heard
 
     def feed(self, data: bytes) -> list[Item]:
@@ -60,19 +60,19 @@ class Session(ExitStack):
     def judge(self, follow: Callable[["Session"], str]) -> Status:
         """`follow` feeds the session, and returns what cut the run short, if anything did."""
         try:
-            mishap = follow(self)
+            stop_reason = follow(self)
         except Interrupted as interruption:
             with suppress(OSError):
                 self._finish(str(interruption))
             raise
-        run = self._finish(mishap)
+        run = self._finish(stop_reason)
         print("", text.outcome(run, f", in {self.seconds:.0f} s"), sep="\n", file=sys.stderr)
         if self._out:
             print(f"Report: {self._out / folder.PAGE}", file=sys.stderr)
         return run.status
 
-    def _finish(self, mishap: str) -> Run:
-        run = self._transcript.finish(self._source, mishap, self._write_log)
+    def _finish(self, stop_reason: str) -> Run:
+        run = self._transcript.finish(self._source, stop_reason, self._write_log)
         if self._out:
             folder.write_reports(self._out, Report([run]))
         return run

@@ -16,7 +16,7 @@ from ptwake_host.vm import machine, qemu
 from ptwake_host.vm.scratch import Scratch
 from ptwake_host.vm.watch import Limits, watch
 
-# The kernel's own defaults suit a real machine.
+# These replace the kernel's defaults, which suit a real machine.
 QEMU_OPTIONS = ("sleep=2", "awake=0", "menu=0", "record=off")
 
 

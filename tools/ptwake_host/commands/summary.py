@@ -10,7 +10,7 @@ def say(text: str) -> None:
 
 
 def progress(item: Item, log: Log) -> None:
-    """Tell of an item of the log, unless the reader is already watching the log itself."""
+    """Report a result or an estimate, unless the log itself goes to the terminal."""
     if isinstance(item, Result):
         text = f"[{len(log.results)}/{log.plan}] {item.name}: {item.verdict.value}"
     elif isinstance(item, Note) and item.key in ("estimate", "progress"):

@@ -18,7 +18,7 @@ RENDERERS = {"results.json": document.render, "junit.xml": junit.render, PAGE: l
 
 
 def prepare(out: Path, *replaced: str) -> None:
-    """Make the folder. Clear the reports and `replaced`, lest an earlier run's pass for ours."""
+    """Make the folder. Delete the reports and `replaced`, so that no old result stays."""
     try:
         out.mkdir(parents=True, exist_ok=True)
         paths = [out / name for name in (*RENDERERS, *replaced)]

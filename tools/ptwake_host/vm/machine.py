@@ -33,7 +33,7 @@ class Machine:
         self.send("cont")
 
     def send(self, command: str) -> None:
-        """Send a QMP command. If QEMU has died, exit_status() is what tells of it."""
+        """Send a QMP command. If QEMU has died, exit_status() says so."""
         with suppress(ConnectionError):
             self._monitor.sendall(json.dumps({"execute": command}).encode() + b"\n")
 

@@ -6,7 +6,7 @@ from ptwake_host.log.ktap import option_values
 
 # The kernel's options that let it be silent, in seconds, with its defaults.
 WAITS = {"sleep": 15, "awake": 5, "deadline": 120}
-# Lets the kernel's own watchdog bite first, since that one can say where it hung.
+# The kernel's own watchdog must expire first, since it can say where the kernel hung.
 GRACE_SECONDS = 10.0
 
 
@@ -15,5 +15,5 @@ def limit(options: str) -> float:
     given = {name: int(value) for name, value in option_values(options).items()
              if value.isdecimal() and len(value) < 10}
     sleep, awake, deadline = (given.get(name, default) for name, default in WAITS.items())
-    # It lingers for twice `awake` before the first sleep, and up to that in a soak.
+    # The briefing takes twice `awake`, and a soak stays awake for up to that long.
     return sleep + 2 * awake + deadline + GRACE_SECONDS if deadline else math.inf
