@@ -21,7 +21,7 @@ const char *platform_kind(void)
 
 void log_run_identity(void)
 {
-    log_note("ptwake: version=%s run=%016lx", PTWAKE_VERSION, run_id);
+    log_note("ptwake: version=%s run=%016lx platform=%s", PTWAKE_VERSION, run_id, platform_kind());
 }
 
 void log_run_header(void)

@@ -103,6 +103,7 @@ static void run_test(struct test *t)
         test_skip(t, "%s", missing);
         return;
     }
+    log_note("test: name=%s", test->name);
     test_step(t, "starting");
     crash_if_injected();
     for_each_observer (observer)
