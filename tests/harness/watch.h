@@ -6,16 +6,12 @@
 
 #include "kernel/lib/text.h"
 #include "kernel/perf/aux.h"
+#include "tests/harness/memory/guard.h"
 
 enum zone { ZONE_PAGE_ZERO, ZONE_LOW, ZONE_DECOY, ZONE_GUARD, ZONE_TABLE, ZONE_FREE, ZONES };
 
 #define DECOY_SIZE PAGE_SIZE
 enum { WATCH_SPANS_MAX = 8192, DAMAGE_LISTED_MAX = 16, DAMAGE_BYTES_KEPT = 32 };
-
-struct span {
-    phys_t start;
-    uint64_t size;
-};
 
 struct watched_span {
     struct span span;
