@@ -36,6 +36,14 @@ static inline bool injected(enum injection injection)
     return __builtin_expect((chosen & BIT(injection % 64)) != 0, 0);
 }
 
+/* Where the fault is chosen, the statement runs. The code round it is the correct code. */
+#define INJECT(injection, statement) \
+    do {                             \
+        if (injected(injection)) {   \
+            statement;               \
+        }                            \
+    } while (0)
+
 static inline bool feature_on(enum feature feature)
 {
     return !(options.disable & BIT(feature));

@@ -22,14 +22,9 @@ static __attribute__((noinline)) void overflow_stack(void)
 
 void crash_if_injected(void)
 {
-    if (injected(INJECT_HANG))
-        spin_for_ever();
-    if (injected(INJECT_SILENT_HANG))
-        cpu_halt();
-    if (injected(INJECT_TRIPLE_FAULT))
-        cpu_triple_fault();
-    if (injected(INJECT_BAD_POINTER))
-        write_bad_pointer();
-    if (injected(INJECT_STACK_OVERFLOW))
-        overflow_stack();
+    INJECT(INJECT_HANG, spin_for_ever());
+    INJECT(INJECT_SILENT_HANG, cpu_halt());
+    INJECT(INJECT_TRIPLE_FAULT, cpu_triple_fault());
+    INJECT(INJECT_BAD_POINTER, write_bad_pointer());
+    INJECT(INJECT_STACK_OVERFLOW, overflow_stack());
 }
