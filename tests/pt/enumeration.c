@@ -24,7 +24,7 @@ static unsigned announced_ranges(void)
     return pt_limits().eax & 7;
 }
 
-bool core_read_cpuid(struct core *c)
+bool check_read_cpuid(struct check *c)
 {
     struct cpuid main = cpuid(LEAF_PT, 0), limits = pt_limits();
     uint32_t sizes = cpuid(LEAF_ADDRESS_SIZES, 0).eax;
@@ -64,7 +64,7 @@ void log_cpuid_once(void)
     *this_cpu_ptr(&logged) = true;
 }
 
-static void enumeration(struct core *c)
+static void enumeration(struct check *c)
 {
     const struct {
         bool broken;
@@ -82,7 +82,7 @@ static void enumeration(struct core *c)
 
     for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
         if (rules[i].broken)
-            core_fail(c, "CPUID announces %s", rules[i].rule);
+            check_fail(c, "CPUID announces %s", rules[i].rule);
 }
 
 /* The bits that stay as the last trace left them, whatever is written. */
@@ -91,12 +91,12 @@ static uint64_t left_by_a_trace(uint32_t msr, uint64_t value)
     return msr == IA32_RTIT_STATUS ? value & (RTIT_STATUS_FILTER_EN | RTIT_STATUS_CONTEXT_EN) : 0;
 }
 
-static void msrs_present(struct core *c)
+static void msrs_present(struct check *c)
 {
     for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
-        if (core_has_msr(c, msr->number) && core_write(c, msr->number, msr->reset_value))
-            core_holds(c, msr->number,
-                       msr->reset_value | left_by_a_trace(msr->number, core_read(c, msr->number)));
+        if (has_msr(c, msr->number) && expect_write(c, msr->number, msr->reset_value))
+            expect_msr(c, msr->number,
+                       msr->reset_value | left_by_a_trace(msr->number, read_msr(c, msr->number)));
 }
 
 /* As the first test found them. The driver has cleared only TraceEn, Error and Stopped. */
@@ -127,7 +127,7 @@ static void before_first_test(struct test *t)
 TEST_OBSERVER(first_values_observer, .before = before_first_test);
 
 /* A value that the CPU takes back and keeps is one that software can have left. */
-static void judge_first_value(struct core *c, const struct trace_msr *msr, uint64_t value,
+static void judge_first_value(struct check *c, const struct trace_msr *msr, uint64_t value,
                               struct text *leftovers)
 {
     uint64_t now = 0;
@@ -140,21 +140,21 @@ static void judge_first_value(struct core *c, const struct trace_msr *msr, uint6
     if (msr_try_write(msr->number, value) != NO_FAULT ||
         (msr->number == IA32_RTIT_OUTPUT_MASK_PTRS && ~value & RTIT_MASK_RESET) ||
         msr_try_read(msr->number, &now) != NO_FAULT || (now & value) != value)
-        core_fail(c, "%s was %#lx at boot: neither its reset value nor one that can be written",
-                  msr->name, value);
+        check_fail(c, "%s was %#lx at boot: neither its reset value nor one that can be written",
+                   msr->name, value);
 }
 
-static void reset_values(struct core *c)
+static void reset_values(struct check *c)
 {
     const struct first_values *first = this_cpu_ptr(&first_values);
     struct text leftovers = TEXT(TEST_TEXT_MAX);
 
     for (size_t i = 0; i < TRACE_MSRS; i++)
-        if (core_has_msr(c, trace_msrs[i].number) && !first->read[i])
-            core_error(c, "%s could not be read at boot", trace_msrs[i].name);
-        else if (core_has_msr(c, trace_msrs[i].number))
+        if (has_msr(c, trace_msrs[i].number) && !first->read[i])
+            check_error(c, "%s could not be read at boot", trace_msrs[i].name);
+        else if (has_msr(c, trace_msrs[i].number))
             judge_first_value(c, &trace_msrs[i], first->values[i], &leftovers);
-    if (leftovers.length && !c->ended)
+    if (leftovers.length && check_ok(c))
         log_finding("cpu %u: firmware or a warm reset left trace MSRs programmed:%s", c->index,
                     leftovers.data);
 }

@@ -6,14 +6,14 @@
  */
 #include "kernel/mm/layout.h"
 #include "kernel/time/clock.h"
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
 #define ENTRY_RESERVED (BIT(1) | BIT(3) | BIT(5) | BIT(10) | BIT(11))
 #define REGION (8 * KIB)
 
 enum { NEAR_END = 64 };
 
-/* As they were while TraceEn was still set. */
+/* CTL and STATUS as they were while TraceEn was still set. */
 static uint64_t last_ctl, last_status;
 
 static void walk_into_error(const uint8_t *steps, size_t count, uint64_t unused)
@@ -27,165 +27,168 @@ static void walk_into_error(const uint8_t *steps, size_t count, uint64_t unused)
 }
 
 /* Only the last `written` bytes of the ring may get trace before the error. */
-static bool raises_error(struct core *c, const struct ring *ring, struct pointers pointers,
+static bool raises_error(struct check *c, const struct output *output, struct pointers pointers,
                          uint64_t written)
 {
-    struct trial trial = {.ring = ring, .body = walk_into_error, .steps = 4UL * SHORT_WALK};
+    struct traced_walk traced = {
+        .output = output, .body = walk_into_error, .steps = 4UL * SHORT_WALK};
 
-    if (!trial_program(c, pointers, 0) || !trial_call(c, &trial))
+    if (!program_output(c, pointers, 0) || !call_walk(c, &traced))
         return false;
-    if (!(core_read(c, IA32_RTIT_STATUS) & RTIT_STATUS_ERROR))
-        return core_fail(c, "STATUS.Error is not set");
+    if (!(read_msr(c, IA32_RTIT_STATUS) & RTIT_STATUS_ERROR))
+        return check_fail(c, "STATUS.Error is not set");
     if (!(last_ctl & RTIT_CTL_TRACE_EN) ||
         (last_status & RTIT_STATUS_ERROR && last_status & RTIT_STATUS_TRIGGER_EN))
-        return core_fail(c, "an error clears TriggerEn and not TraceEn: CTL=%#lx STATUS=%#lx",
-                         last_ctl, last_status);
-    ring_take(ring, ring->size - written, written, NULL);
-    return trial_check_memory(c);
+        return check_fail(c, "an error clears TriggerEn and not TraceEn: CTL=%#lx STATUS=%#lx",
+                          last_ctl, last_status);
+    output_take(output, output->size - written, written, NULL);
+    return expect_no_stray_write(c);
 }
 
-static void recovers(struct core *c, const struct ring *ring)
+static void recovers(struct check *c, const struct output *output)
 {
-    core_doing(c, "after the repair");
-    trial_walk(c, &(struct trial){.ring = ring, .from = ring->regions[0].size - NEAR_END});
+    check_case(c, "after the repair");
+    expect_walk(
+        c, &(struct traced_walk){.output = output, .from = output->regions[0].size - NEAR_END});
 }
 
 /* Every address that these could be taken to mean lies in the range or its guard pages. */
-static void bad_single_range(struct core *c, uint64_t base_offset, uint64_t mask_ptrs)
+static void bad_single_range(struct check *c, uint64_t base_offset, uint64_t mask_ptrs)
 {
-    struct ring ring;
+    struct output output;
 
-    if (ring_single(c, &ring, PAGE_SIZE) &&
-        raises_error(c, &ring, (struct pointers){ring.regions[0].start + base_offset, mask_ptrs},
-                     ring.size))
-        recovers(c, &ring);
+    if (output_single(c, &output, PAGE_SIZE) &&
+        raises_error(c, &output,
+                     (struct pointers){output.regions[0].start + base_offset, mask_ptrs},
+                     output.size))
+        recovers(c, &output);
 }
 
-static void mask_hole(struct core *c)
+static void mask_hole(struct check *c)
 {
     bad_single_range(c, 0, rtit_single_range(PAGE_SIZE, 0) & ~BIT(9));
 }
 
-static void base_in_mask(struct core *c)
+static void base_in_mask(struct check *c)
 {
     bad_single_range(c, BIT(9), rtit_single_range(PAGE_SIZE, 0));
 }
 
-static void offset_past_mask(struct core *c)
+static void offset_past_mask(struct check *c)
 {
     bad_single_range(c, 0, rtit_single_range(PAGE_SIZE, PAGE_SIZE));
 }
 
-static bool one_region(struct core *c, struct ring *ring)
+static bool one_region(struct check *c, struct output *output)
 {
-    return ring_topa(c, ring, &(struct topa_layout){.sizes = {REGION}});
+    return output_topa(c, output, &(struct topa_layout){.sizes = {REGION}});
 }
 
 /* The trace starts near the end of the first region, so it soon reaches entry 1 too. */
-static void bad_entry(struct core *c, const struct ring *ring, size_t index, uint64_t value)
+static void bad_entry(struct check *c, const struct output *output, size_t index, uint64_t value)
 {
-    uint64_t *entry = ring_entry(ring, 0) + index, good = *entry;
+    uint64_t *entry = output_entry(output, 0) + index, good = *entry;
 
-    core_doing(c, "entry %zu is %#lx", index, value);
+    check_case(c, "entry %zu is %#lx", index, value);
     *entry = value;
-    raises_error(c, ring, ring_pointers(ring, REGION - NEAR_END), index ? NEAR_END : ring->size);
+    raises_error(c, output, output_pointers(output, REGION - NEAR_END),
+                 index ? NEAR_END : output->size);
     *entry = good;
-    recovers(c, ring);
+    recovers(c, output);
 }
 
-static void each_bit_is_bad(struct core *c, size_t index, uint64_t bits)
+static void each_bit_is_bad(struct check *c, size_t index, uint64_t bits)
 {
-    struct ring ring;
+    struct output output;
 
-    if (!one_region(c, &ring))
+    if (!one_region(c, &output))
         return;
-    for (unsigned bit = 0; bit < 64 && !c->ended; bit++)
+    for (unsigned bit = 0; bit < 64 && check_ok(c); bit++)
         if (bits & BIT(bit))
-            bad_entry(c, &ring, index, ring_entry(&ring, 0)[index] | BIT(bit));
+            bad_entry(c, &output, index, output_entry(&output, 0)[index] | BIT(bit));
 }
 
-static void reserved_bits(struct core *c)
+static void reserved_bits(struct check *c)
 {
     each_bit_is_bad(c, 0, ENTRY_RESERVED);
 }
 
-static void address_too_wide(struct core *c)
+static void address_too_wide(struct check *c)
 {
     each_bit_is_bad(c, 0, -BIT(c->physical_bits));
 }
 
-static void region_misaligned(struct core *c)
+static void region_misaligned(struct check *c)
 {
     each_bit_is_bad(c, 0, PAGE_SIZE);
 }
 
-static void end_with_markers(struct core *c)
+static void end_with_markers(struct check *c)
 {
     each_bit_is_bad(c, 1, TOPA_INT | TOPA_STOP);
 }
 
 /* A sound copy of the table, at `offset` in a page of its own. */
-static phys_t copy_table(struct core *c, const struct ring *ring, size_t offset)
+static phys_t copy_table(struct check *c, const struct output *output, size_t offset)
 {
-    phys_t page = guarded_alloc(&c->memory, PAGE_SIZE, true);
+    phys_t page = check_alloc(c, PAGE_SIZE, true);
 
-    if (!page)
-        return core_error(c, "out of memory");
-    for (size_t i = 0; i < 2; i++)
-        ((uint64_t *)phys_to_virt(page + offset))[i] = ring_entry(ring, 0)[i];
-    return page + offset;
+    for (size_t i = 0; page && i < 2; i++)
+        ((uint64_t *)phys_to_virt(page + offset))[i] = output_entry(output, 0)[i];
+    return page ? page + offset : 0;
 }
 
-static void end_first(struct core *c)
+static void end_first(struct check *c)
 {
-    struct ring ring;
-    phys_t other = one_region(c, &ring) ? copy_table(c, &ring, 0) : 0;
+    struct output output;
+    phys_t other = one_region(c, &output) ? copy_table(c, &output, 0) : 0;
 
     if (other)
-        bad_entry(c, &ring, 0, other | TOPA_END);
+        bad_entry(c, &output, 0, other | TOPA_END);
 }
 
-static void table_misaligned(struct core *c)
+static void table_misaligned(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (!one_region(c, &ring))
+    if (!one_region(c, &output))
         return;
-    for (size_t offset = BIT(7); offset < PAGE_SIZE && !c->ended; offset *= 2) {
-        phys_t table = copy_table(c, &ring, offset);
+    for (size_t offset = BIT(7); offset < PAGE_SIZE && check_ok(c); offset *= 2) {
+        phys_t table = copy_table(c, &output, offset);
 
-        core_doing(c, "a table at %#lx", table);
+        check_case(c, "a table at %#lx", table);
         if (table)
-            raises_error(c, &ring, (struct pointers){table, rtit_topa_pointers(0, 0)}, ring.size);
+            raises_error(c, &output, (struct pointers){table, rtit_topa_pointers(0, 0)},
+                         output.size);
     }
-    recovers(c, &ring);
+    recovers(c, &output);
 }
 
-static void offset_past_region(struct core *c)
+static void offset_past_region(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (one_region(c, &ring) &&
-        raises_error(c, &ring,
-                     (struct pointers){ring.regions[0].table, rtit_topa_pointers(0, REGION)},
-                     ring.size))
-        recovers(c, &ring);
+    if (one_region(c, &output) &&
+        raises_error(c, &output,
+                     (struct pointers){output.regions[0].table, rtit_topa_pointers(0, REGION)},
+                     output.size))
+        recovers(c, &output);
 }
 
-static void single_entry_rules(struct core *c)
+static void single_entry_rules(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
     if (c->features & HAS_MANY_ENTRIES)
-        core_skip(c, "the CPU takes many regions for each ToPA table");
+        check_skip(c, "the CPU takes many regions for each ToPA table");
 
-    phys_t other = one_region(c, &ring) ? copy_table(c, &ring, 0) : 0;
+    phys_t other = one_region(c, &output) ? copy_table(c, &output, 0) : 0;
 
     if (!other)
         return;
-    ring_entry(&ring, 0)[2] = ring_entry(&ring, 0)[1];
-    bad_entry(c, &ring, 1, *ring_entry(&ring, 0));
-    bad_entry(c, &ring, 1, other | TOPA_END);
+    output_entry(&output, 0)[2] = output_entry(&output, 0)[1];
+    bad_entry(c, &output, 1, *output_entry(&output, 0));
+    bad_entry(c, &output, 1, other | TOPA_END);
 }
 
 PT_TEST(mask_hole, 260, "pt.error-mask-hole", "a mask with a hole sets Error", HAS_SINGLE_RANGE);

@@ -5,58 +5,58 @@
  * Ranges are entered and left by taken branches only: a CPU need not notice anything else at once.
  */
 #include "kernel/cpu/x86.h"
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
 #define TRACE_USER (RTIT_CTL_USER | RTIT_CTL_BRANCH_EN)
 
 enum { STOP_WAYPOINT = TRACE_WAYPOINTS - 1 };
 
-static void hides_a_context(struct core *c, struct trial *trial)
+static void hides_a_context(struct check *c, struct traced_walk *traced)
 {
-    if (trial_walk(c, trial) && core_judged(c, judge_hidden_context(&c->capture)))
-        trial_export(c, NULL, 0);
+    if (expect_walk(c, traced) && check_judged(c, judge_hidden_context(&c->capture)))
+        export_capture(c, NULL, 0);
 }
 
-static void kernel_only(struct core *c)
+static void kernel_only(struct check *c)
 {
-    hides_a_context(c, &(struct trial){.body = walk_via_ring_1, .shows = SHOWS_OUTER_THIRDS});
+    hides_a_context(c, &(struct traced_walk){.body = walk_via_ring_1, .shows = SHOWS_OUTER_THIRDS});
 }
 
-static void user_only(struct core *c)
+static void user_only(struct check *c)
 {
-    hides_a_context(
-        c,
-        &(struct trial){.ctl = TRACE_USER, .body = walk_via_ring_1, .shows = SHOWS_MIDDLE_THIRD});
+    hides_a_context(c, &(struct traced_walk){.ctl = TRACE_USER,
+                                             .body = walk_via_ring_1,
+                                             .shows = SHOWS_MIDDLE_THIRD});
 }
 
-static void every_cpl(struct core *c)
+static void every_cpl(struct check *c)
 {
-    if (trial_walk(c,
-                   &(struct trial){.ctl = TRACE_KERNEL | RTIT_CTL_USER, .body = walk_via_ring_1}))
-        trial_export(c, NULL, 0);
+    if (expect_walk(
+            c, &(struct traced_walk){.ctl = TRACE_KERNEL | RTIT_CTL_USER, .body = walk_via_ring_1}))
+        export_capture(c, NULL, 0);
 }
 
-static void cr3(struct core *c)
+static void cr3(struct check *c)
 {
-    struct trial trial = {.ctl = TRACE_KERNEL | RTIT_CTL_CR3_FILTER,
-                          .body = walk_via_cr3,
-                          .argument = trial_second_cr3(c),
-                          .shows = SHOWS_MIDDLE_THIRD};
+    struct traced_walk traced = {.ctl = TRACE_KERNEL | RTIT_CTL_CR3_FILTER,
+                                 .body = walk_via_cr3,
+                                 .argument = second_cr3(c),
+                                 .shows = SHOWS_MIDDLE_THIRD};
 
-    core_doing(c, "matching the other CR3");
-    if (core_write(c, IA32_RTIT_CR3_MATCH, trial.argument))
-        hides_a_context(c, &trial);
-    core_doing(c, "matching the kernel's CR3");
-    trial.shows = SHOWS_OUTER_THIRDS;
-    if (core_write(c, IA32_RTIT_CR3_MATCH, align_down(read_cr3(), PAGE_SIZE)))
-        hides_a_context(c, &trial);
+    check_case(c, "matching the other CR3");
+    if (expect_write(c, IA32_RTIT_CR3_MATCH, traced.argument))
+        hides_a_context(c, &traced);
+    check_case(c, "matching the kernel's CR3");
+    traced.shows = SHOWS_OUTER_THIRDS;
+    if (expect_write(c, IA32_RTIT_CR3_MATCH, align_down(read_cr3(), PAGE_SIZE)))
+        hides_a_context(c, &traced);
 }
 
 /* Gives the range's field for CTL. */
-static uint64_t set_range(struct core *c, unsigned n, struct trace_filter range, unsigned use)
+static uint64_t set_range(struct check *c, unsigned n, struct trace_filter range, unsigned use)
 {
-    core_write(c, IA32_RTIT_ADDR_A(n), range.first);
-    core_write(c, IA32_RTIT_ADDR_B(n), range.last);
+    expect_write(c, IA32_RTIT_ADDR_A(n), range.first);
+    expect_write(c, IA32_RTIT_ADDR_B(n), range.last);
     return RTIT_CTL_ADDR_CFG(n, use);
 }
 
@@ -71,106 +71,104 @@ static uint16_t all_but(unsigned first, unsigned last)
 }
 
 /*
- * A waypoint has no branch but its return, so being let through gives no TNT and no TIP. If that
- * return were compressed, its TIP.PGD would have no IP, which libipt cannot place.
+ * A waypoint has no branch but its return, so a range over waypoints gives no TNT and no TIP. If
+ * that return were compressed, its TIP.PGD would have no IP, which libipt cannot place.
  */
-static bool shows_only_waypoints(struct core *c, struct trial *trial)
+static bool shows_only_waypoints(struct check *c, struct traced_walk *traced)
 {
-    trial->ctl |= RTIT_CTL_DIS_RETC;
-    return trial_walk(c, trial) &&
-           core_judged(c, judge_absent(&c->capture, BIT(PACKET_TNT) | BIT(PACKET_TIP)));
+    traced->ctl |= RTIT_CTL_DIS_RETC;
+    return expect_walk(c, traced) &&
+           check_judged(c, judge_absent(&c->capture, BIT(PACKET_TNT) | BIT(PACKET_TIP)));
 }
 
-static void each_range(struct core *c)
+static void each_range(struct check *c)
 {
-    struct trial trial = {0};
+    struct traced_walk traced = {0};
 
     for (unsigned n = 0; n < c->ranges; n++) {
         struct trace_filter range = over_waypoints(n + 2, n + 7);
 
-        core_doing(c, "range %u", n);
-        trial.ctl = TRACE_KERNEL | set_range(c, n, range, ADDR_CFG_FILTER);
-        trial.hidden_waypoints = all_but(n + 2, n + 7);
-        if (shows_only_waypoints(c, &trial))
-            trial_export(c, &range, 1);
+        check_case(c, "range %u", n);
+        traced.ctl = TRACE_KERNEL | set_range(c, n, range, ADDR_CFG_FILTER);
+        traced.hidden_waypoints = all_but(n + 2, n + 7);
+        if (shows_only_waypoints(c, &traced))
+            export_capture(c, &range, 1);
     }
 }
 
-static void all_ranges(struct core *c)
+static void all_ranges(struct check *c)
 {
-    struct trial trial = {.ctl = TRACE_KERNEL, .hidden_waypoints = UINT16_MAX};
+    struct traced_walk traced = {.ctl = TRACE_KERNEL, .hidden_waypoints = UINT16_MAX};
     struct trace_filter ranges[ADDRESS_RANGES_MAX];
 
     if (c->ranges < 2)
-        core_skip(c, "the CPU has one address range");
+        check_skip(c, "the CPU has one address range");
     for (unsigned n = 0; n < c->ranges; n++) {
         ranges[n] = over_waypoints(4 * n + 1, 4 * n + 2);
-        trial.ctl |= set_range(c, n, ranges[n], ADDR_CFG_FILTER);
-        trial.hidden_waypoints &= all_but(4 * n + 1, 4 * n + 2);
+        traced.ctl |= set_range(c, n, ranges[n], ADDR_CFG_FILTER);
+        traced.hidden_waypoints &= all_but(4 * n + 1, 4 * n + 2);
     }
-    if (shows_only_waypoints(c, &trial))
-        trial_export(c, ranges, c->ranges);
+    if (shows_only_waypoints(c, &traced))
+        export_capture(c, ranges, c->ranges);
 }
 
-static void bounds(struct core *c)
+static void bounds(struct check *c)
 {
-    struct trial trial = {0};
+    struct traced_walk traced = {0};
 
     for (unsigned inset = 0; inset < 2; inset++) {
         struct trace_filter range = {waypoint(4) + inset, waypoint(9) - inset};
 
-        core_doing(c, "range %#lx-%#lx", range.first, range.last);
-        trial.ctl = TRACE_KERNEL | set_range(c, 0, range, ADDR_CFG_FILTER);
-        trial.hidden_waypoints = all_but(4 + inset, 9 - inset);
-        trial_walk(c, &trial);
+        check_case(c, "range %#lx-%#lx", range.first, range.last);
+        traced.ctl = TRACE_KERNEL | set_range(c, 0, range, ADDR_CFG_FILTER);
+        traced.hidden_waypoints = all_but(4 + inset, 9 - inset);
+        expect_walk(c, &traced);
     }
 }
 
-static void direct_exit(struct core *c)
+static void direct_exit(struct check *c)
 {
-    const struct trace_filter range = {(uintptr_t)leap, (uintptr_t)leap_target - 1};
+    const struct trace_filter range = {(uintptr_t)direct_jump, (uintptr_t)direct_jump_target - 1};
     const struct expected somehow[] = {{PACKET_PGE, range.first}, {PACKET_PGD, ANY_VALUE}};
-    const struct expected with_target = {PACKET_PGD, (uintptr_t)leap_target};
-    struct trial trial = {.ctl = TRACE_KERNEL | set_range(c, 0, range, ADDR_CFG_FILTER),
-                          .body = leap,
-                          .shows = SHOWS_NOTHING};
+    const struct expected with_target = {PACKET_PGD, (uintptr_t)direct_jump_target};
+    struct traced_walk traced = {.ctl = TRACE_KERNEL | set_range(c, 0, range, ADDR_CFG_FILTER),
+                                 .body = direct_jump,
+                                 .shows = SHOWS_NOTHING};
 
-    if (trial_stream(c, &trial) &&
-        core_judged(c, judge_contains(&c->capture, somehow, ARRAY_SIZE(somehow))) &&
-        core_judged_unless(c, judge_contains(&c->capture, &with_target, 1), ERRATUM_SKL014))
-        trial_export(c, &range, 1);
+    if (expect_stream(c, &traced) &&
+        check_judged(c, judge_contains(&c->capture, somehow, ARRAY_SIZE(somehow))) &&
+        check_judged_unless(c, judge_contains(&c->capture, &with_target, 1), ERRATUM_SKL014))
+        export_capture(c, &range, 1);
 }
 
-static bool stops(struct core *c, unsigned n, struct trial *trial)
+static bool stops(struct check *c, unsigned n, struct traced_walk *traced)
 {
     const struct expected stop = {PACKET_TRACE_STOP, ANY_VALUE};
 
-    trial->ctl |= set_range(c, n, over_waypoints(STOP_WAYPOINT, STOP_WAYPOINT), ADDR_CFG_STOP);
-    trial->stop_waypoints = BIT(STOP_WAYPOINT);
-    return trial_walk(c, trial) && core_judged(c, judge_contains(&c->capture, &stop, 1));
+    traced->ctl |= set_range(c, n, over_waypoints(STOP_WAYPOINT, STOP_WAYPOINT), ADDR_CFG_STOP);
+    traced->stop_waypoints = BIT(STOP_WAYPOINT);
+    return expect_walk(c, traced) && check_judged(c, judge_contains(&c->capture, &stop, 1));
 }
 
-static void trace_stop(struct core *c)
+static void trace_stop(struct check *c)
 {
     for (unsigned n = 0; n < c->ranges; n++) {
-        core_doing(c, "range %u", n);
-        if (stops(c, n, &(struct trial){.ctl = TRACE_KERNEL}))
-            trial_export(c, NULL, 0);
+        check_case(c, "range %u", n);
+        if (stops(c, n, &(struct traced_walk){.ctl = TRACE_KERNEL}))
+            export_capture(c, NULL, 0);
     }
 }
 
-static void stop_in_filter(struct core *c)
+static void stop_in_filter(struct check *c)
 {
-    if (c->ranges < 2) {
-        core_skip(c, "the CPU has one address range");
-        return;
-    }
+    if (c->ranges < 2)
+        check_skip(c, "the CPU has one address range");
 
     uint64_t filter = set_range(c, 0, over_waypoints(8, STOP_WAYPOINT), ADDR_CFG_FILTER);
 
     stops(c, 1,
-          &(struct trial){.ctl = TRACE_KERNEL | filter,
-                          .hidden_waypoints = all_but(8, STOP_WAYPOINT)});
+          &(struct traced_walk){.ctl = TRACE_KERNEL | filter,
+                                .hidden_waypoints = all_but(8, STOP_WAYPOINT)});
 }
 
 PT_TEST(kernel_only, 280, "pt.filter-os", "with OS alone, only CPL 0 is traced", 0);

@@ -7,47 +7,47 @@
 #include "kernel/cpu/trap.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/lib/random.h"
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
 enum { VECTOR_INVALID_OPCODE = 6, KNOWN_WALKS = 16 };
 
-static void known_walks(struct core *c, uint64_t ctl)
+static void known_walks(struct check *c, uint64_t ctl)
 {
-    struct trial trial = {.ctl = ctl, .every_branch = true};
+    struct traced_walk traced = {.ctl = ctl, .every_branch = true};
 
     for (int i = 0; i < KNOWN_WALKS; i++)
-        if (!trial_walk(c, &trial))
+        if (!expect_walk(c, &traced))
             return;
-    trial_export(c, NULL, 0);
+    export_capture(c, NULL, 0);
 }
 
-static void known_path(struct core *c)
+static void known_path(struct check *c)
 {
     known_walks(c, TRACE_KERNEL);
 }
 
-static void no_ret_compression(struct core *c)
+static void no_ret_compression(struct check *c)
 {
     known_walks(c, TRACE_KERNEL | RTIT_CTL_DIS_RETC);
 }
 
-static void no_branches(struct core *c)
+static void no_branches(struct check *c)
 {
     const uint64_t branches = BIT(PACKET_TNT) | (IP_PACKETS & ~BIT(PACKET_FUP));
-    struct trial trial = {.ctl = RTIT_CTL_OS, .shows = SHOWS_NOTHING};
-    struct ring ring;
+    struct traced_walk traced = {.ctl = RTIT_CTL_OS, .shows = SHOWS_NOTHING};
+    struct output output;
 
-    if (!ring_any(c, &ring, PAGE_SIZE) || !trial_program(c, ring_pointers(&ring, 0), 0))
+    if (!output_any(c, &output, PAGE_SIZE) || !program_output(c, output_pointers(&output, 0), 0))
         return;
-    if (msr_try_write(IA32_RTIT_CTL, trial_ctl(&ring, trial.ctl)) != NO_FAULT) {
-        if (core_excuses(c, ERRATUM_BDM106, "an enable without BranchEn faults"))
-            core_skip(c, erratum_name(ERRATUM_BDM106));
+    if (msr_try_write(IA32_RTIT_CTL, output_ctl(&output, traced.ctl)) != NO_FAULT) {
+        if (check_fail_unless(c, ERRATUM_BDM106, "an enable without BranchEn faults"))
+            check_skip(c, erratum_name(ERRATUM_BDM106));
         return;
     }
-    msrs_reset();
+    trace_msrs_reset();
     guarded_free_all(&c->memory);
-    if (trial_stream(c, &trial))
-        core_judged(c, judge_absent(&c->capture, branches));
+    if (expect_stream(c, &traced))
+        check_judged(c, judge_absent(&c->capture, branches));
 }
 
 static uintptr_t handler_of(unsigned vector)
@@ -61,83 +61,84 @@ static uintptr_t handler_of(unsigned vector)
     return (gate[0] & UINT16_MAX) | gate[0] >> 48 << 16 | gate[1] << 32;
 }
 
-static void fault(struct core *c)
+static void fault(struct check *c)
 {
     const struct expected entry[] = {{PACKET_FUP, (uintptr_t)raise_fault},
                                      {PACKET_TIP, handler_of(VECTOR_INVALID_OPCODE)}};
     const struct expected iret = {PACKET_TIP, (uintptr_t)raise_fault_return};
 
-    if (trial_stream(c, &(struct trial){.body = raise_fault, .shows = SHOWS_NOTHING}) &&
-        core_judged(c, judge_contains(&c->capture, entry, ARRAY_SIZE(entry))) &&
-        core_judged(c, judge_contains(&c->capture, &iret, 1)))
-        trial_export(c, NULL, 0);
+    if (expect_stream(c, &(struct traced_walk){.body = raise_fault, .shows = SHOWS_NOTHING}) &&
+        check_judged(c, judge_contains(&c->capture, entry, ARRAY_SIZE(entry))) &&
+        check_judged(c, judge_contains(&c->capture, &iret, 1)))
+        export_capture(c, NULL, 0);
 }
 
-/* To arrive, the NMI has the rest of the walk, and as long a wait as the ring can hold. */
-static void walk_with_nmi(const uint8_t *steps, size_t count, uint64_t core)
+/* The NMI must arrive during the rest of the walk, or the longest wait that fits the output. */
+static void walk_with_nmi(const uint8_t *steps, size_t count, uint64_t check)
 {
-    const struct core *c = (const struct core *)core;
+    const struct check *c = (const struct check *)check;
 
     walk(steps, count / 3, 0);
     lapic_send_nmi(lapic_id());
     walk(steps + count / 3, count - count / 3, 0);
-    for (uint64_t round = 0; round < ROOMY_RING && !c->seen.nmis; round++)
+    for (uint64_t round = 0; round < ROOMY_OUTPUT && !c->seen.nmis; round++)
         cpu_relax();
 }
 
-static void nmi(struct core *c)
+static void nmi(struct check *c)
 {
-    struct trial trial = {.body = walk_with_nmi, .argument = (uintptr_t)c, .interrupted = true};
+    struct traced_walk traced = {
+        .body = walk_with_nmi, .argument = (uintptr_t)c, .interrupted = true};
 
-    if (!trial_walk(c, &trial))
+    if (!expect_walk(c, &traced))
         return;
     if (!c->seen.nmis)
-        core_error(c, "the NMI that the CPU sent to itself never came");
-    else if (core_judged(c, judge_interrupt(&c->capture, handler_of(VECTOR_NMI))))
-        trial_export(c, NULL, 0);
+        check_error(c, "the NMI that the CPU sent to itself never came");
+    else if (check_judged(c, judge_interrupt(&c->capture, handler_of(VECTOR_NMI))))
+        export_capture(c, NULL, 0);
 }
 
-static void paging(struct core *c)
+static void paging(struct check *c)
 {
-    struct trial trial = {.body = walk_via_cr3, .argument = trial_second_cr3(c)};
-    const struct expected there = {PACKET_PIP, trial.argument};
+    struct traced_walk traced = {.body = walk_via_cr3, .argument = second_cr3(c)};
+    const struct expected there = {PACKET_PIP, traced.argument};
     const struct expected back = {PACKET_PIP, align_down(read_cr3(), PAGE_SIZE)};
 
-    if (!trial.argument || !trial_walk(c, &trial))
+    if (!traced.argument || !expect_walk(c, &traced))
         return;
 
     struct reader reader = capture_reader(&c->capture);
 
     if (!packet_next_event(&reader, BIT(PACKET_PIP) | BIT(PACKET_OVF), &(struct packet){0}) &&
-        core_excuses(c, ERRATUM_BDM60, "the writes to CR3 give no PIP"))
-        core_skip(c, erratum_name(ERRATUM_BDM60));
-    else if (core_judged(c, judge_contains(&c->capture, &there, 1)) &&
-             core_judged(c, judge_contains(&c->capture, &back, 1)))
-        trial_export(c, NULL, 0);
+        check_fail_unless(c, ERRATUM_BDM60, "the writes to CR3 give no PIP"))
+        check_skip(c, erratum_name(ERRATUM_BDM60));
+    else if (check_judged(c, judge_contains(&c->capture, &there, 1)) &&
+             check_judged(c, judge_contains(&c->capture, &back, 1)))
+        export_capture(c, NULL, 0);
 }
 
-static void ptwrite(struct core *c)
+static void ptwrite(struct check *c)
 {
-    uint64_t value = random_next(&c->test->random) >> 1;
+    uint64_t value = random_next(&c->test.random) >> 1;
     const struct expected plain[] = {{PACKET_PTW, value}, {PACKET_PTW, (uint32_t)value}};
     const struct expected placed[] = {plain[0],
                                       {PACKET_FUP, (uintptr_t)write_to_trace},
                                       plain[1],
                                       {PACKET_FUP, (uintptr_t)write_to_trace_32}};
-    struct trial trial = {.body = write_to_trace, .argument = value, .shows = SHOWS_NOTHING};
+    struct traced_walk traced = {.body = write_to_trace, .argument = value, .shows = SHOWS_NOTHING};
 
-    core_doing(c, "without PTWEn");
-    if (trial_stream(c, &trial))
-        core_judged(c, judge_absent(&c->capture, BIT(PACKET_PTW)));
-    core_doing(c, "with PTWEn");
-    trial.ctl = TRACE_KERNEL | RTIT_CTL_PTW_EN;
-    if (trial_stream(c, &trial))
-        core_judged(c, judge_contains(&c->capture, plain, ARRAY_SIZE(plain)));
-    core_doing(c, "with FUPonPTW");
-    trial.ctl |= RTIT_CTL_FUP_ON_PTW;
-    if (trial_stream(c, &trial) &&
-        core_judged(c, judge_contains(&c->capture, placed, ARRAY_SIZE(placed))))
-        trial_export(c, NULL, 0);
+    check_case(c, "without PTWEn");
+    if (expect_stream(c, &traced))
+        check_judged(c, judge_absent(&c->capture, BIT(PACKET_PTW)));
+    check_case(c, "with PTWEn");
+    traced.ctl = TRACE_KERNEL | RTIT_CTL_PTW_EN;
+    if (expect_stream(c, &traced))
+        check_judged(c, judge_contains(&c->capture, plain, ARRAY_SIZE(plain)));
+    check_case(c, "with FUPonPTW");
+    traced.ctl |= RTIT_CTL_FUP_ON_PTW;
+    if (expect_stream(c, &traced) &&
+        check_judged(c, judge_contains(&c->capture, placed, ARRAY_SIZE(placed))))
+        export_capture(c, NULL, 0);
 }
 
 PT_TEST(known_path, 270, "pt.known-path", "each TNT and TIP matches the branch that was taken", 0);

@@ -15,20 +15,9 @@ static struct span marked_half(const struct guarded_block *block, bool upper)
                          inside + PAGE_SIZE};
 }
 
-static phys_t alloc_with_guards(uint64_t size, phys_t lowest)
-{
-    for (phys_t start; (start = page_alloc_within(size + PAGE_SIZE, size, lowest, UINT64_MAX));
-         lowest = start + size) {
-        if (page_alloc_within(PAGE_SIZE, PAGE_SIZE, start - PAGE_SIZE, start))
-            return start;
-        page_free(start, size + PAGE_SIZE);
-    }
-    return 0;
-}
-
 phys_t guarded_alloc(struct guarded *memory, uint64_t size, bool is_table)
 {
-    phys_t start = memory->count < GUARDED_BLOCKS_MAX ? alloc_with_guards(size, memory->lowest) : 0;
+    phys_t start = memory->count < GUARDED_BLOCKS_MAX ? guard_alloc(size, memory->lowest) : 0;
 
     if (!start)
         return 0;
@@ -48,9 +37,9 @@ phys_t guarded_alloc(struct guarded *memory, uint64_t size, bool is_table)
 void guarded_free_all(struct guarded *memory)
 {
     while (memory->count) {
-        struct span span = memory->blocks[--memory->count].span;
+        struct span all = with_guards(memory->blocks[--memory->count].span);
 
-        page_free(span.start - PAGE_SIZE, span.size + 2 * PAGE_SIZE);
+        page_free(all.start, all.size);
     }
 }
 

@@ -1,9 +1,9 @@
 /* Memory for the hardware to write: between guard pages, and marked so that every write shows. */
 #pragma once
 
-#include "tests/harness/watch.h"
+#include "tests/harness/memory/guard.h"
 
-/* It starts no packet, and eight of it are a ToPA entry with reserved bits set. */
+/* No packet starts with this byte, and a ToPA entry made of it has reserved bits set. */
 enum { GUARD_MARK = 0xad, GUARDED_BLOCKS_MAX = 32 };
 
 /* Of a larger block, only half as much at each end is marked and checked. */

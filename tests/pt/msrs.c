@@ -35,7 +35,7 @@ const struct ctl_flag ctl_flags[CTL_FLAGS] = {
     {"InjectPsbPmiOnEnable", RTIT_CTL_INJECT_ON_ENABLE, HAS_PRESERVATION},
 };
 
-struct ctl_field core_ctl_field(const struct core *c, enum ctl_field_id id)
+struct ctl_field ctl_field(const struct check *c, enum ctl_field_id id)
 {
     const struct ctl_field fields[CTL_FIELDS] = {
         {"MTCFreq", __builtin_ctzll(RTIT_CTL_MTC_FREQ(1)),
@@ -48,19 +48,13 @@ struct ctl_field core_ctl_field(const struct core *c, enum ctl_field_id id)
     return fields[id];
 }
 
-bool core_has_msr(const struct core *c, uint32_t msr)
+bool has_msr(const struct check *c, uint32_t msr)
 {
     if (msr == IA32_RTIT_OUTPUT_BASE || msr == IA32_RTIT_OUTPUT_MASK_PTRS)
         return c->features & HAS_MEMORY_OUTPUT;
     if (msr == IA32_RTIT_CR3_MATCH)
         return c->features & HAS_CR3_FILTER;
     return msr < IA32_RTIT_ADDR_A(c->ranges);
-}
-
-void msrs_reset(void)
-{
-    for (size_t i = 0; i < TRACE_MSRS; i++)
-        msr_try_write(trace_msrs[i].number, trace_msrs[i].reset_value);
 }
 
 static const char *name_of(uint32_t msr)
@@ -72,47 +66,45 @@ static const char *name_of(uint32_t msr)
     return trace_msrs[i].name;
 }
 
-uint64_t core_read(struct core *c, uint32_t msr)
+uint64_t read_msr(struct check *c, uint32_t msr)
 {
     uint64_t value = 0;
 
     if (msr_try_read(msr, &value) != NO_FAULT)
-        core_fail(c, "reading %s faults", name_of(msr));
+        check_fail(c, "reading %s faults", name_of(msr));
     return value;
 }
 
-bool core_write(struct core *c, uint32_t msr, uint64_t value)
+bool expect_write(struct check *c, uint32_t msr, uint64_t value)
 {
     if (msr_try_write(msr, value) != NO_FAULT)
-        core_fail(c, "writing %#lx to %s faults", value, name_of(msr));
-    return !c->ended;
+        check_fail(c, "writing %#lx to %s faults", value, name_of(msr));
+    return check_ok(c);
 }
 
-bool core_holds(struct core *c, uint32_t msr, uint64_t expected)
+bool expect_msr(struct check *c, uint32_t msr, uint64_t expected)
 {
-    uint64_t value = core_read(c, msr);
+    uint64_t value = read_msr(c, msr);
 
-    if (value != expected)
-        core_fail(c, "%s reads %#lx, not %#lx", name_of(msr), value, expected);
-    return !c->ended;
+    return check_ok(c) && expect_hex(&c->test, value, expected, "%s", name_of(msr));
 }
 
-bool core_write_holds(struct core *c, uint32_t msr, uint64_t value)
+bool expect_write_holds(struct check *c, uint32_t msr, uint64_t value)
 {
-    return core_write(c, msr, value) && core_holds(c, msr, value);
+    return expect_write(c, msr, value) && expect_msr(c, msr, value);
 }
 
-bool core_write_faults(struct core *c, uint32_t msr, uint64_t value)
+bool expect_write_faults(struct check *c, uint32_t msr, uint64_t value)
 {
-    bool tracing = core_read(c, IA32_RTIT_CTL) & RTIT_CTL_TRACE_EN;
+    bool tracing = read_msr(c, IA32_RTIT_CTL) & RTIT_CTL_TRACE_EN;
     bool moves = tracing && (msr == IA32_RTIT_STATUS || msr == IA32_RTIT_OUTPUT_BASE ||
                              msr == IA32_RTIT_OUTPUT_MASK_PTRS);
-    uint64_t before = core_read(c, msr);
+    uint64_t before = read_msr(c, msr);
 
-    if (c->ended)
+    if (!check_ok(c))
         return false;
     if (msr_try_write(msr, value) == FAULT_GP)
-        return moves || core_holds(c, msr, before);
-    msrs_reset(); /* at once: what was accepted may send a trace anywhere */
-    return core_fail(c, "writing %#lx to %s raises no #GP(0)", value, name_of(msr));
+        return moves || expect_msr(c, msr, before);
+    trace_msrs_reset(); /* at once, because the accepted value may send a trace anywhere */
+    return check_fail(c, "writing %#lx to %s raises no #GP(0)", value, name_of(msr));
 }

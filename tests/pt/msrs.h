@@ -2,7 +2,8 @@
 #pragma once
 
 #include "kernel/cpu/msr.h"
-#include "tests/pt/core.h"
+#include "tests/harness/pt/reset.h"
+#include "tests/pt/check.h"
 
 #define RTIT_CTL_EVENT_EN BIT(31)
 #define RTIT_CTL_DIS_TNT BIT(55)
@@ -22,7 +23,7 @@ struct trace_msr {
 enum { TRACE_MSRS = 5 + 2 * ADDRESS_RANGES_MAX };
 extern const struct trace_msr trace_msrs[TRACE_MSRS];
 
-bool core_has_msr(const struct core *c, uint32_t msr);
+bool has_msr(const struct check *c, uint32_t msr);
 
 /* The one-bit fields of CTL, but for TraceEn. Each needs its `feature`, if it has one. */
 struct ctl_flag {
@@ -43,16 +44,13 @@ struct ctl_field {
 
 enum ctl_field_id { FIELD_MTC_FREQ, FIELD_CYC_THRESH, FIELD_PSB_FREQ, CTL_FIELDS };
 enum { FIELD_VALUES = 16 };
-struct ctl_field core_ctl_field(const struct core *c, enum ctl_field_id id);
-
-/* Writes the reset value to each trace MSR that takes it. */
-void msrs_reset(void);
+struct ctl_field ctl_field(const struct check *c, enum ctl_field_id id);
 
 /* Each of these is a FAIL if it does not go as its name says. */
-uint64_t core_read(struct core *c, uint32_t msr);
-bool core_write(struct core *c, uint32_t msr, uint64_t value);
-bool core_holds(struct core *c, uint32_t msr, uint64_t expected);
-bool core_write_holds(struct core *c, uint32_t msr, uint64_t value);
+uint64_t read_msr(struct check *c, uint32_t msr);
+bool expect_write(struct check *c, uint32_t msr, uint64_t value);
+bool expect_msr(struct check *c, uint32_t msr, uint64_t expected);
+bool expect_write_holds(struct check *c, uint32_t msr, uint64_t value);
 
 /* The write must raise #GP(0), and change nothing. */
-bool core_write_faults(struct core *c, uint32_t msr, uint64_t value);
+bool expect_write_faults(struct check *c, uint32_t msr, uint64_t value);

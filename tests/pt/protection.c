@@ -3,110 +3,110 @@
  * Stimulus: each write that the architecture forbids, one wrong bit or value at a time.
  * Failure:  no #GP(0), or a register that changed all the same.
  */
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
 #define CTL_RESERVED (BIT(18) | BIT(23) | (BIT(31) - BIT(28)) | (BIT(55) - BIT(48)) | -BIT(57))
 #define STATUS_RESERVED (BIT(3) | (BIT(32) - BIT(8)) | -BIT(49))
 
 enum { ADDR_CFG_VALUES = 16 };
 
-static void each_bit_faults(struct core *c, uint32_t msr, uint64_t bits, uint64_t always)
+static void each_bit_faults(struct check *c, uint32_t msr, uint64_t bits, uint64_t always)
 {
-    for (unsigned bit = 0; bit < 64; bit++)
-        if (bits & BIT(bit))
-            core_write_faults(c, msr, always | BIT(bit));
+    for (; bits; bits &= bits - 1)
+        expect_write_faults(c, msr, always | (bits & -bits));
 }
 
 /* With BranchEn, so that erratum BDM106 cannot be the cause of the fault. */
-static void ctl_faults(struct core *c, uint64_t bits)
+static void ctl_faults(struct check *c, uint64_t bits)
 {
-    core_write_faults(c, IA32_RTIT_CTL, RTIT_CTL_BRANCH_EN | bits);
+    expect_write_faults(c, IA32_RTIT_CTL, RTIT_CTL_BRANCH_EN | bits);
 }
 
-static bool knows_reserved_bits(struct core *c)
+static bool knows_reserved_bits(struct check *c)
 {
     return !(c->features & HAS_NEWER_FEATURES) ||
-           core_skip(c, "CPUID announces features newer than this suite, which may use those bits");
+           check_skip(c,
+                      "CPUID announces features newer than this suite, which may use those bits");
 }
 
-static void absent_msrs(struct core *c)
+static void absent_msrs(struct check *c)
 {
     bool any = false;
 
     for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++) {
         uint64_t value;
 
-        if (core_has_msr(c, msr->number))
+        if (has_msr(c, msr->number))
             continue;
         any = true;
         if (msr_try_read(msr->number, &value) != FAULT_GP ||
             msr_try_write(msr->number, 0) != FAULT_GP)
-            core_fail(c, "CPUID does not announce %s, but an access raises no #GP(0)", msr->name);
+            check_fail(c, "CPUID does not announce %s, but an access raises no #GP(0)", msr->name);
     }
     if (!any)
-        core_skip(c, "the CPU has every trace MSR");
+        check_skip(c, "the CPU has every trace MSR");
 }
 
-static void ctl_reserved(struct core *c)
+static void ctl_reserved(struct check *c)
 {
     if (knows_reserved_bits(c))
         each_bit_faults(c, IA32_RTIT_CTL, CTL_RESERVED, RTIT_CTL_BRANCH_EN);
 }
 
-static void ctl_features(struct core *c)
+static void ctl_features(struct check *c)
 {
     bool any = false;
 
     for (const struct ctl_flag *flag = ctl_flags; flag < ctl_flags + CTL_FLAGS; flag++)
         if (flag->feature & ~c->features) {
             any = true;
-            core_doing(c, "%s, which CPUID does not announce", flag->name);
+            check_case(c, "%s, not in CPUID", flag->name);
             ctl_faults(c, flag->bit);
         }
     if (!any)
-        core_skip(c, "the CPU has every feature");
+        check_skip(c, "the CPU has every feature");
 }
 
-/* 0 is what a field holds when it is not used. */
-static void illegal_values_fault(struct core *c, enum ctl_field_id id)
+/* 0 is always legal, since a field holds it when it is not used. */
+static void illegal_values_fault(struct check *c, enum ctl_field_id id)
 {
-    struct ctl_field field = core_ctl_field(c, id);
+    struct ctl_field field = ctl_field(c, id);
 
     if ((field.legal | 1) == UINT16_MAX)
-        core_skip(c, "the CPU supports every value of the field");
+        check_skip(c, "the CPU supports every value of the field");
     for (uint64_t value = 1; value < FIELD_VALUES; value++)
         if (!(field.legal & BIT(value))) {
-            core_doing(c, "%s %lu", field.name, value);
+            check_case(c, "%s %lu", field.name, value);
             ctl_faults(c, field.enable | value << field.shift);
         }
 }
 
-static void mtc_freq(struct core *c)
+static void mtc_freq(struct check *c)
 {
     illegal_values_fault(c, FIELD_MTC_FREQ);
 }
 
-static void cyc_thresh(struct core *c)
+static void cyc_thresh(struct check *c)
 {
     illegal_values_fault(c, FIELD_CYC_THRESH);
 }
 
-static void psb_freq(struct core *c)
+static void psb_freq(struct check *c)
 {
     illegal_values_fault(c, FIELD_PSB_FREQ);
 }
 
-static void addr_cfg(struct core *c)
+static void addr_cfg(struct check *c)
 {
     for (unsigned range = 0; range < ADDRESS_RANGES_MAX; range++)
         for (unsigned use = range < c->ranges ? ADDR_CFG_STOP + 1 : 1; use < ADDR_CFG_VALUES;
              use++) {
-            core_doing(c, "ADDR%u_CFG %u", range, use);
+            check_case(c, "ADDR%u_CFG %u", range, use);
             ctl_faults(c, RTIT_CTL_ADDR_CFG(range, use));
         }
 }
 
-static void status_reserved(struct core *c)
+static void status_reserved(struct check *c)
 {
     if (knows_reserved_bits(c))
         each_bit_faults(c, IA32_RTIT_STATUS,
@@ -116,88 +116,90 @@ static void status_reserved(struct core *c)
                         0);
 }
 
-static void base_reserved(struct core *c)
+static void base_reserved(struct check *c)
 {
     if (c->features & HAS_MEMORY_OUTPUT)
         each_bit_faults(c, IA32_RTIT_OUTPUT_BASE, (BIT(7) - 1) | -BIT(c->physical_bits), 0);
     else
-        core_skip(c, "the CPU has no output MSRs");
+        check_skip(c, "the CPU has no output MSRs");
 }
 
-static void cr3_match_reserved(struct core *c)
+static void cr3_match_reserved(struct check *c)
 {
     each_bit_faults(c, IA32_RTIT_CR3_MATCH, BIT(5) - 1, 0);
 }
 
 /* What is canonical depends on the widest addresses that the CPU has, whatever paging is in use. */
-static void not_canonical(struct core *c)
+static void not_canonical(struct check *c)
 {
     for (uint32_t msr = IA32_RTIT_ADDR_A(0); msr < IA32_RTIT_ADDR_A(c->ranges); msr++)
         for (unsigned bit = c->linear_bits - 1; bit < 64; bit++) {
-            core_write_faults(c, msr, BIT(bit));
-            core_write_faults(c, msr, ~BIT(bit));
+            expect_write_faults(c, msr, BIT(bit));
+            expect_write_faults(c, msr, ~BIT(bit));
         }
 }
 
 /* The output is a valid single range all the same, in case the CPU goes ahead. */
-static void single_range_absent(struct core *c)
+static void single_range_absent(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
     if (c->features & HAS_SINGLE_RANGE || !(c->features & HAS_TOPA))
-        core_skip(c, "ToPA is not the CPU's only output to memory");
-    else if (ring_single(c, &ring, PAGE_SIZE) && trial_program(c, ring_pointers(&ring, 0), 0))
-        core_write_faults(c, IA32_RTIT_CTL, trial_ctl(&ring, TRACE_KERNEL));
+        check_skip(c, "ToPA is not the CPU's only output to memory");
+    else if (output_single(c, &output, PAGE_SIZE) &&
+             program_output(c, output_pointers(&output, 0), 0))
+        expect_write_faults(c, IA32_RTIT_CTL, output_ctl(&output, TRACE_KERNEL));
 }
 
 /* Gives the value of CTL, or 0. The trace runs round its ring until the check ends. */
-static uint64_t start_tracing(struct core *c, uint64_t status)
+static uint64_t start_tracing(struct check *c, uint64_t status)
 {
-    struct ring ring;
+    struct output output;
 
-    if (!ring_any(c, &ring, PAGE_SIZE) || !trial_program(c, ring_pointers(&ring, 0), status) ||
-        !core_write(c, IA32_RTIT_CTL, trial_ctl(&ring, TRACE_KERNEL)))
+    if (!output_any(c, &output, PAGE_SIZE) ||
+        !program_output(c, output_pointers(&output, 0), status) ||
+        !expect_write(c, IA32_RTIT_CTL, output_ctl(&output, TRACE_KERNEL)))
         return 0;
-    return trial_ctl(&ring, TRACE_KERNEL);
+    return output_ctl(&output, TRACE_KERNEL);
 }
 
 /* Each write is of the value that was there at the start, so none can do harm. */
-static void other_writes_fault(struct core *c, uint64_t status)
+static void other_writes_fault(struct check *c, uint64_t status)
 {
     if (!start_tracing(c, status))
         return;
     for (const struct trace_msr *msr = trace_msrs + 1; msr < trace_msrs + TRACE_MSRS; msr++)
-        if (core_has_msr(c, msr->number))
-            core_write_faults(c, msr->number, core_read(c, msr->number));
-    msrs_reset();
+        if (has_msr(c, msr->number))
+            expect_write_faults(c, msr->number, read_msr(c, msr->number));
+    trace_msrs_reset();
 }
 
-static void writes_while_tracing(struct core *c)
+static void writes_while_tracing(struct check *c)
 {
     other_writes_fault(c, 0);
 }
 
-static void writes_while_stopped(struct core *c)
+static void writes_while_stopped(struct check *c)
 {
-    core_doing(c, "with TraceEn and Stopped");
+    check_case(c, "with TraceEn and Stopped");
     other_writes_fault(c, RTIT_STATUS_STOPPED);
-    core_doing(c, "with TraceEn and Error");
+    check_case(c, "with TraceEn and Error");
     other_writes_fault(c, RTIT_STATUS_ERROR);
 }
 
-static void ctl_while_tracing(struct core *c)
+static void ctl_while_tracing(struct check *c)
 {
     const uint64_t changes[] = {RTIT_CTL_OS, RTIT_CTL_USER, RTIT_CTL_TSC_EN, RTIT_CTL_DIS_RETC};
     uint64_t ctl = start_tracing(c, 0);
 
     if (!ctl)
         return;
-    core_doing(c, "with TraceEn set");
+    check_case(c, "with TraceEn set");
     for (size_t i = 0; i < ARRAY_SIZE(changes); i++)
-        core_write_faults(c, IA32_RTIT_CTL, ctl ^ changes[i]);
+        expect_write_faults(c, IA32_RTIT_CTL, ctl ^ changes[i]);
     /* The same value is legal, and so is any change that comes with clearing TraceEn. */
-    if (!c->ended && core_write_holds(c, IA32_RTIT_CTL, ctl))
-        core_write_holds(c, IA32_RTIT_CTL, ctl ^ (RTIT_CTL_TRACE_EN | RTIT_CTL_USER));
+    if (check_ok(c) && expect_write_holds(c, IA32_RTIT_CTL, ctl))
+        expect_write_holds(c, IA32_RTIT_CTL, ctl ^ (RTIT_CTL_TRACE_EN | RTIT_CTL_USER));
 }
 
 PT_TEST(absent_msrs, 220, "pt.gp-absent-msr", "an MSR that CPUID does not announce faults", 0);

@@ -4,10 +4,10 @@
  * Failure:  a PSB+ without its status, a wrong average distance, or a count that does not count.
  */
 #include "kernel/cpu/x86.h"
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
-/* Larger periods would need more memory than a trial can capture. */
-enum { PERIODS_A_TRIAL = 8, HIGHEST_FREQUENCY = 5, COUNT_ATTEMPTS = 4 };
+/* Larger periods would need more memory than a capture holds. */
+enum { PERIODS_A_WALK = 8, HIGHEST_FREQUENCY = 5, COUNT_ATTEMPTS = 4 };
 
 static void walk_for_bytes(const uint8_t *steps, size_t count, uint64_t bytes)
 {
@@ -16,39 +16,39 @@ static void walk_for_bytes(const uint8_t *steps, size_t count, uint64_t bytes)
 }
 
 /* STOP makes the trace as long as the region, however many bytes the CPU spends on a step. */
-static bool fill(struct core *c, uint64_t ctl, uint64_t size)
+static bool fill(struct check *c, uint64_t ctl, uint64_t size)
 {
-    struct ring ring;
+    struct output output;
 
     guarded_free_all(&c->memory);
-    if (!ring_topa(c, &ring, &(struct topa_layout){.sizes = {size}}))
+    if (!output_topa(c, &output, &(struct topa_layout){.sizes = {size}}))
         return false;
-    *ring_entry(&ring, 0) |= TOPA_STOP;
-    return trial_stream(c, &(struct trial){.ring = &ring,
-                                           .ctl = ctl,
-                                           .body = walk_for_bytes,
-                                           .argument = 2 * size,
-                                           .steps = 2UL * SHORT_WALK,
-                                           .stop_at = size});
+    *output_entry(&output, 0) |= TOPA_STOP;
+    return expect_stream(c, &(struct traced_walk){.output = &output,
+                                                  .ctl = ctl,
+                                                  .body = walk_for_bytes,
+                                                  .argument = 2 * size,
+                                                  .steps = 2UL * SHORT_WALK,
+                                                  .stop_at = size});
 }
 
-static void contents(struct core *c)
+static void contents(struct check *c)
 {
     if (fill(c, TRACE_KERNEL, 32 * KIB))
-        core_judged(c, judge_psb_contents(&c->capture, align_down(read_cr3(), PAGE_SIZE)));
+        check_judged(c, judge_psb_contents(&c->capture, align_down(read_cr3(), PAGE_SIZE)));
 }
 
-static void frequency(struct core *c)
+static void frequency(struct check *c)
 {
     if (!(c->psb_frequencies & (BIT(HIGHEST_FREQUENCY + 1) - 1)))
-        core_skip(c, "the CPU has no PSB period of 64 KiB or less");
-    for (unsigned n = 0; n <= HIGHEST_FREQUENCY && !c->ended; n++) {
+        check_skip(c, "the CPU has no PSB period of 64 KiB or less");
+    for (unsigned n = 0; n <= HIGHEST_FREQUENCY && check_ok(c); n++) {
         uint64_t period = 2 * KIB << n;
 
-        core_doing(c, "PSBFreq %u", n);
+        check_case(c, "PSBFreq %u", n);
         if (c->psb_frequencies & BIT(n) &&
-            fill(c, TRACE_KERNEL | RTIT_CTL_PSB_FREQ(n), PERIODS_A_TRIAL * period))
-            core_judged(c, judge_psb_period(&c->capture, period));
+            fill(c, TRACE_KERNEL | RTIT_CTL_PSB_FREQ(n), PERIODS_A_WALK * period))
+            check_judged(c, judge_psb_period(&c->capture, period));
     }
 }
 
@@ -58,20 +58,20 @@ static uint64_t byte_count_of(uint64_t status)
 }
 
 /* The CPU may change the count at any time, and need not count padding: one good try will do. */
-static void byte_count(struct core *c)
+static void byte_count(struct check *c)
 {
-    struct trial trial = {.steps = SHORT_WALK / 3};
+    struct traced_walk traced = {.steps = SHORT_WALK / 3};
     uint64_t counted = 0;
 
     for (int attempt = 0; attempt < COUNT_ATTEMPTS; attempt++) {
-        if (!trial_stream(c, &trial))
+        if (!expect_stream(c, &traced))
             return;
-        counted = byte_count_of(trial.status);
-        if (counted >= trial.steps * LEAST_BYTES_A_STEP / 2 && counted <= 2 * c->capture.size)
+        counted = byte_count_of(traced.status);
+        if (counted >= traced.steps * LEAST_BYTES_A_STEP / 2 && counted <= 2 * c->capture.size)
             return;
     }
-    core_fail(c, "PacketByteCnt went from 0 to %lu in %zu bytes of trace", counted,
-              c->capture.size);
+    check_fail(c, "PacketByteCnt went from 0 to %lu in %zu bytes of trace", counted,
+               c->capture.size);
 }
 
 PT_TEST(contents, 275, "pt.psb-contents", "a periodic PSB+ holds FUP, MODE.Exec, PIP and CBR",

@@ -11,17 +11,17 @@
 enum { LEAST_PHYSICAL_BITS = 36 };
 
 /* Each bit of `bits` alone on top of `always`, then all of them, then none. */
-static void walk_bits(struct core *c, uint32_t msr, uint64_t bits, uint64_t always)
+static void walk_bits(struct check *c, uint32_t msr, uint64_t bits, uint64_t always)
 {
     for (unsigned bit = 0; bit < 64; bit++)
         if (bits & BIT(bit))
-            core_write_holds(c, msr, always | BIT(bit));
-    core_write_holds(c, msr, always | bits);
-    core_write_holds(c, msr, always);
+            expect_write_holds(c, msr, always | BIT(bit));
+    expect_write_holds(c, msr, always | bits);
+    expect_write_holds(c, msr, always);
 }
 
 /* With memory encryption, the top bits name a key, and some keys are barred. */
-static uint64_t address_bits(const struct core *c, unsigned lowest)
+static uint64_t address_bits(const struct check *c, unsigned lowest)
 {
     bool has_keys = cpuid(7, 0).ecx & CPUID7_ECX_TME;
 
@@ -29,7 +29,7 @@ static uint64_t address_bits(const struct core *c, unsigned lowest)
 }
 
 /* BranchEn stays set, for erratum BDM106. */
-static void ctl_bits(struct core *c)
+static void ctl_bits(struct check *c)
 {
     uint64_t flags = 0;
 
@@ -38,61 +38,63 @@ static void ctl_bits(struct core *c)
             flags |= flag->bit;
     walk_bits(c, IA32_RTIT_CTL, flags, RTIT_CTL_BRANCH_EN);
     for (enum ctl_field_id id = 0; id < CTL_FIELDS; id++) {
-        struct ctl_field field = core_ctl_field(c, id);
+        struct ctl_field field = ctl_field(c, id);
 
         for (uint64_t value = 0; value < FIELD_VALUES; value++)
             if (field.legal & BIT(value))
-                core_write_holds(c, IA32_RTIT_CTL,
-                                 RTIT_CTL_BRANCH_EN | field.enable | value << field.shift);
+                expect_write_holds(c, IA32_RTIT_CTL,
+                                   RTIT_CTL_BRANCH_EN | field.enable | value << field.shift);
     }
     for (unsigned range = 0; range < c->ranges; range++)
         for (unsigned use = ADDR_CFG_FILTER; use <= ADDR_CFG_STOP; use++)
-            core_write_holds(c, IA32_RTIT_CTL, RTIT_CTL_BRANCH_EN | RTIT_CTL_ADDR_CFG(range, use));
+            expect_write_holds(c, IA32_RTIT_CTL,
+                               RTIT_CTL_BRANCH_EN | RTIT_CTL_ADDR_CFG(range, use));
 }
 
-static void status_bits(struct core *c)
+static void status_bits(struct check *c)
 {
-    uint64_t enables = core_read(c, IA32_RTIT_STATUS) & RTIT_STATUS_ENABLES;
+    uint64_t enables = read_msr(c, IA32_RTIT_STATUS) & RTIT_STATUS_ENABLES;
 
     walk_bits(c, IA32_RTIT_STATUS,
               RTIT_STATUS_ERROR | RTIT_STATUS_STOPPED |
                   (c->features & HAS_PSB_AND_CYC ? RTIT_STATUS_BYTE_COUNT : 0),
               enables);
-    core_doing(c, "after a write to the read-only bits");
-    core_write(c, IA32_RTIT_STATUS, enables ^ RTIT_STATUS_ENABLES);
-    core_holds(c, IA32_RTIT_STATUS, enables);
+    check_case(c, "after a write to the read-only bits");
+    expect_write(c, IA32_RTIT_STATUS, enables ^ RTIT_STATUS_ENABLES);
+    expect_msr(c, IA32_RTIT_STATUS, enables);
 }
 
-static bool has_output_msrs(struct core *c)
+static bool has_output_msrs(struct check *c)
 {
-    return c->features & HAS_MEMORY_OUTPUT || core_skip(c, "the CPU has no output MSRs");
+    return c->features & HAS_MEMORY_OUTPUT || check_skip(c, "the CPU has no output MSRs");
 }
 
-static void base_bits(struct core *c)
+static void base_bits(struct check *c)
 {
     if (has_output_msrs(c))
         walk_bits(c, IA32_RTIT_OUTPUT_BASE, address_bits(c, 7), 0);
 }
 
-static void mask_bits(struct core *c)
+static void mask_bits(struct check *c)
 {
     if (!has_output_msrs(c))
         return;
     walk_bits(c, IA32_RTIT_OUTPUT_MASK_PTRS, ~RTIT_MASK_RESET, RTIT_MASK_RESET);
-    core_doing(c, "after a write of 0");
-    core_write(c, IA32_RTIT_OUTPUT_MASK_PTRS, 0);
-    core_holds(c, IA32_RTIT_OUTPUT_MASK_PTRS, RTIT_MASK_RESET);
+    check_case(c, "after a write of 0");
+    expect_write(c, IA32_RTIT_OUTPUT_MASK_PTRS, 0);
+    expect_msr(c, IA32_RTIT_OUTPUT_MASK_PTRS, RTIT_MASK_RESET);
 }
 
-static void cr3_match_bits(struct core *c)
+static void cr3_match_bits(struct check *c)
 {
     bool takes_low_bits = msr_try_write(IA32_RTIT_CR3_MATCH, PAGE_SIZE - BIT(5)) == NO_FAULT;
 
-    if (takes_low_bits || core_excuses(c, ERRATUM_SKL141, "writing bits 11:5 of CR3_MATCH faults"))
+    if (takes_low_bits ||
+        check_fail_unless(c, ERRATUM_SKL141, "writing bits 11:5 of CR3_MATCH faults"))
         walk_bits(c, IA32_RTIT_CR3_MATCH, address_bits(c, takes_low_bits ? 5 : 12), 0);
 }
 
-static void range_bits(struct core *c)
+static void range_bits(struct check *c)
 {
     uint64_t lower_half = BIT(47) - 1;
 
@@ -102,7 +104,7 @@ static void range_bits(struct core *c)
     }
 }
 
-/* Legal for each MSR, and different for each side. */
+/* A legal value for the MSR, which differs between the CPU under test and the others. */
 static uint64_t value_for(const struct trace_msr *msr, bool own)
 {
     if (msr->number == IA32_RTIT_CTL)
@@ -116,26 +118,26 @@ static void write_as_other_cpu(void *unused)
     pt_borrow_hardware();
     for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
         msr_try_write(msr->number, value_for(msr, false));
-    msrs_reset();
+    trace_msrs_reset();
     pt_return_hardware();
 }
 
-static void per_cpu(struct core *c)
+static void per_cpu(struct check *c)
 {
     if (cpu_count() < 2)
-        core_skip(c, "the machine has one CPU");
+        check_skip(c, "the machine has one CPU");
     for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
-        if (core_has_msr(c, msr->number) && msr->number != IA32_RTIT_STATUS)
-            core_write(c, msr->number, value_for(msr, true));
+        if (has_msr(c, msr->number) && msr->number != IA32_RTIT_STATUS)
+            expect_write(c, msr->number, value_for(msr, true));
     for_each_online_cpu (other) {
         if (other == c->index)
             continue;
-        core_doing(c, "after writes on cpu %u", other);
+        check_case(c, "after writes on cpu %u", other);
         if (!smp_call(other, write_as_other_cpu, NULL))
-            core_error(c, "that CPU did not answer");
+            check_error(c, "that CPU did not answer");
         for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
-            if (core_has_msr(c, msr->number) && msr->number != IA32_RTIT_STATUS)
-                core_holds(c, msr->number, value_for(msr, true));
+            if (has_msr(c, msr->number) && msr->number != IA32_RTIT_STATUS)
+                expect_msr(c, msr->number, value_for(msr, true));
     }
 }
 

@@ -4,89 +4,90 @@
  * Failure:  a byte outside the stretch that the MSRs name, or a stretch that is not the walk.
  */
 #include "kernel/lib/string.h"
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
 enum { SMALLEST_RANGE = 128, UNWRITTEN_RUN = 16 };
 
-static void from_offset(struct core *c)
+static void from_offset(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (!ring_single(c, &ring, PAGE_SIZE))
+    if (!output_single(c, &output, PAGE_SIZE))
         return;
     for (uint64_t from = 0; from < SMALLEST_RANGE; from += 37) {
-        core_doing(c, "from offset %lu", from);
-        trial_walk(c, &(struct trial){.ring = &ring, .from = from});
+        check_case(c, "from offset %lu", from);
+        expect_walk(c, &(struct traced_walk){.output = &output, .from = from});
     }
 }
 
-static void wrap(struct core *c)
+static void wrap(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (ring_single(c, &ring, PAGE_SIZE) &&
-        trial_walk(c, &(struct trial){.ring = &ring, .from = PAGE_SIZE - SMALLEST_RANGE})) {
-        trial_export(c, NULL, 0);
-        trial_go_round(c, &ring);
+    if (output_single(c, &output, PAGE_SIZE) &&
+        expect_walk(c,
+                    &(struct traced_walk){.output = &output, .from = PAGE_SIZE - SMALLEST_RANGE})) {
+        export_capture(c, NULL, 0);
+        expect_one_lap(c, &output);
     }
 }
 
 /* Such a ring may hold no PSB, so only where the bytes went can be judged. */
-static void small_sizes(struct core *c)
+static void small_sizes(struct check *c)
 {
     uint8_t marks[UNWRITTEN_RUN];
-    struct ring ring;
+    struct output output;
 
     memset(marks, GUARD_MARK, sizeof(marks));
     for (uint64_t size = SMALLEST_RANGE; size < PAGE_SIZE; size *= 2) {
-        core_doing(c, "a range of %lu bytes", size);
-        if (!ring_single(c, &ring, size) ||
-            !trial_capture(c, &(struct trial){.ring = &ring, .steps = size, .laps = true}))
+        check_case(c, "a range of %lu bytes", size);
+        if (!output_single(c, &output, size) ||
+            !capture_walk(c, &(struct traced_walk){.output = &output, .steps = size, .laps = true}))
             return;
         for (size_t at = 0; at < size; at += sizeof(marks))
             if (memcmp(c->capture.bytes + at, marks, sizeof(marks)) == 0)
-                core_fail(c, "part of it was never written");
+                check_fail(c, "part of it was never written");
     }
 }
 
-static void large_sizes(struct core *c)
+static void large_sizes(struct check *c)
 {
-    struct ring ring;
+    struct output output;
     bool any_right = false;
 
     for (uint64_t size = 2 * PAGE_SIZE; size <= 2 * MIB; size *= 4) {
-        struct trial trial = {.ring = &ring, .from = size - SMALLEST_RANGE};
+        struct traced_walk traced = {.output = &output, .from = size - SMALLEST_RANGE};
 
-        core_doing(c, "a range of %lu KiB", size / KIB);
-        if (!ring_single(c, &ring, size) || !trial_capture(c, &trial))
+        check_case(c, "a range of %lu KiB", size / KIB);
+        if (!output_single(c, &output, size) || !capture_walk(c, &traced))
             return;
 
-        enum verdict verdict = trial_judge(c, &trial);
+        enum verdict verdict = judge_walk(c, &traced);
 
         any_right |= verdict == VERDICT_PASS;
-        if (!core_judged_unless(c, verdict, ERRATUM_TGL052))
+        if (!check_judged_unless(c, verdict, ERRATUM_TGL052))
             return;
     }
     if (!any_right)
-        core_skip(c, erratum_name(ERRATUM_TGL052));
+        check_skip(c, erratum_name(ERRATUM_TGL052));
 }
 
-static void lapped(struct core *c)
+static void lapped(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (ring_single(c, &ring, PAGE_SIZE) &&
-        trial_walk(c, &(struct trial){.ring = &ring, .steps = PAGE_SIZE, .laps = true}))
-        trial_export(c, NULL, 0);
+    if (output_single(c, &output, PAGE_SIZE) &&
+        expect_walk(c, &(struct traced_walk){.output = &output, .steps = PAGE_SIZE, .laps = true}))
+        export_capture(c, NULL, 0);
 }
 
-static void high(struct core *c)
+static void high(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
     c->memory.lowest = 4 * GIB;
-    if (ring_single(c, &ring, PAGE_SIZE))
-        trial_go_round(c, &ring);
+    if (output_single(c, &output, PAGE_SIZE))
+        expect_one_lap(c, &output);
 }
 
 PT_TEST(from_offset, 240, "pt.single-offset", "a single range is written from the given offset on",

@@ -6,7 +6,7 @@
  */
 #include "kernel/cpu/x86.h"
 #include "kernel/time/clock.h"
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
 #define TIMING_PACKETS (BIT(PACKET_TSC) | BIT(PACKET_TMA) | BIT(PACKET_MTC) | BIT(PACKET_CYC))
 
@@ -15,29 +15,30 @@ enum { LEAF_CRYSTAL = 0x15, TSC_SLACKS_A_SECOND = 10000, TMA_ATTEMPTS = 64, SKL0
 /* Above this MTCFreq, the branches of the wait would lap the ring. */
 enum { MTC_WAITS = 16, HIGHEST_MTC_FREQUENCY = 9 };
 
-static void timing_off(struct core *c)
+static void timing_off(struct check *c)
 {
-    if (trial_stream(c, &(struct trial){0}))
-        core_judged(c, judge_absent(&c->capture, TIMING_PACKETS));
+    if (expect_stream(c, &(struct traced_walk){0}))
+        check_judged(c, judge_absent(&c->capture, TIMING_PACKETS));
 }
 
-static bool sent_at_each_enable(struct core *c, uint64_t ctl, enum packet_kind kind)
+static bool sent_at_each_enable(struct check *c, uint64_t ctl, enum packet_kind kind)
 {
-    struct trial trial = {.ctl = ctl, .body = walk_via_pause, .shows = SHOWS_OUTER_THIRDS};
+    struct traced_walk traced = {.ctl = ctl, .body = walk_via_pause, .shows = SHOWS_OUTER_THIRDS};
 
-    return trial_stream(c, &trial) && core_judged(c, judge_sent_at_each_enable(&c->capture, kind));
+    return expect_stream(c, &traced) &&
+           check_judged(c, judge_sent_at_each_enable(&c->capture, kind));
 }
 
-static void tsc(struct core *c)
+static void tsc(struct check *c)
 {
     if (sent_at_each_enable(c, TRACE_KERNEL | RTIT_CTL_TSC_EN, PACKET_TSC))
-        core_judged(c, judge_tsc(&c->capture, clock_tsc_hz() / TSC_SLACKS_A_SECOND));
+        check_judged(c, judge_tsc(&c->capture, clock_tsc_hz() / TSC_SLACKS_A_SECOND));
 }
 
-static void cbr(struct core *c)
+static void cbr(struct check *c)
 {
     if (sent_at_each_enable(c, TRACE_KERNEL, PACKET_CBR))
-        core_judged(c, judge_cbr(&c->capture));
+        check_judged(c, judge_cbr(&c->capture));
 }
 
 static void walk_and_wait(const uint8_t *steps, size_t count, uint64_t ticks)
@@ -50,91 +51,91 @@ static void walk_and_wait(const uint8_t *steps, size_t count, uint64_t ticks)
 }
 
 /* Traces MTC_WAITS periods or more. Gives the most that can have passed, or 0 if it has ended. */
-static uint64_t trace_mtcs(struct core *c, struct trial *trial, unsigned frequency)
+static uint64_t trace_mtcs(struct check *c, struct traced_walk *traced, unsigned frequency)
 {
     struct cpuid crystal = cpuid(LEAF_CRYSTAL, 0);
 
     if (!crystal.eax || crystal.ebx < crystal.eax)
-        return core_skip(c, "CPUID leaf 15H does not give the crystal clock's ratio");
-    core_doing(c, "MTCFreq %u", frequency);
-    trial->ctl = TRACE_KERNEL | RTIT_CTL_TSC_EN | RTIT_CTL_MTC_EN | RTIT_CTL_MTC_FREQ(frequency);
-    trial->body = walk_and_wait;
-    trial->steps = TRACE_WAYPOINTS;
-    trial->argument = ((uint64_t)crystal.ebx << frequency) / crystal.eax + 1;
-    if (!trial_stream(c, trial))
+        return check_skip(c, "CPUID leaf 15H does not give the crystal clock's ratio");
+    check_case(c, "MTCFreq %u", frequency);
+    traced->ctl = TRACE_KERNEL | RTIT_CTL_TSC_EN | RTIT_CTL_MTC_EN | RTIT_CTL_MTC_FREQ(frequency);
+    traced->body = walk_and_wait;
+    traced->steps = TRACE_WAYPOINTS;
+    traced->argument = ((uint64_t)crystal.ebx << frequency) / crystal.eax + 1;
+    if (!expect_stream(c, traced))
         return 0;
     return ((c->capture.tsc_after - c->capture.tsc_before) * crystal.eax / crystal.ebx >>
             frequency) +
            2;
 }
 
-static uint16_t mtc_frequencies(struct core *c)
+static uint16_t mtc_frequencies(struct check *c)
 {
     uint16_t frequencies = c->mtc_frequencies & (BIT(HIGHEST_MTC_FREQUENCY + 1) - 1);
 
     if (!frequencies)
-        core_skip(c, "the CPU has no MTCFreq of 9 or less");
+        check_skip(c, "the CPU has no MTCFreq of 9 or less");
     return frequencies;
 }
 
-static void mtc(struct core *c)
+static void mtc(struct check *c)
 {
     uint16_t frequencies = mtc_frequencies(c);
-    struct trial trial = {0};
+    struct traced_walk traced = {0};
 
     for (unsigned frequency = 0; frequencies >> frequency; frequency++) {
-        uint64_t periods = frequencies & BIT(frequency) ? trace_mtcs(c, &trial, frequency) : 0;
+        uint64_t periods = frequencies & BIT(frequency) ? trace_mtcs(c, &traced, frequency) : 0;
 
         if (periods)
-            core_judged(c, judge_mtc(&c->capture, periods, MTC_WAITS / 2));
+            check_judged(c, judge_mtc(&c->capture, periods, MTC_WAITS / 2));
     }
 }
 
-/* An SMI or a busy host can stretch a trial until the 8 bits of MTC wrap. */
-static void tma(struct core *c)
+/* An SMI or a busy host can stretch a walk until the 8 bits of MTC wrap. */
+static void tma(struct check *c)
 {
     uint16_t frequencies = mtc_frequencies(c);
     unsigned slowest = frequencies ? 31 - __builtin_clz(frequencies) : 0;
     enum verdict verdict = VERDICT_ERROR;
-    struct trial trial = {0};
+    struct traced_walk traced = {0};
 
     for (int attempt = 0; attempt < TMA_ATTEMPTS && verdict == VERDICT_ERROR; attempt++) {
-        uint64_t periods = core_judged(c, VERDICT_PASS) ? trace_mtcs(c, &trial, slowest) : 0;
+        uint64_t periods = check_judged(c, VERDICT_PASS) ? trace_mtcs(c, &traced, slowest) : 0;
 
         if (!periods)
             return;
         verdict = judge_tma(&c->capture, periods, slowest);
     }
-    core_judged(c, verdict);
+    check_judged(c, verdict);
 }
 
 /* Each step takes many cycles, so each has a CYC of its own if there is no threshold. */
-static void cyc(struct core *c)
+static void cyc(struct check *c)
 {
-    if (trial_walk(c,
-                   &(struct trial){.ctl = TRACE_KERNEL | RTIT_CTL_CYC_EN, .every_branch = true}) &&
-        core_judged(c, judge_cyc(&c->capture, SHORT_WALK / 2, 0)))
-        trial_export(c, NULL, 0);
+    if (expect_walk(c, &(struct traced_walk){.ctl = TRACE_KERNEL | RTIT_CTL_CYC_EN,
+                                             .every_branch = true}) &&
+        check_judged(c, judge_cyc(&c->capture, SHORT_WALK / 2, 0)))
+        export_capture(c, NULL, 0);
 }
 
-static void cyc_threshold(struct core *c)
+static void cyc_threshold(struct check *c)
 {
-    struct trial trial = {.steps = ROOMY_RING / MOST_BYTES_A_STEP};
+    struct traced_walk traced = {.steps = ROOMY_OUTPUT / MOST_BYTES_A_STEP};
 
     if (c->cycle_thresholds <= 1)
-        core_skip(c, "the CPU has no cycle threshold");
+        check_skip(c, "the CPU has no cycle threshold");
     for (unsigned n = 1; c->cycle_thresholds >> n; n++) {
-        core_doing(c, "CycThresh %u", n);
-        trial.ctl = TRACE_KERNEL | RTIT_CTL_CYC_EN | RTIT_CTL_CYC_THRESH(n);
-        if (!(c->cycle_thresholds & BIT(n)) || !trial_capture(c, &trial))
+        check_case(c, "CycThresh %u", n);
+        traced.ctl = TRACE_KERNEL | RTIT_CTL_CYC_EN | RTIT_CTL_CYC_THRESH(n);
+        if (!(c->cycle_thresholds & BIT(n)) || !capture_walk(c, &traced))
             continue;
 
         enum verdict verdict = judge_cyc(&c->capture, 1, BIT(n - 1));
 
         if (n == SKL069_THRESHOLD)
-            core_judged_unless(c, verdict, ERRATUM_SKL069);
+            check_judged_unless(c, verdict, ERRATUM_SKL069);
         else
-            core_judged(c, verdict);
+            check_judged(c, verdict);
     }
 }
 

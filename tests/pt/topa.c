@@ -5,19 +5,19 @@
  */
 #include "kernel/log/log.h"
 #include "kernel/mm/page.h"
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
 enum { NEAR_END = 128 };
 
-static void go_round(struct core *c, const struct topa_layout *layout)
+static void go_round(struct check *c, const struct topa_layout *layout)
 {
-    struct ring ring;
+    struct output output;
 
-    if (ring_topa(c, &ring, layout))
-        trial_go_round(c, &ring);
+    if (output_topa(c, &output, layout))
+        expect_one_lap(c, &output);
 }
 
-static void end_to_itself(struct core *c)
+static void end_to_itself(struct check *c)
 {
     go_round(c, &(struct topa_layout){.sizes = {8 * KIB}});
 }
@@ -32,74 +32,75 @@ static bool fits_in_memory(uint64_t size)
 }
 
 /* The trace starts near the region's end, and must go on at its start. */
-static void sizes(struct core *c)
+static void sizes(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    for (uint64_t size = PAGE_SIZE; size <= TOPA_LARGEST_REGION && !c->ended; size *= 2) {
+    for (uint64_t size = PAGE_SIZE; size <= TOPA_LARGEST_REGION && check_ok(c); size *= 2) {
         if (size > GUARDED_MARKED_MAX && !fits_in_memory(size)) {
             log_note("pt.topa-sizes: cpu %u: no memory for regions of %lu MiB and up", c->index,
                      size / MIB);
             return;
         }
-        core_doing(c, "a region of %lu KiB", size / KIB);
-        if (ring_topa(c, &ring, &(struct topa_layout){.sizes = {size}}))
-            trial_walk(c, &(struct trial){.ring = &ring, .from = size - NEAR_END});
+        check_case(c, "a region of %lu KiB", size / KIB);
+        if (output_topa(c, &output, &(struct topa_layout){.sizes = {size}}))
+            expect_walk(c, &(struct traced_walk){.output = &output, .from = size - NEAR_END});
         guarded_free_all(&c->memory);
     }
 }
 
-static void entries(struct core *c)
+static void entries(struct check *c)
 {
     go_round(c, &(struct topa_layout){
                     .sizes = {4 * KIB, 16 * KIB, 4 * KIB, 4 * KIB, 32 * KIB, 8 * KIB, 4 * KIB}});
 }
 
-static void chain(struct core *c)
+static void chain(struct check *c)
 {
     go_round(c, &(struct topa_layout){
                     .sizes = {4 * KIB, 4 * KIB, 8 * KIB, 4 * KIB, 4 * KIB, 4 * KIB, 4 * KIB},
                     .regions_per_table = 2});
 }
 
-static void long_table(struct core *c)
+static void long_table(struct check *c)
 {
     const struct topa_layout layout = {.sizes = {4 * KIB, 4 * KIB},
                                        .first_index = TOPA_ENTRIES_PER_PAGE - 1};
-    struct ring ring;
+    struct output output;
 
-    if (ring_topa(c, &ring, &layout))
-        trial_walk(c, &(struct trial){.ring = &ring, .from = 4 * KIB - NEAR_END});
+    if (output_topa(c, &output, &layout))
+        expect_walk(c, &(struct traced_walk){.output = &output, .from = 4 * KIB - NEAR_END});
 }
 
-static void end_ignores_size(struct core *c)
+static void end_ignores_size(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (!ring_topa(c, &ring, &(struct topa_layout){.sizes = {4 * KIB}}))
+    if (!output_topa(c, &output, &(struct topa_layout){.sizes = {4 * KIB}}))
         return;
-    ring_entry(&ring, 0)[1] |= topa_entry(0, TOPA_LARGEST_REGION);
-    trial_walk(c, &(struct trial){.ring = &ring, .from = 4 * KIB - NEAR_END});
+    output_entry(&output, 0)[1] |= topa_entry(0, TOPA_LARGEST_REGION);
+    expect_walk(c, &(struct traced_walk){.output = &output, .from = 4 * KIB - NEAR_END});
 }
 
-static struct topa_layout any_chain(const struct core *c)
+static struct topa_layout any_chain(const struct check *c)
 {
     if (c->features & HAS_MANY_ENTRIES)
         return (struct topa_layout){.sizes = {4 * KIB, 4 * KIB}, .regions_per_table = 1};
     return (struct topa_layout){.sizes = {8 * KIB}};
 }
 
-static void lapped(struct core *c)
+static void lapped(struct check *c)
 {
     struct topa_layout layout = any_chain(c);
-    struct ring ring;
+    struct output output;
 
-    if (ring_topa(c, &ring, &layout) &&
-        trial_walk(c, &(struct trial){.ring = &ring, .steps = WALK_STEPS_MAX, .laps = true}))
-        trial_export(c, NULL, 0);
+    if (output_topa(c, &output, &layout) &&
+        expect_walk(
+            c, &(struct traced_walk){.output = &output, .steps = WALK_STEPS_MAX, .laps = true}))
+        export_capture(c, NULL, 0);
 }
 
-static void high(struct core *c)
+static void high(struct check *c)
 {
     struct topa_layout layout = any_chain(c);
 

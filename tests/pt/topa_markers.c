@@ -4,7 +4,7 @@
  * Failure:  output after a STOP, a wrong place or status, or a PMI that is missing or too early.
  * The PMI may skid by any number of bytes, and comes a little early with single-entry tables.
  */
-#include "tests/pt/trial.h"
+#include "tests/pt/traced_walk.h"
 
 #define MARKED_REGION (64 * KIB)
 
@@ -12,83 +12,84 @@
 enum { RUN_UP = 1024, STEPS = 1500 };
 
 /* The first region gets `markers`. Where the CPU allows it, a second one follows. */
-static bool marked_ring(struct core *c, struct ring *ring, uint64_t markers)
+static bool marked_output(struct check *c, struct output *output, uint64_t markers)
 {
-    uint64_t second = c->features & HAS_MANY_ENTRIES ? ROOMY_RING : 0;
+    uint64_t second = c->features & HAS_MANY_ENTRIES ? ROOMY_OUTPUT : 0;
 
     if (markers & TOPA_INT && !c->has_global_status)
-        return core_skip(c, "the CPU has no IA32_PERF_GLOBAL_STATUS");
-    if (!ring_topa(c, ring, &(struct topa_layout){.sizes = {MARKED_REGION, second}}))
+        return check_skip(c, "the CPU has no IA32_PERF_GLOBAL_STATUS");
+    if (!output_topa(c, output, &(struct topa_layout){.sizes = {MARKED_REGION, second}}))
         return false;
-    *ring_entry(ring, 0) |= markers;
+    *output_entry(output, 0) |= markers;
     return true;
 }
 
-static bool fill_region(struct core *c, const struct ring *ring)
+static bool fill_region(struct check *c, const struct output *output)
 {
-    uint64_t markers = *ring_entry(ring, 0);
+    uint64_t markers = *output_entry(output, 0);
 
-    return trial_walk(c, &(struct trial){.ring = ring,
-                                         .from = MARKED_REGION - RUN_UP,
-                                         .steps = STEPS,
-                                         .stop_at = markers & TOPA_STOP ? MARKED_REGION : 0,
-                                         .interrupted = markers & TOPA_INT});
+    return expect_walk(c, &(struct traced_walk){.output = output,
+                                                .from = MARKED_REGION - RUN_UP,
+                                                .steps = STEPS,
+                                                .stop_at = markers & TOPA_STOP ? MARKED_REGION : 0,
+                                                .interrupted = markers & TOPA_INT});
 }
 
-static void stop(struct core *c)
+static void stop(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (marked_ring(c, &ring, TOPA_STOP) && fill_region(c, &ring))
-        trial_export(c, NULL, 0);
+    if (marked_output(c, &output, TOPA_STOP) && fill_region(c, &output))
+        export_capture(c, NULL, 0);
 }
 
 /* A STOP has no effect until its region is full, and none once software has moved on. */
-static void restart(struct core *c)
+static void restart(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (!marked_ring(c, &ring, TOPA_STOP))
+    if (!marked_output(c, &output, TOPA_STOP))
         return;
-    core_doing(c, "before the stop");
-    trial_walk(c, &(struct trial){.ring = &ring});
-    core_doing(c, "at the stop");
-    fill_region(c, &ring);
-    core_doing(c, "after the stop");
-    trial_walk(c, &(struct trial){.ring = &ring, .from = MARKED_REGION % ring.size});
+    check_case(c, "before the stop");
+    expect_walk(c, &(struct traced_walk){.output = &output});
+    check_case(c, "at the stop");
+    fill_region(c, &output);
+    check_case(c, "after the stop");
+    expect_walk(c, &(struct traced_walk){.output = &output, .from = MARKED_REGION % output.size});
 }
 
-static bool pmi_came(struct core *c)
+static bool pmi_came(struct check *c)
 {
     if (!c->seen.pmis)
-        return core_fail(c,
-                         "the region with INT filled, but no PMI came; bit 55 of "
-                         "IA32_PERF_GLOBAL_STATUS is %d",
-                         !!(msr_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_TOPA_PMI));
-    return !c->seen.stuck || core_fail(c, "bit 55 of IA32_PERF_GLOBAL_STATUS cannot be cleared");
+        return check_fail(c,
+                          "the region with INT filled, but no PMI came; bit 55 of "
+                          "IA32_PERF_GLOBAL_STATUS is %d",
+                          !!(msr_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_TOPA_PMI));
+    return !c->seen.stuck || check_fail(c, "bit 55 of IA32_PERF_GLOBAL_STATUS cannot be cleared");
 }
 
-static void interrupt(struct core *c)
+static void interrupt(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (!marked_ring(c, &ring, TOPA_INT) || !trial_walk(c, &(struct trial){.ring = &ring}))
+    if (!marked_output(c, &output, TOPA_INT) ||
+        !expect_walk(c, &(struct traced_walk){.output = &output}))
         return;
     /* The second shows that the handler's acknowledgement was enough. */
     for (int pmi = 1; pmi <= 2; pmi++) {
-        core_doing(c, "PMI %d", pmi);
-        if (!fill_region(c, &ring) || !pmi_came(c))
+        check_case(c, "PMI %d", pmi);
+        if (!fill_region(c, &output) || !pmi_came(c))
             return;
     }
 }
 
-static void interrupt_and_stop(struct core *c)
+static void interrupt_and_stop(struct check *c)
 {
-    struct ring ring;
+    struct output output;
 
-    if (marked_ring(c, &ring, TOPA_INT | TOPA_STOP) && fill_region(c, &ring) && pmi_came(c) &&
+    if (marked_output(c, &output, TOPA_INT | TOPA_STOP) && fill_region(c, &output) && pmi_came(c) &&
         c->features & HAS_MANY_ENTRIES && !(c->seen.status & RTIT_STATUS_STOPPED))
-        core_fail(c, "the PMI came before the stop: its handler read STATUS=%#lx", c->seen.status);
+        check_fail(c, "the PMI came before the stop: its handler read STATUS=%#lx", c->seen.status);
 }
 
 PT_TEST(stop, 255, "pt.topa-stop", "STOP ends the output at the region's last byte", HAS_TOPA);

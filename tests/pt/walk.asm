@@ -92,10 +92,10 @@ EXPORT raise_fault
 EXPORT raise_fault_return
         ret
 
-EXPORT leap
-        jmp     leap_target
+EXPORT direct_jump
+        jmp     direct_jump_target
         times 64 int3
-EXPORT leap_target
+EXPORT direct_jump_target
         ret
 
 ; As bytes: NASM 2.16 leaves out PTWRITE's F3 prefix.

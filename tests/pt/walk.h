@@ -23,12 +23,12 @@ walk_body walk_via_pause; /* with TraceEn clear */
 
 /* These take no steps. */
 walk_body raise_fault;    /* #UD, which is fixed up */
-walk_body leap;           /* a direct jump to leap_target */
+walk_body direct_jump;    /* a direct jump to direct_jump_target */
 walk_body write_to_trace; /* PTWRITE of the argument's 64 bits, then of its low 32 */
 
 /* Places in walk.asm. */
 extern const char waypoints[], walk_return[], traced_first[], traced_disable[];
-extern const char raise_fault_return[], leap_target[], write_to_trace_32[];
+extern const char raise_fault_return[], direct_jump_target[], write_to_trace_32[];
 
 static inline uintptr_t waypoint(unsigned number)
 {

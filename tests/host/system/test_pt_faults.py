@@ -51,10 +51,10 @@ CASES = [
         **each(WRONG_STEP, "filter-os filter-user filter-cr3 filter-range filter-ranges "
                            "filter-bounds"),
         **each("lacks Stopped", "trace-stop trace-stop-overlap"),
-        "pt.filter-exit": "lacks TIP.PGE", "pt.status-enables": "bits 0x6 should be 0x4",
+        "pt.filter-exit": "lacks TIP.PGE", "pt.status-enables": "0x6 of STATUS: expected 0x4",
         "pt.no-ret-compression": "DisRETC demands", "pt.no-branches": "settings allow none"}),
     Case("stuck-bits", {
-        **each(r"reads 0x\w+, not 0x", "msrs-present ctl-bits status-bits base-bits mask-bits "
+        **each(r"expected 0x\w+, saw", "msrs-present ctl-bits status-bits base-bits mask-bits "
                                        "cr3-match-bits range-bits"),
         **each("only software may clear it", "sticky-stopped sticky-error"),
         "pt.reset-values": "neither its reset value nor"}),

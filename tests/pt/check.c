@@ -1,4 +1,4 @@
-#include "tests/pt/core.h"
+#include "tests/pt/check.h"
 
 #include "drivers/irq/lapic.h"
 #include "drivers/pt/pt.h"
@@ -13,52 +13,46 @@
 /* With traces from every CPU, a large machine would use up traces_kib on the first few tests. */
 enum { EXPORTING_CPUS = 4 };
 
-static PER_CPU struct core *volatile current;
+static PER_CPU struct check *volatile current;
 
-static void end_check(struct core *c, enum verdict verdict, const char *why)
-{
-    if (c->ended)
-        return;
-    c->ended = true;
-    c->failed = verdict == VERDICT_FAIL;
-    (c->failed ? test_fail : test_error)(c->test, "%s%s", c->doing, why);
-}
-
-#define DEFINE_ENDING(function, verdict)                   \
-    bool function(struct core *c, const char *format, ...) \
-    {                                                      \
-        struct text why = TEXT(TEST_TEXT_MAX);             \
-                                                           \
-        text_add_caller_args(&why, format);                \
-        end_check(c, verdict, why.data);                   \
-        return false;                                      \
+#define DEFINE_ENDING(function, end_test)                   \
+    bool function(struct check *c, const char *format, ...) \
+    {                                                       \
+        struct text why = TEXT(TEST_TEXT_MAX);              \
+                                                            \
+        text_add_caller_args(&why, format);                 \
+        if (check_ok(c))                                    \
+            end_test(&c->test, "%s", why.data);             \
+        return false;                                       \
     }
 
-DEFINE_ENDING(core_fail, VERDICT_FAIL)
-DEFINE_ENDING(core_error, VERDICT_ERROR)
+DEFINE_ENDING(check_fail, test_fail)
+DEFINE_ENDING(check_error, test_error)
 
-bool core_skip(struct core *c, const char *why)
+/* Not through test_skip(), which would log a line for each CPU. */
+bool check_skip(struct check *c, const char *why)
 {
-    if (!c->ended)
+    if (check_ok(c)) {
         c->skipped = why;
-    c->ended = true;
+        c->test.verdict = VERDICT_SKIP;
+    }
     return false;
 }
 
-void core_doing(struct core *c, const char *format, ...)
+void check_case(struct check *c, const char *format, ...)
 {
-    struct text doing = text_in(c->doing, sizeof(c->doing));
+    struct text name = TEXT(sizeof(c->test.context));
 
-    text_add_caller_args(&doing, format);
-    text_add(&doing, ": ");
+    text_add_caller_args(&name, format);
+    test_context(&c->test, "cpu %u: %s", c->index, name.data);
 }
 
-bool core_judged(struct core *c, enum verdict verdict)
+bool check_judged(struct check *c, enum verdict verdict)
 {
     if (verdict != VERDICT_PASS)
-        end_check(c, verdict, c->why.data);
+        (verdict == VERDICT_FAIL ? check_fail : check_error)(c, "%s", c->why.data);
     c->why = text_in(c->why.data, c->why.capacity);
-    return !c->ended;
+    return check_ok(c);
 }
 
 bool cpu_may_have(enum erratum erratum)
@@ -69,33 +63,33 @@ bool cpu_may_have(enum erratum erratum)
     return options.errata == ERRATA_KNOWN && erratum_affects(erratum, cpu.family, cpu.model);
 }
 
-bool core_tolerates(struct core *c, enum erratum erratum)
+bool check_tolerates(struct check *c, enum erratum erratum)
 {
     if (!cpu_may_have(erratum))
         return false;
-    log_note("erratum: %s: cpu %u: tolerated %s", c->test->definition->name, c->index,
+    log_note("erratum: %s: cpu %u: tolerated %s", c->test.definition->name, c->index,
              erratum_name(erratum));
     return true;
 }
 
-bool core_judged_unless(struct core *c, enum verdict verdict, enum erratum erratum)
+bool check_judged_unless(struct check *c, enum verdict verdict, enum erratum erratum)
 {
-    if (verdict == VERDICT_FAIL && core_tolerates(c, erratum))
+    if (verdict == VERDICT_FAIL && check_tolerates(c, erratum))
         verdict = VERDICT_PASS;
     else if (verdict == VERDICT_FAIL)
         text_add(&c->why, "; compare erratum %s", erratum_name(erratum));
-    return core_judged(c, verdict);
+    return check_judged(c, verdict);
 }
 
-bool core_excuses(struct core *c, enum erratum erratum, const char *what)
+bool check_fail_unless(struct check *c, enum erratum erratum, const char *what)
 {
     text_add(&c->why, "%s", what);
-    return core_judged_unless(c, VERDICT_FAIL, erratum);
+    return check_judged_unless(c, VERDICT_FAIL, erratum);
 }
 
 static void handle_nmi(struct trap_frame *frame)
 {
-    struct core *c = *this_cpu_ptr(&current);
+    struct check *c = *this_cpu_ptr(&current);
     uint64_t status = 0;
 
     (void)frame;
@@ -112,10 +106,10 @@ static void handle_nmi(struct trap_frame *frame)
     c->seen.nmis++;
 }
 
-/* A PMI that never came leaves its bit set. */
+/* A PMI that was lost leaves its bit set in IA32_PERF_GLOBAL_STATUS. */
 static void reset_hardware(void)
 {
-    msrs_reset();
+    trace_msrs_reset();
     msr_try_write(IA32_PERF_GLOBAL_STATUS_RESET, GLOBAL_STATUS_TOPA_PMI);
     lapic_unmask_pmi();
 }
@@ -142,22 +136,9 @@ static const char *missing_feature(uint64_t missing)
     return "the CPU lacks a feature of CPUID leaf 14H";
 }
 
-/* The latest trace of a check that failed, for a person to read. */
-static void export_evidence(const struct core *c)
-{
-    const struct capture *capture = &c->capture;
-
-    if (capture->size)
-        trace_export(c->test, &(struct trace_export){.cpu = c->index,
-                                                     .bytes = capture->bytes,
-                                                     .size = capture->size,
-                                                     .mid_stream = capture->mid_stream,
-                                                     .cut_short = capture->cut_short});
-}
-
 struct job {
-    struct core core;
-    void (*check)(struct core *c);
+    struct check check;
+    void (*run)(struct check *c);
     uint64_t features;
     uint64_t previous_features; /* of the CPU before */
 };
@@ -165,25 +146,30 @@ struct job {
 static void run_here(void *context)
 {
     struct job *job = context;
-    struct core *c = &job->core;
+    struct check *c = &job->check;
 
     log_cpuid_once();
-    if (!core_read_cpuid(c))
-        core_skip(c, "the CPU has no Intel PT");
+    if (!check_read_cpuid(c))
+        check_skip(c, "the CPU has no Intel PT");
     else if (job->features & ~c->features)
-        core_skip(c, missing_feature(job->features & ~c->features));
-    if (c->ended)
+        check_skip(c, missing_feature(job->features & ~c->features));
+    if (!check_ok(c))
         return;
+    /* The first CPUs do, and the first of each kind. */
     c->exports = c->index < EXPORTING_CPUS || c->features != job->previous_features;
     pt_borrow_hardware();
     reset_hardware();
     *this_cpu_ptr(&current) = c;
-    job->check(c);
+    job->run(c);
     reset_hardware();
     *this_cpu_ptr(&current) = NULL;
     pt_return_hardware();
-    if (c->failed)
-        export_evidence(c);
+    if (c->test.verdict == VERDICT_FAIL && c->capture.size)
+        trace_export(&c->test, &(struct trace_export){.cpu = c->index,
+                                                      .bytes = c->capture.bytes,
+                                                      .size = c->capture.size,
+                                                      .mid_stream = c->capture.mid_stream,
+                                                      .cut_short = c->capture.cut_short});
     guarded_free_all(&c->memory);
 }
 
@@ -197,7 +183,7 @@ static void log_errata_once(void)
     logged = true;
 }
 
-void run_on_each_core(struct test *t, void (*check)(struct core *c), uint64_t features)
+void check_each_cpu(struct test *t, void (*check)(struct check *c), uint64_t features)
 {
     static struct nmi_handler nmi = {.run = handle_nmi};
     const char *skipped = NULL;
@@ -207,19 +193,24 @@ void run_on_each_core(struct test *t, void (*check)(struct core *c), uint64_t fe
     log_errata_once();
     nmi_add_handler(&nmi);
     for_each_cpu (index) {
-        struct job job = {.core = {.test = t, .index = index, .why = TEXT(TEST_TEXT_MAX)},
-                          .check = check,
+        struct job job = {.check = {.index = index, .why = TEXT(TEST_TEXT_MAX)},
+                          .run = check,
                           .features = features,
                           .previous_features = previous_features};
+        struct check *c = &job.check;
 
-        test_context(t, "cpu %u", index);
+        c->test = (struct test){.definition = t->definition, .random = t->random};
+        test_context(&c->test, "cpu %u", index);
         if (index)
-            test_step(t, "starting");
+            test_step(&c->test, "starting");
         if (!thread_run_on(index, run_here, &job))
-            test_error(t, "the CPU is offline");
-        previous_features = job.core.features;
-        skips += job.core.skipped != NULL;
-        skipped = job.core.skipped ? job.core.skipped : skipped;
+            check_error(c, "the CPU is offline");
+        previous_features = c->features;
+        t->random = c->test.random;
+        skips += c->skipped != NULL;
+        skipped = c->skipped ? c->skipped : skipped;
+        if (!c->skipped && c->test.verdict > t->verdict)
+            *t = c->test;
     }
     nmi_remove_handler(&nmi);
     t->context[0] = '\0';
