@@ -63,7 +63,7 @@ $(EMULATOR_TESTS)/other-qemu: tests/host/emulator/other_qemu.c
 $(call tidy,$(PTEMU_GUEST_C),$(PTEMU_GUEST_CFLAGS))
 $(call tidy,$(wildcard tests/host/emulator/*.c),$(PTEMU_CFLAGS))
 
-PTEMU_UNDER_TEST := $(PTEMU_MODEL) tests/host/emulator/rig.c tests/host/emulator/decode.c -lZydis -lipt
+PTEMU_UNDER_TEST := $(PTEMU_MODEL) tests/host/emulator/fake_host.c tests/host/emulator/decode.c -lZydis -lipt
 
 QEMU_10 := $(B)/qemu-10/qemu-system-x86_64
 

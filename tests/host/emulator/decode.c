@@ -65,21 +65,13 @@ static void print_mode(FILE *out, const struct pt_packet_mode *mode)
 
 static void print_packet(FILE *out, const struct pt_packet *packet)
 {
+    static const char *const plain[] = {[ppt_pad] = "",
+                                        [ppt_psb] = "psb\n",
+                                        [ppt_psbend] = "psbend\n",
+                                        [ppt_stop] = "stop\n",
+                                        [ppt_ovf] = "ovf\n"};
+
     switch (packet->type) {
-    case ppt_pad:
-        break;
-    case ppt_psb:
-        fputs("psb\n", out);
-        break;
-    case ppt_psbend:
-        fputs("psbend\n", out);
-        break;
-    case ppt_stop:
-        fputs("stop\n", out);
-        break;
-    case ppt_ovf:
-        fputs("ovf\n", out);
-        break;
     case ppt_cbr:
         fputs(packet->payload.cbr.ratio ? "cbr\n" : "cbr 0\n", out);
         break;
@@ -121,7 +113,10 @@ static void print_packet(FILE *out, const struct pt_packet *packet)
         fprintf(out, "ptw %" PRIx64 "\n", packet->payload.ptw.payload);
         break;
     default:
-        fprintf(out, "other %x\n", packet->type);
+        if (packet->type < sizeof(plain) / sizeof(*plain) && plain[packet->type])
+            fputs(plain[packet->type], out);
+        else
+            fprintf(out, "other %x\n", packet->type);
     }
 }
 

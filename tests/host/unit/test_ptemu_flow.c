@@ -4,10 +4,9 @@
  * settings, libipt decodes exactly the instructions that ran while the filters were open.
  */
 #include <string.h>
-#include <sys/param.h>
 
 #include "tests/host/emulator/decode.h"
-#include "tests/host/emulator/rig.h"
+#include "tests/host/emulator/fake_host.h"
 #include "tools/ptemu/model/flow.h"
 
 /* A program is a row of slots, each one-byte NOPs and then a last instruction. */
@@ -45,7 +44,7 @@ static unsigned below(unsigned limit)
 
 static uint64_t address_of(unsigned slot)
 {
-    return RIG_CODE + (uint64_t)slot * SLOT_BYTES;
+    return FAKE_CODE + (uint64_t)slot * SLOT_BYTES;
 }
 
 /*
@@ -58,7 +57,7 @@ static void write_slot(unsigned slot)
     bool at_edge = slot + 1 == FILTER_FROM || slot + 1 == FILTER_TO || slot + 1 == SLOTS;
     enum ending ending = at_edge ? JMP_RAX : below(3) ? below(ENDINGS) : JCC;
     unsigned target = slot + 2 + below(12);
-    uint8_t *end = rig.ram + address_of(slot + 1), *last;
+    uint8_t *end = fake.ram + address_of(slot + 1), *last;
 
     if (!at_edge && slot > 0 && run.endings[slot - 1] == MOV_CR3)
         ending = JCC;
@@ -79,8 +78,8 @@ static void note_instruction(uint64_t ip)
 {
     bool in_range = ip >= address_of(FILTER_FROM) && ip < address_of(FILTER_TO);
 
-    if (run.ctl & (rig.place.cpl ? USER : OS) && (in_range || !(run.ctl & ADDRESS_FILTER)) &&
-        (rig.place.cr3 == MATCHED_CR3 || !(run.ctl & CR3_FILTER)))
+    if (run.ctl & (fake.place.cpl ? USER : OS) && (in_range || !(run.ctl & ADDRESS_FILTER)) &&
+        (fake.place.cr3 == MATCHED_CR3 || !(run.ctl & CR3_FILTER)))
         run.path[run.ran++] = ip;
 }
 
@@ -88,9 +87,9 @@ static unsigned enter_handler(void)
 {
     unsigned slot = below(SLOTS);
 
-    rig.place.cpl = 0;
-    rig.place.ip = address_of(slot);
-    ptemu_flow_delivered(&rig.cpu);
+    fake.place.cpl = 0;
+    fake.place.ip = address_of(slot);
+    ptemu_flow_delivered(&fake.cpu);
     return slot;
 }
 
@@ -110,10 +109,10 @@ static unsigned branch(unsigned slot)
     case RET:
         return run.calls && below(8) ? run.returns[--run.calls] : below(SLOTS);
     case IRET:
-        rig.place.cpl = 3 * below(2);
+        fake.place.cpl = 3 * below(2);
         return below(SLOTS);
     case MOV_CR3:
-        rig.place.cr3 = below(3) ? MATCHED_CR3 : OTHER_CR3;
+        fake.place.cr3 = below(3) ? MATCHED_CR3 : OTHER_CR3;
         return slot + 1;
     case NOP:
         return slot + 1;
@@ -127,8 +126,9 @@ static void begin_block(uint64_t ip, unsigned slot)
     uint64_t end = address_of(slot + 1);
     size_t size = encodings[run.endings[slot]].size;
 
-    rig.place.ip = ip;
-    ptemu_flow_block(&rig.cpu, ip, ptemu_block_describe(end - ip, rig.ram + end - size, size, 64));
+    fake.place.ip = ip;
+    ptemu_flow_block(&fake.cpu, ip,
+                     ptemu_block_describe(end - ip, fake.ram + end - size, size, 64));
 }
 
 /* Runs one slot, or part of it, and returns the next. */
@@ -136,27 +136,27 @@ static unsigned step(unsigned slot)
 {
     uint64_t last = address_of(slot + 1) - encodings[run.endings[slot]].size;
 
-    rig.tsc += below(below(50) ? 300 : 300000);
-    rig.place.ip = address_of(slot);
+    fake.tsc += below(below(50) ? 300 : 300000);
+    fake.place.ip = address_of(slot);
     if (below(20) == 0) {
-        ptemu_flow_before_interrupt(&rig.cpu);
+        ptemu_flow_before_interrupt(&fake.cpu);
         if (below(2))
             return enter_handler();
     }
     begin_block(address_of(slot), slot);
     for (uint64_t ip = address_of(slot); ip <= last; ip++) {
-        bool privileged = ip == last && run.endings[slot] == MOV_CR3 && rig.place.cpl;
+        bool privileged = ip == last && run.endings[slot] == MOV_CR3 && fake.place.cpl;
 
-        rig.place.ip = ip;
+        fake.place.ip = ip;
         if (privileged || below(200) == 0) {
             if (below(2))
-                ptemu_flow_abandon(&rig.cpu, ip);
-            ptemu_flow_before_exception(&rig.cpu);
+                ptemu_flow_abandon(&fake.cpu, ip);
+            ptemu_flow_before_exception(&fake.cpu);
             return enter_handler();
         }
         if (below(200) == 0) {
-            rig_write(CTL, 0);
-            rig_write(CTL, run.ctl);
+            fake_write(CTL, 0);
+            fake_write(CTL, run.ctl);
             begin_block(ip, slot);
         }
         note_instruction(ip);
@@ -169,9 +169,9 @@ static int read_code(uint8_t *bytes, size_t size, const struct pt_asid *asid, ui
 {
     (void)asid;
     (void)context;
-    if (ip < RIG_CODE || ip >= address_of(SLOTS))
+    if (ip < FAKE_CODE || ip >= address_of(SLOTS))
         return -pte_nomap;
-    memcpy(bytes, rig.ram + ip, size);
+    memcpy(bytes, fake.ram + ip, size);
     return (int)size;
 }
 
@@ -203,12 +203,12 @@ static bool decoded_as_it_ran(void)
 
 static struct pt_config decoder_config(bool errata)
 {
-    struct pt_config config = decode_config(rig.ram + RIG_BUFFER, rig_read(MASK) >> 32);
+    struct pt_config config = decode_config(fake.ram + FAKE_BUFFER, fake_read(MASK) >> 32);
 
     config.errata.bdm70 = config.errata.skl014 = errata;
     config.addr_filter.config.ctl.addr0_cfg = (run.ctl & ADDRESS_FILTER) != 0;
-    config.addr_filter.addr0_a = rig_read(ADDR);
-    config.addr_filter.addr0_b = rig_read(ADDR + 1);
+    config.addr_filter.addr0_a = fake_read(ADDR);
+    config.addr_filter.addr0_b = fake_read(ADDR + 1);
     return config;
 }
 
@@ -228,22 +228,22 @@ static bool decodes_to_its_path(const char *options, bool errata, unsigned short
 {
     unsigned slot = 0;
 
-    rig_start(options);
-    rig.cpu.random[2] = seed;
+    fake_start(options);
+    fake.cpu.random[2] = seed;
     memset(&run, 0, sizeof(run));
     run.random[1] = run.random[2] = seed;
     run.ctl = random_ctl();
     for (unsigned each = 0; each < SLOTS; each++)
         write_slot(each);
-    rig_use_range(RIG_BUFFER, BUFFER_BYTES);
-    rig_write(CR3_MATCH, MATCHED_CR3);
-    rig_write(ADDR, address_of(FILTER_FROM));
-    rig_write(ADDR + 1, address_of(FILTER_TO) - 1);
-    rig_write(CTL, run.ctl);
+    fake_use_range(FAKE_BUFFER, BUFFER_BYTES);
+    fake_write(CR3_MATCH, MATCHED_CR3);
+    fake_write(ADDR, address_of(FILTER_FROM));
+    fake_write(ADDR + 1, address_of(FILTER_TO) - 1);
+    fake_write(CTL, run.ctl);
     for (unsigned steps = 0; steps < STEPS; steps++)
         slot = step(slot);
     begin_block(address_of(slot), slot);
-    rig_write(CTL, 0);
+    fake_write(CTL, 0);
 
     struct decode_job job = {decoder_config(errata), read_code, note_event, note_decoded};
 

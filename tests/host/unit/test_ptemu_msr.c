@@ -1,13 +1,13 @@
 // Built with: $(PTEMU_UNDER_TEST)
 /* The emulator's CPUID leaves and MSRs: reset values, what sticks, and every #GP rule. */
-#include "tests/host/emulator/rig.h"
+#include "tests/host/emulator/fake_host.h"
 
 static void assert_faults(uint32_t msr, uint64_t value)
 {
-    uint64_t before = rig_read(msr);
+    uint64_t before = fake_read(msr);
 
-    assert_false(rig_try_write(msr, value));
-    assert_int_equal(rig_read(msr), before);
+    assert_false(fake_try_write(msr, value));
+    assert_int_equal(fake_read(msr), before);
 }
 
 /* The bits that can be written alone, and read back. */
@@ -16,14 +16,14 @@ static uint64_t writable_bits(uint32_t msr)
     uint64_t bits = 0;
 
     for (unsigned bit = 0; bit < 64; bit++) {
-        if (rig_try_write(msr, BIT(bit)))
-            bits |= rig_read(msr) & BIT(bit);
-        rig_write(msr, 0);
+        if (fake_try_write(msr, BIT(bit)))
+            bits |= fake_read(msr) & BIT(bit);
+        fake_write(msr, 0);
     }
     return bits;
 }
 
-static void cpuid_has_the_real_values(void **state)
+UNIT_TEST(cpuid_has_the_real_values)
 {
     static const struct {
         const char *name;
@@ -39,7 +39,6 @@ static void cpuid_has_the_real_values(void **state)
         {"alderlake", 3, 1, 0x05f, 0x80000007, 0x02490002, 0x003f003f},
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(dumps); i++) {
         const struct ptemu_core *core =
             ptemu_profile_core(ptemu_profile_find(dumps[i].name), dumps[i].cpu);
@@ -52,18 +51,17 @@ static void cpuid_has_the_real_values(void **state)
     }
 }
 
-static void reset_values(void **state)
+UNIT_TEST(reset_values)
 {
     static const uint32_t zero[] = {BASE, CTL, STATUS, CR3_MATCH, ADDR, ADDR + 3, 0x38e};
 
-    (void)state;
-    rig_start("");
+    fake_start("");
     for (size_t i = 0; i < COUNT_OF(zero); i++)
-        assert_int_equal(rig_read(zero[i]), 0);
-    assert_int_equal(rig_read(MASK), 0x7f);
+        assert_int_equal(fake_read(zero[i]), 0);
+    assert_int_equal(fake_read(MASK), 0x7f);
 }
 
-static void reserved_bits_follow_the_profile(void **state)
+UNIT_TEST(reserved_bits_follow_the_profile)
 {
     /* Of the fields, a lone bit is legal only if its value is in the bitmap, or is below 3. */
     static const struct {
@@ -75,9 +73,8 @@ static void reserved_bits_follow_the_profile(void **state)
         {"cpu=alderlake", 0x100003307383faf, 0x1ffff000000f0},
     };
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        rig_start(cases[i].cpu);
+        fake_start(cases[i].cpu);
         assert_int_equal(writable_bits(STATUS), cases[i].status);
         assert_int_equal(writable_bits(BASE), 0xffffffff80);
         assert_int_equal(writable_bits(MASK), UINT64_MAX);
@@ -86,88 +83,82 @@ static void reserved_bits_follow_the_profile(void **state)
     }
 }
 
-static void reserved_bits_fault(void **state)
+UNIT_TEST(reserved_bits_fault)
 {
-    (void)state;
-    rig_start("");
+    fake_start("");
     assert_faults(CTL, BIT(18));
     assert_faults(STATUS, BIT(3));
     assert_faults(STATUS, BIT(6));
     assert_faults(STATUS, BIT(49));
     assert_faults(BASE, BIT(6));
-    assert_faults(BASE, BIT(RIG_ADDRESS_BITS));
+    assert_faults(BASE, BIT(FAKE_ADDRESS_BITS));
     assert_faults(CR3_MATCH, BIT(4));
     assert_faults(0x38e, 0);
-    rig_write(STATUS, 7);
-    assert_int_equal(rig_read(STATUS), 0);
+    fake_write(STATUS, 7);
+    assert_int_equal(fake_read(STATUS), 0);
 }
 
-static void fields_must_be_in_their_bitmaps(void **state)
+UNIT_TEST(fields_must_be_in_their_bitmaps)
 {
-    (void)state;
-    rig_start("cpu=icelake");
+    fake_start("cpu=icelake");
     for (uint64_t n = 0; n < 16; n++) {
-        assert_int_equal(rig_try_write(CTL, n << 14), n % 3 == 0 && n <= 9);
-        assert_int_equal(rig_try_write(CTL, n << 19), n <= 12);
-        assert_int_equal(rig_try_write(CTL, n << 24), n <= 5);
-        assert_int_equal(rig_try_write(CTL, n << 36), n <= 2);
-        assert_int_equal(rig_try_write(CTL, n << 40), n == 0);
+        assert_int_equal(fake_try_write(CTL, n << 14), n % 3 == 0 && n <= 9);
+        assert_int_equal(fake_try_write(CTL, n << 19), n <= 12);
+        assert_int_equal(fake_try_write(CTL, n << 24), n <= 5);
+        assert_int_equal(fake_try_write(CTL, n << 36), n <= 2);
+        assert_int_equal(fake_try_write(CTL, n << 40), n == 0);
     }
 }
 
-static void address_ranges(void **state)
+UNIT_TEST(address_ranges)
 {
-    (void)state;
-    rig_start("");
-    rig_write(ADDR + 3, 0xffff800000000000);
-    rig_write(ADDR + 2, 0x00007fffffffffff);
-    assert_int_equal(rig_read(ADDR + 3), 0xffff800000000000);
+    fake_start("");
+    fake_write(ADDR + 3, 0xffff800000000000);
+    fake_write(ADDR + 2, 0x00007fffffffffff);
+    assert_int_equal(fake_read(ADDR + 3), 0xffff800000000000);
     assert_faults(ADDR, 0x0000800000000000);
     assert_faults(ADDR + 1, 0xffff7fffffffffff);
-    assert_false(rig_try_read(ADDR + 4) || rig_try_write(ADDR + 4, 0));
-    rig_start("cpu=broadwell");
-    assert_false(rig_try_read(ADDR) || rig_try_write(ADDR, 0));
+    assert_false(fake_try_read(ADDR + 4) || fake_try_write(ADDR + 4, 0));
+    fake_start("cpu=broadwell");
+    assert_false(fake_try_read(ADDR) || fake_try_write(ADDR, 0));
 }
 
-static void trace_en_locks_the_registers(void **state)
+UNIT_TEST(trace_en_locks_the_registers)
 {
     static const uint32_t locked[] = {BASE, MASK, STATUS, CR3_MATCH, ADDR, ADDR + 3};
 
-    (void)state;
     for (uint64_t status = 0; status <= STOPPED; status += ERROR) {
-        rig_start("");
-        rig_write(STATUS, status);
-        rig_write(CTL, KERNEL);
-        assert_int_equal(rig_read(STATUS) & 0xff, status ? status : 7);
-        assert_int_equal(rig.bytes_written == 0, status != 0);
+        fake_start("");
+        fake_write(STATUS, status);
+        fake_write(CTL, KERNEL);
+        assert_int_equal(fake_read(STATUS) & 0xff, status ? status : 7);
+        assert_int_equal(fake.bytes_written == 0, status != 0);
         for (size_t i = 0; i < COUNT_OF(locked); i++)
-            assert_faults(locked[i], rig_read(locked[i]));
+            assert_faults(locked[i], fake_read(locked[i]));
         assert_faults(CTL, KERNEL | USER);
-        rig_write(CTL, KERNEL);
-        rig_write(CTL, USER);
-        assert_int_equal(rig_read(CTL), USER);
+        fake_write(CTL, KERNEL);
+        fake_write(CTL, USER);
+        assert_int_equal(fake_read(CTL), USER);
     }
 }
 
-static void enabling_needs_what_the_cpu_has(void **state)
+UNIT_TEST(enabling_needs_what_the_cpu_has)
 {
-    (void)state;
-    rig_start("cpu=cometlake");
+    fake_start("cpu=cometlake");
     assert_faults(CTL, KERNEL);
-    rig_write(CTL, TRACE | TOPA);
-    rig_start("cpu=broadwell");
+    fake_write(CTL, TRACE | TOPA);
+    fake_start("cpu=broadwell");
     assert_faults(CTL, KERNEL);
     assert_faults(CTL, TRACE | TOPA);
-    rig_write(CTL, KERNEL | TOPA);
+    fake_write(CTL, KERNEL | TOPA);
 }
 
-static void no_gp_ignores_the_access(void **state)
+UNIT_TEST(no_gp_ignores_the_access)
 {
-    (void)state;
-    rig_start("fault=no-gp");
-    rig_write(BASE, 1);
-    assert_int_equal(rig_read(BASE), 0);
-    assert_int_equal(rig_read(ADDR + 7), 0);
+    fake_start("fault=no-gp");
+    fake_write(BASE, 1);
+    assert_int_equal(fake_read(BASE), 0);
+    assert_int_equal(fake_read(ADDR + 7), 0);
 }
 
 int main(void)

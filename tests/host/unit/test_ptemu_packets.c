@@ -2,7 +2,7 @@
 /* The packets that the emulator sends for each event, as libipt's packet decoder reads them. */
 #include <string.h>
 
-#include "tests/host/emulator/rig.h"
+#include "tests/host/emulator/fake_host.h"
 #include "tools/ptemu/model/flow.h"
 
 #define FIRST_PACKETS "psb|cbr|pip 7000|psbend|mode 64|pge 00100000|"
@@ -11,55 +11,52 @@ enum { BUFFER_BYTES = 1 << 20, CR3_FILTER = 0x80 };
 
 static void start(const char *options, uint64_t ctl)
 {
-    rig_start(options);
-    rig_use_range(RIG_BUFFER, BUFFER_BYTES);
-    rig_write(CTL, ctl);
+    fake_start(options);
+    fake_use_range(FAKE_BUFFER, BUFFER_BYTES);
+    fake_write(CTL, ctl);
 }
 
 static void assert_trace_ends(const char *expected)
 {
-    rig_write(CTL, 0);
+    fake_write(CTL, 0);
 
-    const char *packets = rig_packets();
+    const char *packets = fake_packets();
 
     assert_true(strlen(packets) >= strlen(expected));
     assert_string_equal(packets + strlen(packets) - strlen(expected), expected);
 }
 
-static void only_the_first_enable_has_a_psb(void **state)
+UNIT_TEST(only_the_first_enable_has_a_psb)
 {
-    (void)state;
     start("", KERNEL);
-    rig_write(CTL, 0);
-    rig_write(CTL, KERNEL);
-    rig_write(CTL, 0);
-    rig_write(STATUS, 0);
-    rig_write(CTL, KERNEL);
-    assert_string_equal(rig_packets(), FIRST_PACKETS "fup 0000|pgd|cbr|mode 64|pge 0000|"
-                                                     "fup 0000|pgd|" FIRST_PACKETS);
+    fake_write(CTL, 0);
+    fake_write(CTL, KERNEL);
+    fake_write(CTL, 0);
+    fake_write(STATUS, 0);
+    fake_write(CTL, KERNEL);
+    assert_string_equal(fake_packets(), FIRST_PACKETS "fup 0000|pgd|cbr|mode 64|pge 0000|"
+                                                      "fup 0000|pgd|" FIRST_PACKETS);
 }
 
-static void every_enable_of_a_broadwell_has_a_psb(void **state)
+UNIT_TEST(every_enable_of_a_broadwell_has_a_psb)
 {
-    (void)state;
-    rig_start("cpu=broadwell");
-    RIG_USE_TABLE(RIG_BUFFER, RIG_TABLE | END);
-    rig_write(CTL, KERNEL | TOPA);
-    rig_write(CTL, 0);
-    rig_write(CTL, KERNEL | TOPA);
-    assert_string_equal(rig_packets(), FIRST_PACKETS "fup 0000|pgd|" FIRST_PACKETS);
+    fake_start("cpu=broadwell");
+    FAKE_USE_TABLE(FAKE_BUFFER, FAKE_TABLE | END);
+    fake_write(CTL, KERNEL | TOPA);
+    fake_write(CTL, 0);
+    fake_write(CTL, KERNEL | TOPA);
+    assert_string_equal(fake_packets(), FIRST_PACKETS "fup 0000|pgd|" FIRST_PACKETS);
 }
 
-static void psbs_come_at_their_frequency(void **state)
+UNIT_TEST(psbs_come_at_their_frequency)
 {
-    (void)state;
     for (uint64_t frequency = 0; frequency <= 5; frequency++) {
         size_t period = 2048 << frequency, last = 0, count = 0;
 
         start("", KERNEL | frequency << 24);
-        rig_jump(period);
-        for (size_t at = 16; at < rig.bytes_written; at++) {
-            if (memcmp(rig.ram + RIG_BUFFER + at, rig.ram + RIG_BUFFER, 16) != 0)
+        fake_jump(period);
+        for (size_t at = 16; at < fake.bytes_written; at++) {
+            if (memcmp(fake.ram + FAKE_BUFFER + at, fake.ram + FAKE_BUFFER, 16) != 0)
                 continue;
             assert_in_range(at - last, period, period + 2);
             last = at;
@@ -69,168 +66,157 @@ static void psbs_come_at_their_frequency(void **state)
     }
 }
 
-static void addresses_are_compressed(void **state)
+UNIT_TEST(addresses_are_compressed)
 {
-    static const uint64_t targets[] = {RIG_CODE,    0x10fffe,           0x110000,
+    static const uint64_t targets[] = {FAKE_CODE,   0x10fffe,           0x110000,
                                        0x100110000, 0xffff800000000000, 0xffff800000000010};
 
-    (void)state;
     start("", KERNEL);
     for (size_t i = 0; i < COUNT_OF(targets); i++)
-        rig_block(targets[i], PTEMU_EXIT_INDIRECT_JUMP);
+        fake_block(targets[i], PTEMU_EXIT_INDIRECT_JUMP);
     assert_trace_ends("tip fffe|tip 00110000|tip 000100110000|tip 800000000000|tip 0010|"
                       "fup 0010|pgd|");
 }
 
-static void returns_are_compressed_64_deep(void **state)
+UNIT_TEST(returns_are_compressed_64_deep)
 {
-    (void)state;
     start("", KERNEL);
     for (int depth = 0; depth < 65; depth++)
-        rig_block(RIG_CODE, PTEMU_EXIT_INDIRECT_CALL);
+        fake_block(FAKE_CODE, PTEMU_EXIT_INDIRECT_CALL);
     for (int depth = 0; depth <= 65; depth++)
-        rig_block(RIG_CODE + 2, PTEMU_EXIT_RETURN);
+        fake_block(FAKE_CODE + 2, PTEMU_EXIT_RETURN);
     assert_trace_ends("tnt TTTTTT|tnt TTTT|tip 0002|fup 0002|pgd|");
 }
 
-static void only_atoms_add_the_cs_base(void **state)
+UNIT_TEST(only_atoms_add_the_cs_base)
 {
-    (void)state;
     for (int atom = 0; atom < 2; atom++) {
         start(atom ? "cpu=goldmont" : "cpu=skylake", KERNEL);
-        rig_block(RIG_CODE, PTEMU_EXIT_FAR);
-        rig.place = (struct ptemu_place){.cs_base = 0x100400, .cr3 = 0x7000, .bits = 32};
-        rig_block(0x20, PTEMU_EXIT_FALL);
+        fake_block(FAKE_CODE, PTEMU_EXIT_FAR);
+        fake.place = (struct ptemu_place){.cs_base = 0x100400, .cr3 = 0x7000, .bits = 32};
+        fake_block(0x20, PTEMU_EXIT_FALL);
         assert_trace_ends(atom ? "mode 32|tip 0420|fup 0420|pgd|"
                                : "mode 32|tip 00000020|fup 0020|pgd|");
     }
 }
 
-static void the_cr3_filter_ignores_the_low_bits(void **state)
+UNIT_TEST(the_cr3_filter_ignores_the_low_bits)
 {
     static const uint64_t spaces[] = {0x9018, 0x7000};
 
-    (void)state;
     start("", 0);
-    rig_write(CR3_MATCH, 0x9fe0);
-    rig_write(CTL, KERNEL | CR3_FILTER);
-    assert_int_equal(rig_read(STATUS) & 7, 5);
-    rig_block(RIG_CODE, PTEMU_EXIT_MOV_CR3);
+    fake_write(CR3_MATCH, 0x9fe0);
+    fake_write(CTL, KERNEL | CR3_FILTER);
+    assert_int_equal(fake_read(STATUS) & 7, 5);
+    fake_block(FAKE_CODE, PTEMU_EXIT_MOV_CR3);
     for (size_t i = 0; i < COUNT_OF(spaces); i++) {
-        rig.place.cr3 = spaces[i];
-        rig_block(rig.place.ip + 2, PTEMU_EXIT_MOV_CR3);
+        fake.place.cr3 = spaces[i];
+        fake_block(fake.place.ip + 2, PTEMU_EXIT_MOV_CR3);
     }
     assert_trace_ends("psb|cbr|psbend|pip 9000|mode 64|pge 00100002|pgd|");
 }
 
-static void skl014_drops_the_target_of_a_direct_jump(void **state)
+UNIT_TEST(skl014_drops_the_target_of_a_direct_jump)
 {
-    (void)state;
     for (int affected = 0; affected < 2; affected++) {
         start(affected ? "slack=on cpu=icelake" : "slack=on cpu=alderlake", 0);
-        rig_write(ADDR, RIG_CODE);
-        rig_write(ADDR + 1, RIG_CODE + 1);
-        rig_write(CTL, KERNEL | BIT(32));
-        rig_block(RIG_CODE, PTEMU_EXIT_JUMP);
-        rig_block(RIG_CODE + 2, PTEMU_EXIT_FALL);
-        rig_write(CTL, 0);
-        assert_non_null(strstr(rig_packets(), affected ? "|pgd|" : "|pgd 00"));
+        fake_write(ADDR, FAKE_CODE);
+        fake_write(ADDR + 1, FAKE_CODE + 1);
+        fake_write(CTL, KERNEL | BIT(32));
+        fake_block(FAKE_CODE, PTEMU_EXIT_JUMP);
+        fake_block(FAKE_CODE + 2, PTEMU_EXIT_FALL);
+        fake_write(CTL, 0);
+        assert_non_null(strstr(fake_packets(), affected ? "|pgd|" : "|pgd 00"));
     }
 }
 
-static void slack_lets_results_overtake_a_tip(void **state)
+UNIT_TEST(slack_lets_results_overtake_a_tip)
 {
-    (void)state;
     for (int slack = 0; slack < 2; slack++) {
         start(slack ? "slack=lossless" : "", KERNEL);
         for (int i = 0; i < 20; i++) {
-            rig_block(RIG_CODE, PTEMU_EXIT_COND);
-            rig_block(RIG_CODE + 2, PTEMU_EXIT_INDIRECT_JUMP);
+            fake_block(FAKE_CODE, PTEMU_EXIT_COND);
+            fake_block(FAKE_CODE + 2, PTEMU_EXIT_INDIRECT_JUMP);
         }
-        rig_write(CTL, 0);
-        assert_int_equal(strstr(rig_packets(), "tnt NN") != NULL, slack);
-        assert_int_equal(strstr(rig_packets(), "mode.tsx") != NULL, slack);
+        fake_write(CTL, 0);
+        assert_int_equal(strstr(fake_packets(), "tnt NN") != NULL, slack);
+        assert_int_equal(strstr(fake_packets(), "mode.tsx") != NULL, slack);
     }
 }
 
-static void slack_leaves_out_a_mode_that_has_not_changed(void **state)
+UNIT_TEST(slack_leaves_out_a_mode_that_has_not_changed)
 {
-    (void)state;
     for (int slack = 0; slack < 2; slack++) {
         start(slack ? "slack=lossless" : "", KERNEL);
-        rig_block(RIG_CODE, PTEMU_EXIT_FAR);
-        rig.place.cpl = 3;
-        rig_block(RIG_CODE, PTEMU_EXIT_FAR);
-        rig.place.cpl = 0;
-        rig_block(RIG_CODE, PTEMU_EXIT_FALL);
-        rig_write(CTL, 0);
-        assert_non_null(strstr(rig_packets(), slack ? "|pgd|pge " : "|pgd|mode 64|pge "));
+        fake_block(FAKE_CODE, PTEMU_EXIT_FAR);
+        fake.place.cpl = 3;
+        fake_block(FAKE_CODE, PTEMU_EXIT_FAR);
+        fake.place.cpl = 0;
+        fake_block(FAKE_CODE, PTEMU_EXIT_FALL);
+        fake_write(CTL, 0);
+        assert_non_null(strstr(fake_packets(), slack ? "|pgd|pge " : "|pgd|mode 64|pge "));
     }
 }
 
-static void trace_stop_clears_filter_en(void **state)
+UNIT_TEST(trace_stop_clears_filter_en)
 {
-    (void)state;
     start("slack=on", 0); /* so that STATUS shows it after the stop */
-    rig_write(ADDR, RIG_CODE + 8);
-    rig_write(ADDR + 1, RIG_CODE + 8);
-    rig_write(CTL, KERNEL | BIT(33));
-    rig_block(RIG_CODE, PTEMU_EXIT_INDIRECT_JUMP);
-    assert_int_equal(rig_read(STATUS) & 0xff, 7);
-    rig_block(RIG_CODE + 8, PTEMU_EXIT_FALL);
-    assert_int_equal(rig_read(STATUS) & 0xff, STOPPED | 2);
+    fake_write(ADDR, FAKE_CODE + 8);
+    fake_write(ADDR + 1, FAKE_CODE + 8);
+    fake_write(CTL, KERNEL | BIT(33));
+    fake_block(FAKE_CODE, PTEMU_EXIT_INDIRECT_JUMP);
+    assert_int_equal(fake_read(STATUS) & 0xff, 7);
+    fake_block(FAKE_CODE + 8, PTEMU_EXIT_FALL);
+    assert_int_equal(fake_read(STATUS) & 0xff, STOPPED | 2);
 }
 
-static void an_smi_pauses_the_trace(void **state)
+UNIT_TEST(an_smi_pauses_the_trace)
 {
-    (void)state;
     start("", KERNEL);
-    ptemu_flow_before_interrupt(&rig.cpu);
-    rig.place = (struct ptemu_place){.ip = 0x8000, .bits = 16, .smm = true};
-    ptemu_flow_delivered(&rig.cpu);
-    assert_int_equal(rig_read(CTL), KERNEL & ~TRACE);
-    rig_jump(5);
-    rig_block(0x8000, PTEMU_EXIT_FAR);
-    rig_block(0x8010, PTEMU_EXIT_FAR);
-    rig.place = (struct ptemu_place){.cr3 = 0x7000, .bits = 64};
-    rig_block(RIG_CODE, PTEMU_EXIT_FALL);
-    assert_int_equal(rig_read(CTL), KERNEL);
-    assert_string_equal(rig_packets(), FIRST_PACKETS "fup 0000|pgd|cbr|mode 64|pge 0000|");
+    ptemu_flow_before_interrupt(&fake.cpu);
+    fake.place = (struct ptemu_place){.ip = 0x8000, .bits = 16, .smm = true};
+    ptemu_flow_delivered(&fake.cpu);
+    assert_int_equal(fake_read(CTL), KERNEL & ~TRACE);
+    fake_jump(5);
+    fake_block(0x8000, PTEMU_EXIT_FAR);
+    fake_block(0x8010, PTEMU_EXIT_FAR);
+    fake.place = (struct ptemu_place){.cr3 = 0x7000, .bits = 64};
+    fake_block(FAKE_CODE, PTEMU_EXIT_FALL);
+    assert_int_equal(fake_read(CTL), KERNEL);
+    assert_string_equal(fake_packets(), FIRST_PACKETS "fup 0000|pgd|cbr|mode 64|pge 0000|");
 }
 
-static void mtcs_count_the_crystal_and_resynchronise_after_a_gap(void **state)
+UNIT_TEST(mtcs_count_the_crystal_and_resynchronise_after_a_gap)
 {
-    (void)state;
     start("", 0);
-    rig.tsc = 100 * 0x107f5 + 42;
-    rig_write(CTL, TRACE | TSC | MTC | 3 << 14);
-    rig.tsc += 100UL * 20;
-    rig_jump(100);
-    rig.tsc = 100 * 0x20000 + 1;
-    rig_jump(100);
-    rig.tsc += 100UL * 8;
-    rig_write(CTL, 0);
-    assert_string_equal(rig_packets(), "psb|tsc 671bde|tma 7f5 2a|cbr|psbend|mtc ff|mtc 0|mtc 1|"
-                                       "mtc 2|mtc 3|mtc 4|mtc 5|mtc 6|mtc 7|mtc 8|mtc 9|mtc a|"
-                                       "mtc b|mtc c|mtc d|mtc e|mtc f|mtc 10|mtc 11|"
-                                       "tsc c80001|tma 0 1|cbr|mtc 1|");
+    fake.tsc = 100 * 0x107f5 + 42;
+    fake_write(CTL, TRACE | TSC | MTC | 3 << 14);
+    fake.tsc += 100UL * 20;
+    fake_jump(100);
+    fake.tsc = 100 * 0x20000 + 1;
+    fake_jump(100);
+    fake.tsc += 100UL * 8;
+    fake_write(CTL, 0);
+    assert_string_equal(fake_packets(), "psb|tsc 671bde|tma 7f5 2a|cbr|psbend|mtc ff|mtc 0|mtc 1|"
+                                        "mtc 2|mtc 3|mtc 4|mtc 5|mtc 6|mtc 7|mtc 8|mtc 9|mtc a|"
+                                        "mtc b|mtc c|mtc d|mtc e|mtc f|mtc 10|mtc 11|"
+                                        "tsc c80001|tma 0 1|cbr|mtc 1|");
 }
 
-static void cyc_counts_from_its_threshold(void **state)
+UNIT_TEST(cyc_counts_from_its_threshold)
 {
     static const uint64_t waits[] = {0, 15, 1, 31, 32, 0x123456789};
 
-    (void)state;
     start("", KERNEL | CYC | 5 << 19);
     for (size_t i = 0; i < COUNT_OF(waits); i++) {
-        rig.tsc += waits[i];
-        rig_jump(1);
+        fake.tsc += waits[i];
+        fake_jump(1);
     }
     assert_trace_ends("pge 00100000|tip 0000|cyc 10|tip 0000|cyc 1f|tip 0000|cyc 20|tip 0000|"
                       "cyc 123456789|tip 0000|fup 0000|pgd|");
 }
 
-static void every_condition_of_a_branch_to_the_next_instruction(void **state)
+UNIT_TEST(every_condition_of_a_branch_to_the_next_instruction)
 {
     /* Bit n: whether opcode 0x70 + n is taken. */
     static const struct {
@@ -240,7 +226,6 @@ static void every_condition_of_a_branch_to_the_next_instruction(void **state)
                  {0x80, 0x59aa}, {0x800, 0x5aa9}, {0x880, 0xa9a9}};
     struct ptemu_block jecxz = ptemu_block_describe(3, (uint8_t[]){0x67, 0xe3, 0}, 3, 64);
 
-    (void)state;
     for (uint8_t n = 0; n < 16; n++) {
         struct ptemu_block block = ptemu_block_describe(2, (uint8_t[]){0x70 + n, 0}, 2, 64);
 

@@ -67,7 +67,7 @@ enum { PTEMU_MAX_DEFERRED = 4, PTEMU_CACHED_ENTRIES = 8 };
 
 struct ptemu_flow {
     struct ptemu_block block; /* the one that is running */
-    uint8_t simple_exits;     /* those below this need no more than a TNT bit */
+    uint8_t simple_exits;     /* an enum ptemu_exit below this needs at most a TNT bit */
     uint64_t start;           /* its address */
     uint64_t ctl;             /* RTIT_CTL as the filters and return compression obey it */
     uint64_t ip_mask;         /* where addresses wrap in this mode */
@@ -77,7 +77,7 @@ struct ptemu_flow {
 };
 
 struct ptemu_encoder {
-    uint64_t tnt;      /* pending results, below a leading 1 */
+    uint64_t tnt;      /* branch results not yet sent, below a leading 1 */
     uint64_t tnt_full; /* the value from which they are sent */
     uint64_t last_ip;
     uint64_t cyc_tsc;    /* the time of the last CYC */

@@ -11,7 +11,7 @@
 
 enum { GARBAGE_PAGES = 128, LATE_FLUSH_READS = 2, TOO_MANY_RANGES = 5 };
 
-/* A PSB and a TSC: plainly trace, and never the same bytes twice. */
+/* Writes a PSB and a TSC packet, which look like a trace and differ each time. */
 static void write_astray(struct ptemu_cpu *pt, uint64_t address)
 {
     uint64_t packets[PTEMU_STRAY_BYTES / sizeof(uint64_t)] = {

@@ -1,4 +1,4 @@
-/* The faults that act on their own. The simplest are a test at the place that they spoil. */
+/* The faults that need code of their own. The rest are a ptemu_has_fault() in the model. */
 #ifndef PTEMU_FAULT_H
 #define PTEMU_FAULT_H
 
@@ -42,14 +42,14 @@ void ptemu_fault_share_base(const struct ptemu_cpu *pt);
 /* RTIT_CTL, or what ignore-filters makes of it. */
 uint64_t ptemu_fault_obeyed_ctl(const struct ptemu_cpu *pt);
 
-/* Spoils a finished answer: bad-cpuid. */
+/* Changes the answer to a CPUID: bad-cpuid. */
 void ptemu_fault_amend_cpuid(const struct ptemu_cpu *pt, uint32_t leaf, uint32_t subleaf,
                              struct ptemu_cpuid *answer);
 
 /* Programs, but for TraceEn, the trace of firmware-tracing. */
 void ptemu_fault_program_firmware_trace(struct ptemu_cpu *pt);
 
-/* That trace's ToPA table has no RAM to live in. Supplies its entries; false for any other. */
+/* Supplies an entry of that trace's ToPA table, which is in no RAM. False for other addresses. */
 bool ptemu_fault_firmware_entry(const struct ptemu_cpu *pt, uint64_t address, uint64_t *entry);
 
 /* Fills the MSRs as garbage-after-wake does. */

@@ -10,7 +10,7 @@ static struct ptemu_place current_place(const struct ptemu_cpu *pt)
     return pt->machine->host->place(pt);
 }
 
-/* Stands for a block of `size` bytes that holds no branch. */
+/* Makes the current block one of `size` bytes at `ip` that holds no branch. */
 static void rest_at(struct ptemu_cpu *pt, uint64_t ip, unsigned size)
 {
     pt->flow.start = ip;
@@ -198,7 +198,7 @@ void ptemu_flow_block(struct ptemu_cpu *pt, uint64_t ip, struct ptemu_block bloc
         return;
     }
 
-    unsigned results = last->exit & pt->packet_en; /* of the three, only COND is odd */
+    unsigned results = last->exit & pt->packet_en; /* 1 for COND, 0 for FALL and JUMP */
 
     pt->encoder.tnt += (pt->encoder.tnt + taken) * results;
     begin_block(pt, ip, block);

@@ -54,7 +54,7 @@ static void cyc(struct ptemu_cpu *pt)
         ptemu_output_put(pt, rest << 1 | (rest >> 7 != 0), 1);
 }
 
-/* Comes before a packet that CYC can time. */
+/* Sends the PADs and the CYC that may precede a timed packet. */
 static inline void lead_in(struct ptemu_cpu *pt)
 {
     pad(pt);
@@ -178,7 +178,7 @@ void ptemu_packet_pgd_without_ip(struct ptemu_cpu *pt)
 
 void ptemu_packet_forget(struct ptemu_cpu *pt)
 {
-    pt->encoder.last_ip = BIT(63); /* not canonical, so near to no address */
+    pt->encoder.last_ip = BIT(63); /* not canonical, so no IP compresses against it */
     pt->encoder.mode_bits = 0;
 }
 

@@ -1,4 +1,4 @@
-/* The differences between QEMU's versions end here. */
+/* Binds the plugin to the QEMU that loaded it. No other file depends on QEMU's version. */
 #include "tools/ptemu/qemu/api.h"
 
 #include <dlfcn.h>
