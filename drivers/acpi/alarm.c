@@ -1,16 +1,16 @@
 #include "drivers/acpi/alarm.h"
 
+#include "drivers/acpi/hpet.h"
 #include "drivers/acpi/tables.h"
 #include "drivers/acpi/tad.h"
 #include "drivers/acpi/wake.h"
-#include "drivers/clock/hpet.h"
 #include "drivers/clock/rtc.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/power/sleep.h"
 #include "kernel/power/syscore.h"
 
-/* As a second alarm the device rings this much later, so that it shows when the RTC's did not. */
+/* The Time and Alarm device is set this much after the RTC, so that a failed RTC alarm shows. */
 enum { BACKUP_DELAY_S = 5 };
 
 static bool has_tad;
@@ -61,7 +61,7 @@ void acpi_alarm_disarm(void)
     acpi_clear_event(ACPI_EVENT_RTC);
 }
 
-/* A trial, since it is too late for AML by the time that the RTC is armed in earnest. */
+/* Tried in advance, because the fallback needs AML, which cannot run when the real alarm is set. */
 static bool rtc_can_be_armed(void)
 {
     bool armed = !arm_rtc(SECONDS_PER_DAY / 2);
@@ -98,7 +98,7 @@ bool acpi_alarm_arm(struct text *error)
     return false;
 }
 
-/* The first half of the block. Not every chipset answers a read that spans both. */
+/* The block holds status and then enable bits. Not every chipset answers a read of both. */
 static uint16_t read_pm1_status(struct acpi_generic_address block)
 {
     u64 status = 0;
@@ -136,7 +136,8 @@ static void report_wake(void)
     log_note("wake %u: %s, PM1_STS %#06x, source %s", sleep_count(),
              latest.timed ? when.data : "the RTC gives no time", attempt.evidence.pm1_status,
              wake_source_name(latest.source));
-    /* The device's seconds do not begin when the RTC's do. */
+    /* The Time and Alarm device's seconds are out of step with the RTC's, so it may be one short.
+     */
     if (latest.timed && latest.seconds + (latest.source == WAKE_TAD) < wanted)
         log_finding("early wake: the alarm was set for %u s, and %u s passed", wanted,
                     latest.seconds);

@@ -10,7 +10,7 @@
 #define LEAF_ADDRESS_SIZES 0x80000008
 enum { DEFAULT_ADDRESS_BITS = 36 };
 
-/* AML makes addresses of whatever an absent device reads as. One past this would be a #PF. */
+/* AML may take an absent device's all ones for an address. One above this limit would fault. */
 static phys_t physical_limit(void)
 {
     static unsigned bits;

@@ -52,7 +52,7 @@ void acpi_os_free(void *memory)
     heap_free(memory);
 }
 
-/* What ends AML's endless loops. The kernel's clock stands still in the last steps of a sleep. */
+/* ACPICA times AML's loops with this. clock_now_ns() stands still in the last steps of a sleep. */
 u64 acpi_os_get_timer(void)
 {
     static uint64_t ticks, last_tsc;
@@ -121,7 +121,7 @@ acpi_status acpi_os_delete_semaphore(acpi_semaphore semaphore)
     return AE_OK;
 }
 
-/* While the only thread waits, just an SCI can signal: firmware releasing the global lock. */
+/* No other thread runs AML, so only an SCI can end the wait: firmware frees the global lock. */
 acpi_status acpi_os_wait_semaphore(acpi_semaphore semaphore, u32 wanted, u16 timeout_ms)
 {
     u32 *units = semaphore;

@@ -63,7 +63,7 @@ static bool set_waking_vector(phys_t vector)
     return write_vector(acpi_gbl_FADT.Xfacs, vector) || first;
 }
 
-/* What ACPICA forgives, such as a missing name, stops no other system's sleep either. */
+/* An error that ACPICA forgives, such as a missing name, is only a finding: Linux sleeps too. */
 static bool run_pts(struct text *error)
 {
     aml_take_error();
@@ -131,7 +131,7 @@ static void enter(unsigned seconds, struct text *error)
 
 static void leave(bool slept)
 {
-    /* Firmware can leave either clear. The second tells us that it has dropped the global lock. */
+    /* Firmware can leave these off. GBL_EN lets it signal that it has released the global lock. */
     if (slept) {
         acpi_write_bit_register(ACPI_BITREG_SCI_ENABLE, 1);
         acpi_write_bit_register(ACPI_BITREG_GLOBAL_LOCK_ENABLE, 1);

@@ -1,5 +1,7 @@
 #include "drivers/acpi/tables.h"
 
+#include "drivers/clock/calibrate.h"
+#include "drivers/pci/config.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/layout.h"
 
@@ -11,6 +13,25 @@ static bool usable;
 acpi_physical_address acpi_os_get_root_pointer(void)
 {
     return root_pointer;
+}
+
+static uint32_t read_pm_timer(void)
+{
+    u64 ticks = 0;
+
+    acpi_read(&ticks, &acpi_gbl_FADT.xpm_timer_block);
+    return ticks;
+}
+
+/* A window has 1 MiB for each bus. One whose end cannot be mapped is left out. */
+static void add_pci_windows(const struct acpi_table_mcfg *mcfg)
+{
+    for (const struct acpi_mcfg_allocation *w = (const void *)(mcfg + 1);
+         (const char *)(w + 1) <= (const char *)mcfg + mcfg->header.length; w++)
+        if (w->address && w->address < DIRECT_MAP_SIZE &&
+            acpi_os_map_memory(w->address + (w->end_bus_number + 1) * MIB - 1, 1))
+            pci_add_window((struct pci_window){w->address, w->pci_segment, w->start_bus_number,
+                                               w->end_bus_number});
 }
 
 void acpi_tables_init(const void *rsdp)
@@ -27,6 +48,13 @@ void acpi_tables_init(const void *rsdp)
     usable = ACPI_SUCCESS(status) && acpi_gbl_FADT.header.length;
     if (!usable)
         log_finding("no usable ACPI tables (%s)", acpi_format_exception(status));
+    if (acpi_gbl_FADT.xpm_timer_block.address)
+        calibrate_pm_timer = read_pm_timer;
+
+    const struct acpi_table_mcfg *mcfg;
+
+    for (unsigned i = 0; (mcfg = acpi_find_whole_table(ACPI_SIG_MCFG, i, sizeof(*mcfg))); i++)
+        add_pci_windows(mcfg);
 }
 
 bool acpi_tables_usable(void)

@@ -5,7 +5,10 @@
 
 #include "kernel/lib/base.h"
 
-/* `rsdp` must stay where it is. Without usable tables it says so, and none is ever found. */
+/*
+ * `rsdp` must stay where it is. It tells the clock and PCI drivers where their registers are.
+ * Without usable tables it says so, and none is ever found.
+ */
 void acpi_tables_init(const void *rsdp);
 bool acpi_tables_usable(void);
 

@@ -1,7 +1,6 @@
 /* The PIT and the HPET are left alone: recent chipsets stop their clocks. */
 #include "drivers/clock/calibrate.h"
 
-#include "drivers/acpi/tables.h"
 #include "drivers/clock/rtc.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/log/log.h"
@@ -9,7 +8,10 @@
 #include "kernel/time/clock.h"
 
 enum { LEAF_TSC_RATIO = 0x15, LEAF_FREQUENCY = 0x16, MEGAHERTZ = 1000000 };
-enum { PM_TIMER_MASK = 0xffffff, PM_TIMER_SPAN = ACPI_PM_TIMER_FREQUENCY / 50, PM_TIMER_READS = 8 };
+enum { PM_TIMER_HZ = 3579545, PM_TIMER_MASK = 0xffffff, PM_TIMER_SPAN = PM_TIMER_HZ / 50 };
+enum { PM_TIMER_READS = 8 };
+
+uint32_t (*calibrate_pm_timer)(void);
 
 static uint64_t from_crystal(void)
 {
@@ -35,10 +37,8 @@ static struct reading read_pm_timer(void)
     uint64_t shortest = UINT64_MAX;
 
     for (int i = 0; i < PM_TIMER_READS; i++) {
-        uint64_t timer = 0, before = read_tsc();
-
-        acpi_read(&timer, &acpi_gbl_FADT.xpm_timer_block);
-
+        uint64_t before = read_tsc();
+        uint32_t timer = calibrate_pm_timer();
         uint64_t took = read_tsc() - before;
 
         if (took < shortest) {
@@ -56,14 +56,14 @@ static uint32_t timer_ticks(struct reading from, struct reading to)
 
 static uint64_t from_pm_timer(void)
 {
-    if (!acpi_gbl_FADT.xpm_timer_block.address)
+    if (!calibrate_pm_timer)
         return 0;
 
     struct reading first = read_pm_timer(), last;
 
     if (!poll_until(timer_ticks(first, last = read_pm_timer()) >= PM_TIMER_SPAN, SECOND / 2))
         return 0;
-    return (last.tsc - first.tsc) * ACPI_PM_TIMER_FREQUENCY / timer_ticks(first, last);
+    return (last.tsc - first.tsc) * PM_TIMER_HZ / timer_ticks(first, last);
 }
 
 static bool await_rtc_second(void)

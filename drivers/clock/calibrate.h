@@ -2,5 +2,8 @@
 
 #include "kernel/lib/base.h"
 
-/* The TSC's rate, from CPUID, else the ACPI PM timer, else the RTC. Needs the ACPI tables. */
+/* Reads ACPI's PM timer. The ACPI driver sets it, if the machine has one. */
+extern uint32_t (*calibrate_pm_timer)(void);
+
+/* The TSC's rate, from CPUID, else the PM timer, else the RTC. */
 uint64_t calibrate_tsc_hz(void);

@@ -7,7 +7,7 @@
 
 enum { POST_PORT = 0x80 };
 
-/* Of `post_codes` in boot/trampoline.asm. Each fresh copy has it clear: other CPUs are mute. */
+/* Where boot/trampoline.asm has `post_codes`. It is set only for a wake, not to start a CPU. */
 enum { TRAMPOLINE_POST_OFFSET = 2 };
 
 static void at_phase(enum phase phase)

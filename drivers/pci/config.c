@@ -1,14 +1,22 @@
-/* The first 256 bytes of segment 0 go through the legacy ports, the rest through the MCFG table. */
+/* The first 256 bytes of segment 0 go through the legacy ports, the rest through a window. */
 #include "drivers/pci/config.h"
 
-#include "drivers/acpi/tables.h"
 #include "kernel/cpu/io.h"
 #include "kernel/lib/spinlock.h"
+#include "kernel/mm/paging.h"
 
-enum { PORT_ADDRESS = 0xcf8, PORT_DATA = 0xcfc, LEGACY_SIZE = 256 };
+enum { PORT_ADDRESS = 0xcf8, PORT_DATA = 0xcfc, LEGACY_SIZE = 256, WINDOWS_MAX = 256 };
 #define ADDRESS_ENABLE BIT(31)
 
 static struct spinlock lock;
+static struct pci_window windows[WINDOWS_MAX];
+static size_t window_count;
+
+void pci_add_window(struct pci_window window)
+{
+    if (window_count < WINDOWS_MAX)
+        windows[window_count++] = window;
+}
 
 static uint32_t function_number(struct pci_address address)
 {
@@ -26,30 +34,15 @@ static uint16_t select_legacy(struct pci_address address, unsigned offset)
     return PORT_DATA + offset % 4;
 }
 
-static const struct acpi_mcfg_allocation *find_window(struct pci_address address)
-{
-    const struct acpi_table_mcfg *mcfg;
-
-    for (unsigned i = 0; (mcfg = acpi_find_whole_table(ACPI_SIG_MCFG, i, sizeof(*mcfg))); i++) {
-        const char *end = (const char *)mcfg + mcfg->header.length;
-
-        for (const struct acpi_mcfg_allocation *window = (const void *)(mcfg + 1);
-             (const char *)(window + 1) <= end; window++)
-            if (window->pci_segment == address.segment && window->start_bus_number <= address.bus &&
-                address.bus <= window->end_bus_number)
-                return window;
-    }
-    return NULL;
-}
-
 static void *map_extended(struct pci_address address, unsigned offset, unsigned size)
 {
-    const struct acpi_mcfg_allocation *window = offset < PAGE_SIZE ? find_window(address) : NULL;
-
-    if (!window || !window->address)
-        return NULL;
-    return acpi_os_map_memory(window->address + function_number(address) * PAGE_SIZE + offset,
-                              size);
+    for (const struct pci_window *w = windows; offset < PAGE_SIZE && w < windows + window_count;
+         w++)
+        if (w->segment == address.segment && w->first_bus <= address.bus &&
+            address.bus <= w->last_bus)
+            return map_device(w->base + function_number(address) * PAGE_SIZE + offset, size,
+                              UNCACHED);
+    return NULL;
 }
 
 uint32_t pci_read(struct pci_address address, unsigned offset, unsigned size)

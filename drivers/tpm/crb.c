@@ -80,7 +80,7 @@ const char *tpm_crb_exchange(const struct tpm_crb *crb, const uint8_t *command, 
 
     uint8_t *control = map_device(crb->control_area, CONTROL_AREA_SIZE, UNCACHED);
 
-    /* One that firmware starts has no idle state, and a control area on its own no localities. */
+    /* A TPM started by AML has no idle state. One without a whole register page has no locality. */
     if (crb->start)
         return converse(crb, control, command, size, reply);
     if (crb->control_area % PAGE_SIZE != CONTROL_AREA)

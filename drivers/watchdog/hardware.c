@@ -20,18 +20,18 @@ struct watchdog {
     void (*feed)(void);
 };
 
-/* The first that is there. A WDAT usually describes the TCO timer, and knows it better. */
+/* The first one found is used. A WDAT usually describes the TCO timer, as this board wires it. */
 static const struct watchdog kinds[] = {
     {"WDAT", FEATURE_WDAT, wdat_init, wdat_is_running, wdat_stop, wdat_feed},
     {"TCO", FEATURE_TCO, tco_init, tco_is_running, tco_stop, tco_feed},
 };
 
 static const struct watchdog *watchdog;
-static bool hungry;
+static bool must_feed;
 
-static void calm(void)
+static void try_to_stop(void)
 {
-    hungry = watchdog->is_running() && !watchdog->stop();
+    must_feed = watchdog->is_running() && !watchdog->stop();
 }
 
 static void keep_feeding(void *context)
@@ -43,11 +43,11 @@ static void keep_feeding(void *context)
     }
 }
 
-static void feed_if_hungry(void)
+static void start_feeder(void)
 {
     static struct thread *feeder;
 
-    if (!hungry || feeder)
+    if (!must_feed || feeder)
         return;
     log_finding("the %s watchdog cannot be stopped, so it is fed; it may end a long sleep",
                 watchdog->name);
@@ -58,15 +58,15 @@ static void feed_if_hungry(void)
     thread_start(feeder);
 }
 
-/* The first two follow firmware's work. Through the others, the feeding thread is frozen. */
+/* Firmware may have started it before these two phases. In the others the feeder is frozen. */
 static void at_phase(enum phase phase)
 {
     if (phase == PHASE_AWAKE || phase == PHASE_EARLY_RESTORE)
-        calm();
-    else if (hungry)
+        try_to_stop();
+    else if (must_feed)
         watchdog->feed();
     if (phase == PHASE_AWAKE)
-        feed_if_hungry();
+        start_feeder();
 }
 
 void hardware_watchdog_init(void)
@@ -82,9 +82,9 @@ void hardware_watchdog_init(void)
 
     bool was_running = watchdog->is_running();
 
-    calm();
-    feed_if_hungry();
-    if (!hungry)
+    try_to_stop();
+    start_feeder();
+    if (!must_feed)
         log_note("watchdog: %s, %s", watchdog->name, was_running ? "now stopped" : "not running");
     phase_observe(&observer);
 }

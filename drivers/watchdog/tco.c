@@ -3,7 +3,7 @@
 #include "drivers/acpi/tables.h"
 #include "drivers/pci/config.h"
 
-enum { PCI_VENDOR = 0x00, PCI_SUBCLASS = 0x0a, INTEL = 0x8086, CHIPSET_DEVICE = 0x1f };
+enum { CHIPSET_DEVICE = 0x1f };
 enum { SMBUS = 0x0c05, SMBUS_FUNCTION = 4, SMBUS_TCO_BASE = 0x50, SMBUS_TCO_CONTROL = 0x54 };
 enum { TCO_BASE_BITS = 0xffe0, TCO_BASE_ENABLED = 1 << 8 };
 enum { LPC = 0x0601, LPC_FUNCTION = 0, LPC_PM_BASE = 0x40, PM_BASE_BITS = 0xff80, PM_TCO = 0x60 };
@@ -20,8 +20,8 @@ static struct pci_address chipset(unsigned function)
 
 static bool is_intel(unsigned function, unsigned subclass)
 {
-    return pci_read(chipset(function), PCI_VENDOR, 2) == INTEL &&
-           pci_read(chipset(function), PCI_SUBCLASS, 2) == subclass;
+    return pci_read(chipset(function), PCI_VENDOR, 2) == PCI_VENDOR_INTEL &&
+           pci_read(chipset(function), PCI_CLASS, 2) == subclass;
 }
 
 /* From the 100 series on. Earlier chipsets have their SMBus controller at another function. */
@@ -32,7 +32,7 @@ static uint16_t base_from_smbus(void)
     return pci_read(chipset(SMBUS_FUNCTION), SMBUS_TCO_BASE, 2) & TCO_BASE_BITS;
 }
 
-/* That the FADT names the same ports shows that this register means what it used to. */
+/* Before the 100 series. The register is trusted only if the FADT names the same ports. */
 static uint16_t base_from_lpc(void)
 {
     uint16_t pm_base = pci_read(chipset(LPC_FUNCTION), LPC_PM_BASE, 2) & PM_BASE_BITS;

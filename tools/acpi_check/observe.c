@@ -1,6 +1,6 @@
 /*
  * Reports what the sleep and wake methods touch, and where AML fails or polls in vain. The linker
- * sends ACPICA's own calls to three of its functions through here (--wrap in mk/platform.mk).
+ * sends ACPICA's own calls to three of its functions through here (--wrap in mk/acpi_check.mk).
  */
 #include "drivers/acpi/tables.h"
 #include "kernel/lib/text.h"

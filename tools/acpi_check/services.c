@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "drivers/clock/calibrate.h"
 #include "drivers/pci/config.h"
 #include "kernel/lib/spinlock.h"
 #include "kernel/log/panic.h"
@@ -10,6 +11,8 @@
 #include "kernel/mm/paging.h"
 #include "kernel/power/shutdown.h"
 #include "kernel/time/watchdog.h"
+
+uint32_t (*calibrate_pm_timer)(void);
 
 void *map_device(phys_t start, uint64_t size, enum cache_mode mode)
 {
@@ -24,6 +27,12 @@ phys_t page_alloc(uint64_t size)
     board_map(next, size);
     next += size;
     return next - size;
+}
+
+/* All of configuration space is plain memory here. */
+void pci_add_window(struct pci_window window)
+{
+    (void)window;
 }
 
 static void *configuration(struct pci_address address, unsigned offset, unsigned size)

@@ -5,11 +5,10 @@ import re
 import pytest
 
 from board import acpi
-from support.command import DEADLINE_SECONDS, ROOT
+from support.command import DEADLINE_SECONDS, QUICK, ROOT
 from support.tpm import swtpm
 
 BIOS = ("run", "--firmware", "bios")
-QUICK = (*BIOS, "--wake", "now")
 ONE_TEST = "tests=suspend.pt-off"
 # Guest time then depends on the instructions alone, and passes at once when the guest is idle.
 VIRTUAL_TIME = ("-icount", "shift=9,sleep=off")

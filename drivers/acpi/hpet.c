@@ -1,4 +1,4 @@
-#include "drivers/clock/hpet.h"
+#include "drivers/acpi/hpet.h"
 
 #include "drivers/acpi/tables.h"
 #include "kernel/cpu/io.h"
