@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 
 from ptwake_host.log import capture, search
-from ptwake_host.log.transcript import Transcript
 from ptwake_host.reports import document, junit, text
 from ptwake_host.reports.overview import Report
 from ptwake_host.reports.page import layout
@@ -29,7 +28,7 @@ def read(tmp_path):
     def read(data):
         path = tmp_path / "capture"
         path.write_bytes(data if isinstance(data, bytes) else join(data))
-        return [each.finish("") for each in capture.read_runs(path, lambda: Transcript([], []))]
+        return [each.finish("") for each in capture.read_runs(path)]
     return read
 
 
@@ -56,7 +55,7 @@ FORMS = {
     "colours": lambda lines: join(f"\x1b[1;32m{x}\x1b[0m\x1b[K" for x in lines),
     "a shell round it": lambda lines: join(["root@lab:~# picocom", *lines, "root@lab:~# exit"]),
     "firmware's chatter": lambda lines: join(
-        part for at, x in enumerate(lines) for part in (x, CHATTER[at % len(CHATTER)])),
+        f"{x}\n{CHATTER[at % len(CHATTER)] * ('KTAP' not in x)}" for at, x in enumerate(lines)),
 }
 
 
@@ -118,7 +117,7 @@ def test_no_lost_stretch_passes_with_other_results(read):
 
 
 def test_a_damaged_status_does_not_turn_a_skipped_run_into_a_pass(read):
-    lines = [line.replace("verdict: PASS", "verdict: SKIP") for line in GOOD]
+    lines = [line.replace("verdict=PASS", "verdict=SKIP") for line in GOOD]
     assert lines[-1] == "# end: status=0" and status(read(lines)) == Status.SKIPPED
 
 

@@ -10,7 +10,8 @@ import pytest
 from ptwake_host.checks import decode
 from ptwake_host.checks.host_check import Evidence
 from ptwake_host.log import traces
-from ptwake_host.log.ktap import Log, Verdict
+from ptwake_host.log.ktap import Verdict
+from ptwake_host.log.transcript import Transcript
 from support.command import ROOT
 
 BASE = 0x100000
@@ -82,20 +83,16 @@ def lines(kernel):
     return make
 
 
-def read(lines, kernel):
-    log, check = Log(), decode.DecodeCheck(kernel)
-    log.read("KTAP version 1")
-    for line in lines:
-        check.observe(log.read(line))
-    return log, check
+def read(lines):
+    transcript = Transcript([], [])
+    for line in ("KTAP version 1", *lines):
+        transcript.read(line)
+    return Evidence(transcript.log, transcript.traces, None)
 
 
 @pytest.fixture
 def judge(kernel):
-    def run(lines):
-        log, check = read(lines, kernel)
-        return check.judge(Evidence(log, None))
-    return run
+    return lambda lines: decode.DecodeCheck(kernel).judge(read(lines))
 
 
 LEGAL = {
@@ -189,7 +186,7 @@ def test_skl014_is_tolerated_by_model(model, errata, verdict, lines, judge):
 
 
 def test_no_trace_is_a_skip(judge):
-    assert judge(["# verdict: PASS on silicon: 1 passed"]).verdict is Verdict.SKIP
+    assert judge([]).verdict is Verdict.SKIP
 
 
 def test_a_failure_outranks_an_earlier_error(lines, judge):
@@ -199,7 +196,7 @@ def test_a_failure_outranks_an_earlier_error(lines, judge):
 
 def test_every_lost_line_and_lost_trace_is_an_error(lines, judge):
     each = [lines(WHOLE, "3f0a", number) for number in (1, 2, 3)]
-    verdict = ["# verdict: PASS on silicon: 1 passed; 3 traces are not yet decoded"]
+    verdict = ["# counts: traces=3"]
     log = sum(each, [])
     assert judge(log + verdict).verdict is Verdict.PASS
     for at in range(len(log)):
@@ -209,12 +206,12 @@ def test_every_lost_line_and_lost_trace_is_an_error(lines, judge):
         assert (result.verdict, result.reason) == (Verdict.ERROR, f"trace {at + 1} is missing")
 
 
-def test_every_changed_character_is_noticed(lines, kernel):
+def test_every_changed_character_is_noticed(lines):
     log = lines(WHOLE, "3f0a")
     for row, line in enumerate(log):
         for at in range(len("# "), len(line)):
             changed = line[:at] + ("8" if line[at] == "7" else "7") + line[at + 1:]
-            assert read(log[:row] + [changed] + log[row + 1:], kernel)[1].collector.problems()
+            assert read(log[:row] + [changed] + log[row + 1:]).traces.problems()
 
 
 def test_random_gaps_in_a_true_path_are_accepted():
@@ -229,7 +226,7 @@ def test_random_gaps_in_a_true_path_are_accepted():
 
 
 def test_listings_and_saved_files(lines, kernel, tmp_path):
-    trace, = read(lines(ENABLE + last_steps("3")), kernel)[1].collector.traces
+    trace, = read(lines(ENABLE + last_steps("3"))).traces.traces
     assert decode.listing(trace, "packets").splitlines() == [
         "000000 PSB", "000010 PSBEND", "000012 MODE.Exec 64-bit", "000014 TIP.PGE 0000000000100000",
         "00001b TIP 000000000010001c", "000022 TNT TN", "000023 FUP 0000000000100004",

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from ptwake_host.log.ktap import Note
+from ptwake_host.log.released import Upgrader
 from support import logs
 
 SAMPLE = Path(__file__).parents[1] / "format-1"
@@ -44,6 +46,18 @@ def test_a_log_that_lost_a_kind_of_line_would_not(saved, tmp_path):
     changed.write_text((SAMPLE / "results.ktap").read_text().replace("# wait: ", "# waited: "))
     assert list(losses(saved, logs.report(tmp_path, changed))) == ["/runs/0/source",
                                                                    "/runs/0/waits"]
+
+
+def test_its_english_is_read_as_words():
+    upgrader = Upgrader()
+    words = {note.key: note.words for key, value in (
+        ("reset", "announced"), ("window", "test=suspend.control-topa resets=3"),
+        ("verdict", "SKIP on silicon, or a pass if the whole log bears that out; the counts were "
+                    "lost with the hibernation image"), ("erratum", "pt.a: cpu 0: tolerated A (b)"))
+        for note in upgrader.upgrade(Note("", key, value))}
+    assert (words["window"]["control"], words["window"]["from_resets"]) == ("1", "2")
+    assert words["counts"] == {"verdict": "PASS", "lost": "1"}
+    assert words["erratum"] == {"tolerated": "A (b)"}
 
 
 def test_it_still_serves_as_a_baseline(tmp_path):

@@ -91,13 +91,14 @@ def test_the_page_gives_the_verdict_first_and_marks_what_changed(failure):
             if key in attributes} < targets
 
 
-@pytest.mark.parametrize("verdicts, options, words", [
-    ({"suspend.snapshot-topa": "PASS", "suspend.normal-topa": "SKIP"}, "", "tested (1 of 3)"),
-    ({"suspend.snapshot-topa": "PASS", "pt.a": "FAIL"}, "without=syscore", "on purpose"),
-    ({"pt.a": "PASS"}, 'label="a without=b"', "None of these tests asks"),
+@pytest.mark.parametrize("verdict, cycles, options, words", [
+    ("PASS", 1, "", "tested (1 of 3)"),
+    ("FAIL", 1, "without=syscore", "on purpose"),
+    ("PASS", 0, 'label="a without=b"', "None of these tests asks"),
 ])
-def test_the_page_claims_only_what_the_run_showed(tmp_path, verdicts, options, words):
-    logs.report(tmp_path, logs.write(tmp_path / "log", logs.log(verdicts, options=options)))
+def test_the_page_claims_only_what_the_run_showed(tmp_path, verdict, cycles, options, words):
+    lines = logs.log({"a.b": verdict}, logs.cycles(cycles), options=options)
+    logs.report(tmp_path, logs.write(tmp_path / "log", lines))
     assert [claim for claim in ("tested (1 of 3)", "on purpose", "None of these tests asks")
             if claim in Page(tmp_path).text] == [words]
 

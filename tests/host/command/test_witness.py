@@ -1,4 +1,4 @@
-"""The fourth witness: each way in which the emulator's log and the kernel can disagree."""
+"""host.emulator-log: each way in which the emulator's log and the kernel can disagree."""
 
 import itertools
 import random
@@ -10,11 +10,11 @@ from ptwake_host.checks.host_check import Evidence
 from ptwake_host.checks.witness import EmulatorLogCheck
 from ptwake_host.checks.writelog import Moment, WriteLog
 from ptwake_host.log import ranges
-from ptwake_host.log.ktap import Log, Note, Result, Verdict, fields
+from ptwake_host.log.ktap import Log, Note, Result, Verdict
+from ptwake_host.log.traces import Collector
 
 HEADER = "ptemu-log version=1 cpu=skylake"
 ENABLE = "enable cpu=0 tsc=0x50"
-CONTROL = "suspend.control-topa"
 
 
 def write(start, size=0x80, cpu=0):
@@ -32,35 +32,30 @@ WOKEN = ["sleep", "wake", ENABLE, write(0x5f00, 0x200)]
 CPU_1 = ["enable cpu=1 tsc=0x60", write(0x9000, cpu=1)]
 WINDOW_1 = window(cpu=1, buffer="0x9000+0x1000")
 AWAKE = {"wake": 0, "slept": 0, "from": 0x10}
-RESET = Note("", "reset", "announced")
-STEP = Note("", "step", "suspend.a: cycle 2: entering S3")
 REBOOTED = ["enable cpu=0 tsc=0x910", write(0x5000), "reset", "reset", ENABLE, write(0x5080)]
-ACROSS_RESET = [RESET, window(wake=0, slept=0, resets=1)]
+ACROSS_RESET = [window(wake=0, slept=0, from_resets=0, resets=1)]
 
 
 @pytest.fixture
 def judge(tmp_path):
-    def judge(records, windows, verdict=Verdict.PASS, header=HEADER):
+    def judge(lines, windows, verdict=Verdict.PASS, header=HEADER):
         path = tmp_path / "emulator.log"
         with path.open("w") as file:
-            file.writelines(line + "\n" for line in itertools.chain([header], records))
+            file.writelines(line + "\n" for line in itertools.chain([header], lines))
         check, log = EmulatorLogCheck(), Log()
         for text in windows:
-            if isinstance(text, Note):
-                check.observe(text)
-            else:
-                check.observe(Note("", "window", text))
-                log.results.append(Result(fields(text)["test"], verdict))
-        return check.judge(Evidence(log, path))
+            check.observe(Note("", "window", text))
+            log.results[:1] = [Result("suspend.a", verdict)]
+        return check.judge(Evidence(log, Collector(), path))
     return judge
 
 
-@pytest.mark.parametrize("records, windows, verdict", [
+@pytest.mark.parametrize("lines, windows, verdict", [
     (WOKEN, [window()], Verdict.PASS),
     (["sleep", "wake"], [window(buffer="none", traced=0)], Verdict.PASS),
     ([*WOKEN, write(0)], [window(stray="0x2+0x70")], Verdict.FAIL),
-    ([*WOKEN, write(0), write(0x100, 1)], [window(test=CONTROL, stray="0x2+0x70")], Verdict.PASS),
-    ([*WOKEN, write(0, 0x9000)], [window(test=CONTROL, stray="0x0+0x1000,more")], Verdict.PASS),
+    ([*WOKEN, write(0), write(0x100, 1)], [window(control=1, stray="0x2+0x70")], Verdict.PASS),
+    ([*WOKEN, write(0, 0x9000)], [window(control=1, stray="0x0+0x1000,more")], Verdict.PASS),
     ([*WOKEN, ENABLE + " by=firmware", write(0), "scribble start=0 size=8"], [window()],
      Verdict.PASS),
     (["enable cpu=0 tsc=0x8ff", write(0), *WOKEN, "enable cpu=0 tsc=0x101", write(0)], [window()],
@@ -72,15 +67,15 @@ def judge(tmp_path):
     ([*WOKEN, *CPU_1], [window(cpu=0), WINDOW_1], Verdict.PASS),
     ([ENABLE, write(0x5000)], [window(**AWAKE)], Verdict.PASS),
     ([*REBOOTED, "enable cpu=0 tsc=0x200", write(0), *WOKEN],
-     [*ACROSS_RESET, STEP, window(resets=1)], Verdict.PASS),
+     [*ACROSS_RESET, window(resets=1)], Verdict.PASS),
 ], ids=["clean", "PT off", "both saw a stray write", "control", "more ranges than fit a line",
         "firmware's writes", "writes outside the window", "trace on through the sleep",
         "a cycle that never slept", "a window for each CPU", "no S3", "across a reset"])
-def test_agreement(judge, records, windows, verdict):
-    assert judge(records, windows, verdict) == Result("host.emulator-log", Verdict.PASS)
+def test_agreement(judge, lines, windows, verdict):
+    assert judge(lines, windows, verdict) == Result("host.emulator-log", Verdict.PASS)
 
 
-@pytest.mark.parametrize("records, windows, words", [
+@pytest.mark.parametrize("lines, windows, words", [
     ([*WOKEN, "sleep", "wake"], [window()], "counted 1 wakes, the emulator 2"),
     ([], [window(traced=0)], "counted 1 wakes, the emulator 0"),
     (WOKEN, [], "counted 0 wakes, the emulator 1"),
@@ -91,9 +86,9 @@ def test_agreement(judge, records, windows, verdict):
     (["enable cpu=0 tsc=0x900", write(0x40), *WOKEN], [window()], "wrote 0x40+0x80"),
     ([*WOKEN, "enable cpu=1 tsc=0x60", write(0, cpu=1)], [window()], "wrote 0x0+0x80"),
     ([*WOKEN, write(0)], [window(stray="0x0+0x80")], "passed in spite of a stray write at 0x0"),
-    ([*WOKEN, write(0, 0x1010)], [window(test=CONTROL, stray="0x0+0x1000")],
+    ([*WOKEN, write(0, 0x1010)], [window(control=1, stray="0x0+0x1000")],
      "did not report the stray write at 0x1000+0x10"),
-    (WOKEN, [window(test=CONTROL)], "no stray write for it to catch"),
+    (WOKEN, [window(control=1)], "no stray write for it to catch"),
     (["enable cpu=0 tsc=0x910", write(0x5000), "sleep", "wake"], [window()],
      "wrote nothing to its buffer (0x5000+0x1000,"),
     ([*WOKEN, *CPU_1, write(0x5000, cpu=1)], [window(cpu=0), WINDOW_1], "CPU 1, wake 1: the emu"),
@@ -103,17 +98,17 @@ def test_agreement(judge, records, windows, verdict):
     ([*REBOOTED, write(0)], ACROSS_RESET, "wrote 0x0+0x80"),
     ([*REBOOTED[:2], write(0), *REBOOTED[2:]], ACROSS_RESET, "wrote 0x0+0x80"),
 ])
-def test_disagreement(judge, records, windows, words):
-    result = judge(records, windows)
+def test_disagreement(judge, lines, windows, words):
+    result = judge(lines, windows)
     assert result.verdict is Verdict.FAIL and words in result.reason
 
 
 def test_a_long_soak_is_compared_in_constant_memory(judge):
     cycles = 3000
-    windows = (Note("", "window", window(wake=wake + 1)) for wake in range(cycles))
-    records = (record for _ in range(cycles) for record in WOKEN)
+    windows = (window(wake=wake + 1) for wake in range(cycles))
+    lines = (line for _ in range(cycles) for line in WOKEN)
     tracemalloc.start()
-    result = judge(records, windows)
+    result = judge(lines, windows)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     # Python's own free lists fill to about half of this; a kept window or write would not fit.
@@ -124,7 +119,7 @@ def test_nothing_to_compare_is_a_skip(judge):
     assert judge([ENABLE, write(0)], []).verdict is Verdict.SKIP
 
 
-@pytest.mark.parametrize("header, records, windows", [
+@pytest.mark.parametrize("header, lines, windows", [
     ("", [], [window()]),
     ("ptemu-log version=2", WOKEN, [window()]),
     (HEADER, [write(0)], [window()]),
@@ -132,8 +127,8 @@ def test_nothing_to_compare_is_a_skip(judge):
     (HEADER, WOKEN, [window(stray="0x10")]),
     (HEADER, WOKEN, [window(traced="")]),
 ])
-def test_what_cannot_be_read_is_an_error(judge, header, records, windows):
-    assert judge(records, windows, header=header).verdict is Verdict.ERROR
+def test_what_cannot_be_read_is_an_error(judge, header, lines, windows):
+    assert judge(lines, windows, header=header).verdict is Verdict.ERROR
 
 
 def test_a_log_cut_inside_a_number_is_refused():

@@ -10,8 +10,7 @@ from typing import Any
 from support.command import PTWAKE, ptwake
 
 HEADER = {
-    "ptwake": "version=0.1.0 run=00000000000000aa",
-    "platform": "silicon (CPUID announces no hypervisor)",
+    "ptwake": "version=0.1.0 run=00000000000000aa platform=silicon",
     "firmware": "Example, version 1.0 of 01/02/2020",
     "board": "Example, Board A",
     "options": "(defaults)",
@@ -31,7 +30,7 @@ def log(verdicts: dict[str, str], notes: Iterable[str] = (), **header: str) -> I
     yield from (f"# {key}: {value}" for key, value in header.items())
     for number, (name, verdict) in enumerate(verdicts.items(), 1):
         if verdict != "SKIP":
-            yield f"# step: {name}: starting"
+            yield from (f"# test: name={name}", f"# step: {name}: starting")
         if number == 1:
             yield from (f"# {note}" for note in notes)
         outcome = "ok" if verdict in ("PASS", "SKIP") else "not ok"
@@ -41,8 +40,8 @@ def log(verdicts: dict[str, str], notes: Iterable[str] = (), **header: str) -> I
     word, status = (("FAIL", 1) if failed else ("ERROR", 3) if errors else ("PASS", 0) if passed
                     else ("SKIP", 77))
     yield f"# ptwake: {header['ptwake']}"
-    yield (f"# verdict: {word} on silicon: {passed} passed, {failed} failed, "
-           f"{errors} could not judge, {skipped} skipped")
+    yield (f"# counts: verdict={word} passed={passed} failed={failed} errors={errors} "
+           f"skipped={skipped}")
     yield f"# end: status={status}"
 
 

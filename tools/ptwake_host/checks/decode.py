@@ -1,4 +1,4 @@
-"""The third witness, on the host: libipt must follow each trace through the kernel's own code."""
+"""host.decode: libipt must follow each trace through the kernel's own code."""
 
 import os
 import subprocess
@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from ptwake_host import products
-from ptwake_host.checks.host_check import Evidence
-from ptwake_host.log.ktap import Note, Result, Verdict
-from ptwake_host.log.traces import Collector, Trace
+from ptwake_host.checks.host_check import Evidence, HostCheck
+from ptwake_host.log.ktap import Result, Verdict
+from ptwake_host.log.traces import Trace
 from ptwake_host.status import CommandError
 
 NAME = "host.decode"
@@ -23,28 +23,24 @@ View = Literal["packets", "events", "path"]
 Complaint = tuple[Verdict, str]
 
 
-class DecodeCheck:
+class DecodeCheck(HostCheck):
     def __init__(self, kernel: Path | None = None) -> None:
         """`kernel` is the ELF file of the kernel that ran, if that is not the one built here."""
-        self.collector = Collector()
         self._kernel = kernel
 
-    def observe(self, note: Note) -> None:
-        self.collector.observe(note)
-
     def judge(self, evidence: Evidence) -> Result:
-        found = [(Verdict.ERROR, problem) for problem in self.collector.problems()]
-        if not found and not self.collector.traces:
+        found = [(Verdict.ERROR, problem) for problem in evidence.traces.problems()]
+        if not found and not evidence.traces.traces:
             return Result(NAME, Verdict.SKIP, "the log holds no trace")
-        for trace in self.collector.traces:
+        for trace in evidence.traces.traces:
             try:
                 found += [(verdict, f"{trace}: {why}")
                           for verdict, why in complaints(trace, self._kernel)]
             except CommandError as error:
                 found.append((Verdict.ERROR, f"{trace}: {error}"))
-        if not found and self.collector.left_out:
-            return Result(NAME, Verdict.SKIP, f"{self.collector.left_out} left out by traces_kib; "
-                                              f"the {len(self.collector.traces)} sent are good")
+        if not found and evidence.traces.left_out:
+            return Result(NAME, Verdict.SKIP, f"{evidence.traces.left_out} left out by traces_kib; "
+                                              f"the {len(evidence.traces.traces)} sent are good")
         if not found:
             return Result(NAME, Verdict.PASS)
         verdict, why = min(found, key=lambda complaint: complaint[0] is not Verdict.FAIL)

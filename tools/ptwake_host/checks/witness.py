@@ -1,40 +1,27 @@
-"""The fourth witness: the emulator's record of its writes must bear the kernel out."""
+"""host.emulator-log: the emulator's log of its writes must agree with what the kernel saw."""
 
 import tempfile
 import weakref
 from collections.abc import Iterator
 
-from ptwake_host.checks.host_check import Evidence
+from ptwake_host.checks.host_check import Evidence, HostCheck
 from ptwake_host.checks.writelog import Moment, Write, WriteLog
 from ptwake_host.log import ranges, window
 from ptwake_host.log.ktap import Note, Result, Verdict
 from ptwake_host.log.window import Window
 
 NAME = "host.emulator-log"
-# These tests run the unfixed driver, and pass by catching its stray writes.
-CONTROL_PREFIX = "suspend.control-"
 
 
-class EmulatorLogCheck:
+class EmulatorLogCheck(HostCheck):
     def __init__(self) -> None:
         # On disk, since a soak has a window for each cycle and CPU.
         self._windows = tempfile.TemporaryFile("w+", encoding="utf-8")
         weakref.finalize(self, self._windows.close)
-        self._test = ""
-        # The resets announced in this cycle: its windows began before them.
-        self._resets_in_cycle = 0
-        self._cycle_ended = False
 
     def observe(self, note: Note) -> None:
         if note.key == "window":
-            print(self._resets_in_cycle, note.value, file=self._windows)
-            self._cycle_ended = True
-        elif note.key in ("step", "reset"):
-            test = note.value.partition(": ")[0] if note.key == "step" else self._test
-            if self._cycle_ended or test != self._test:
-                self._resets_in_cycle = 0
-            self._test, self._cycle_ended = test, False
-            self._resets_in_cycle += note.announces_reset
+            print(note.value, file=self._windows)
 
     def judge(self, evidence: Evidence) -> Result:
         if evidence.write_log is None:
@@ -54,24 +41,23 @@ class EmulatorLogCheck:
         return Result(NAME, Verdict.PASS)
 
     def _disagreements(self, passed: set[str], log: WriteLog) -> Iterator[str]:
-        controls = {test for test in passed if test.startswith(CONTROL_PREFIX)}
+        caught: dict[str, bool] = {}  # by control
         wakes = _WakeCount()
         self._windows.seek(0)
         for line in self._windows:
-            resets_within, _, text = line.rstrip("\n").partition(" ")
-            seen = window.parse(text)
+            seen = window.parse(line.rstrip())
             yield from wakes.add(seen)
-            writes = _writes_within(seen, int(resets_within), log)
+            writes = _writes_within(seen, log)
             stray = [part for write in writes
                      for part in ranges.outside(write.addresses, seen.buffer)]
-            if stray:
-                controls.discard(seen.test)
+            if seen.control and seen.test in passed:
+                caught[seen.test] = caught.get(seen.test) or bool(stray)
             for complaint in (*_compare_stray(seen, stray, seen.test in passed),
                               *_compare_traced(seen, writes)):
                 yield f"{seen}: {complaint}"
         if wakes.count != (real := log.count_wakes()):
             yield f"the kernel counted {wakes.count} wakes, the emulator {real}"
-        for test in sorted(controls):
+        for test in (test for test in caught if not caught[test]):
             yield f"{test} passed, but the emulator made no stray write for it to catch"
 
 
@@ -94,8 +80,8 @@ class _WakeCount:
         self._cpus.add(seen.cpu)
 
 
-def _writes_within(seen: Window, resets_within: int, log: WriteLog) -> list[Write]:
-    first = Moment(seen.wake - seen.slept, seen.resets - resets_within, seen.from_tsc)
+def _writes_within(seen: Window, log: WriteLog) -> list[Write]:
+    first = Moment(seen.wake - seen.slept, seen.from_resets, seen.from_tsc)
     last = Moment(seen.wake, seen.resets, seen.to_tsc)
     return [write for write in log.between(first, last) if seen.cpu in (None, write.cpu)]
 
@@ -111,7 +97,7 @@ def _compare_stray(seen: Window, written: list[range], passed: bool) -> Iterator
     if not seen.stray:
         yield (f"the emulator wrote {ranges.show(written[0])}, outside the buffer, "
                "and the kernel found no stray write")
-    elif passed and not seen.test.startswith(CONTROL_PREFIX):
+    elif passed and not seen.control:
         yield f"the test passed in spite of a stray write at {ranges.show(written[0])}"
     elif passed and not seen.more_stray:
         # By page: the kernel cannot see a byte that was overwritten with the value it had.
@@ -122,7 +108,7 @@ def _compare_stray(seen: Window, written: list[range], passed: bool) -> Iterator
 
 
 def _compare_traced(seen: Window, writes: list[Write]) -> Iterator[str]:
-    """With no sleep in the window, any write in it will do."""
+    """Only writes made after the wake count, unless the window had no sleep."""
     woken = [write for write in writes if write.enabled.wakes == seen.wake]
     if seen.traced and not any(ranges.overlap(write.addresses, part)
                                for part in seen.buffer for write in woken):

@@ -30,20 +30,20 @@ class WriteLog:
     """
 
     def __init__(self, lines: Iterable[str]) -> None:
-        self._records = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+        self._lines = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
         self._wakes = self._reboots = 0
         self._rebooting = False
         # Each CPU's last enable: None if firmware made it.
         self._enables: dict[int, Moment | None] = {}
         self._writes: deque[Write] = deque()
-        _, header = next(self._records, (0, ""))
+        _, header = next(self._lines, (0, ""))
         if header.split()[:1] != ["ptemu-log"] or fields(header).get("version") != VERSION:
             raise ValueError("the emulator's log does not start with "
                              f"`ptemu-log version={VERSION}`")
 
     def between(self, first: Moment, last: Moment) -> list[Write]:
         """The writes of the traces that the guest enabled from `first` to `last`."""
-        while self._wakes <= last.wakes and self._read_record():
+        while self._wakes <= last.wakes and self._read_line():
             pass
         # One wake more is kept, as a window with no sleep may be printed ahead of one with.
         while self._writes and self._writes[0].enabled.wakes < first.wakes - 1:
@@ -52,12 +52,12 @@ class WriteLog:
 
     def count_wakes(self) -> int:
         """Read to the end."""
-        while self._read_record():
+        while self._read_line():
             self._writes.clear()
         return self._wakes
 
-    def _read_record(self) -> bool:
-        number, line = next(self._records, (0, ""))
+    def _read_line(self) -> bool:
+        number, line = next(self._lines, (0, ""))
         try:
             if line:
                 self._apply(line)

@@ -1,15 +1,13 @@
 """`ptwake decode`: list the packets or the path of saved traces."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from ptwake_host.checks import decode
 from ptwake_host.commands import summary
 from ptwake_host.log import capture, search
-from ptwake_host.log.traces import Collector, Trace
-from ptwake_host.log.transcript import Transcript
+from ptwake_host.log.traces import Trace
 from ptwake_host.reports import folder
 from ptwake_host.status import Status, UsageError, worst
 
@@ -25,7 +23,8 @@ def list_traces(source: Path, view: decode.View, number: int | None, kernel: Pat
     if is_trace and not source.with_name(folder.RESULTS).is_file():
         raise UsageError(f"{source} has no {folder.RESULTS} beside it, to say how it was made: "
                          "name the log that it came from")
-    found = list(_collect(source.with_name(folder.RESULTS) if is_trace else source))
+    logs = search.find_logs(source.with_name(folder.RESULTS) if is_trace else source)
+    found = [transcript.traces for log in logs for transcript in capture.read_runs(log)]
     problems = [problem for each in found for problem in each.problems()]
     for problem in problems:
         summary.say(problem)
@@ -41,12 +40,6 @@ def list_traces(source: Path, view: decode.View, number: int | None, kernel: Pat
         chosen = [replace(chosen[0], data=source.read_bytes())]
     return worst(Status.ERROR if problems else Status.PASSED,
                  *(_print(trace, view, kernel) for trace in chosen))
-
-
-def _collect(path: Path) -> Iterator[Collector]:
-    for log in search.find_logs(path):
-        for transcript in capture.read_runs(log, lambda: Transcript([], [])):
-            yield transcript.traces
 
 
 def _print(trace: Trace, view: decode.View, kernel: Path | None) -> Status:

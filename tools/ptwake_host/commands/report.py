@@ -56,12 +56,11 @@ def _judge(log: Path, kernel: Path | None, outputs: Sequence[IO[str]]) -> list[R
 def _read_baseline(logs: list[Path]) -> list[Run]:
     """Its traces are not decoded again: the kernel that made them may be long gone."""
     return [transcript.finish(printable(str(log))) for log in logs
-            for transcript in capture.read_runs(log, lambda: Transcript([], []))
-            if transcript.log.results]
+            for transcript in capture.read_runs(log) if transcript.log.results]
 
 
 def _compare(runs: list[Run], earlier: list[Run]) -> dict[int, Baseline]:
-    """A machine that is new to the rack, or did not boot, must not cost the others their report."""
+    """A run whose machine is not in the baseline is named, and the others are compared."""
     baselines = {}
     for number, run in enumerate(runs, 1):
         if baseline := compare.against(run, earlier):
@@ -91,7 +90,7 @@ def _save(out: Path, made: Report, ktap: IO[str], inputs: list[Path]) -> None:
 
 
 def _copy_ktap(source: IO[str], run: Run, path: Path) -> None:
-    """The plan allowed for the host's checks, but a log that was judged before has them."""
+    """Corrects the plan, which counts the host's checks twice if the log was judged before."""
     path.parent.mkdir(parents=True, exist_ok=True)
     opening = list(itertools.islice(source, 2))
     with path.open("w", encoding="utf-8") as target:

@@ -10,7 +10,8 @@ from ptwake_host.log.transcript import Transcript
 from ptwake_host.status import UsageError
 
 
-def read_runs(path: Path, new_transcript: Callable[[], Transcript]) -> Iterator[Transcript]:
+def read_runs(path: Path, new_transcript: Callable[[], Transcript] = Transcript
+              ) -> Iterator[Transcript]:
     """Each run in the file, read and ready to finish. A file with none gives one empty run."""
     transcript, found = new_transcript(), False
     for line in read_lines(path):
@@ -33,6 +34,6 @@ def read_lines(path: Path) -> Iterator[str]:
                 yield from splitter.feed(data)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    # A last line with no line end may be cut short, and a SKIP cut short reads as a PASS. No
-    # status is the start of another, and a header shows that one more run began.
+    # A last line with no line end may be cut short, and a SKIP cut short would read as a PASS.
+    # So it is kept only if it is an end line or a header, which no cut can give another meaning.
     yield from (line for line in splitter.feed(b"\n") if END in line or line.endswith(HEADER))

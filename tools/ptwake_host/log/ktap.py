@@ -16,20 +16,17 @@ BAIL_OUT = "Bail out!"
 END = "# end: "
 IDENTITY = "# ptwake: version="
 MAX_RESULTS = 100_000
-MAX_SUMMARIES = 1000
+TEST_NAME = r"[a-z0-9]+\.[\w.-]+"
 
 # Where the kernel's text starts, after a timestamp or what firmware began and did not finish.
 _KERNEL_TEXT = re.compile(rf"# |(?:not )?ok \d|1\.\.\d+$|{BAIL_OUT}|{HEADER}$")
-_TEST = r"[a-z0-9]+\.[\w.-]+"
 _PLAN = re.compile(r"1\.\.([0-9]{1,9})")
-_RESULT = re.compile(rf"(ok|not ok) ([0-9]{{1,9}}) ({_TEST})(?: # (SKIP|FAIL|ERROR)(?: (.*))?)?")
+_RESULT = re.compile(rf"(ok|not ok) (\d{{1,9}}) ({TEST_NAME})(?: # (SKIP|FAIL|ERROR)(?: (.*))?)?")
 _NOTE = re.compile(r"# ([a-z-]+): (.*)")
-_STEP = re.compile(rf"({_TEST}): ")
-_TALLY = re.compile(r"(\d+) passed, (\d+) failed, (\d+) could not judge, (\d+) skipped")
-_TALLY_LOST = "; the counts were lost with the hibernation image"
-_PASS_IF_WHOLE = f", or a pass if the whole log bears that out{_TALLY_LOST}"
+_WORD = re.compile(r'(?<!\S)([^\s=]+)=(?:"([^"]*)"|(\S*))')
+_COUNT_WORDS = ("passed", "failed", "errors", "skipped")  # in the order of Verdict
 # What shows that a run is under way, though its header was never seen.
-_INSIDE_A_RUN = re.compile(rf"{IDENTITY}|# step: |{END}status=|\bok \d+ {_TEST}")
+_INSIDE_A_RUN = re.compile(rf"{IDENTITY}|# step: |{END}status=|\bok \d+ {TEST_NAME}")
 _END_STATUS = {f"status={status.value}": status for status in Status}
 
 
@@ -73,27 +70,23 @@ class Note(NamedTuple):
     value: str = ""
 
     @property
+    def words(self) -> dict[str, str]:
+        return fields(self.value)
+
+    @property
     def announces_reset(self) -> bool:
-        return self.key == "reset" and self.value.startswith("announced")
+        return self.key == "reset"
 
 
 Item = Plan | Result | Note
 
 
 def fields(text: str) -> dict[str, str]:
-    """The `key=value` words of a line."""
-    return {key: value for key, _, value in (word.partition("=") for word in text.split())}
+    """The `key=value` words of a line. A value in double quotes may have spaces."""
+    return {key: quoted or plain for key, quoted, plain in _WORD.findall(text)}
 
 
-def option_values(text: str) -> dict[str, str]:
-    """The words of an `# options:` line. Text in quotes is left out, as it may look like more."""
-    return fields(re.sub(r'"[^"]*"', "", text))
-
-
-def test_of_step(step: str) -> str:
-    """The test that a `# step:` line names, or ""."""
-    named = _STEP.match(step)
-    return named[1] if named else ""
+option_values = fields
 
 
 class Log:
@@ -103,21 +96,18 @@ class Log:
         self.started = False
         self.plan: int | None = None
         self.results: list[Result] = []
-        self.summary: list[str] = []
         self.options = ""
         self.last_step = ""
         self.last_chatter = ""
         self.bail_out: str | None = None
         self.damage = ""
         self.end: Status | None = None
-        # The latest line belongs to the next run: this one broke off.
+        # True if this run broke off, and the latest line belongs to the next one.
         self.superseded = False
         self._identity = ""
-        # What the `# verdict:` line says, once its count has been checked.
-        self._claimed: str | None = None
-        self._left_to_us = False
-        # The tests named by the first and the latest step since the last result.
-        self._stepped: tuple[str, ...] = ()
+        self._counts: dict[str, str] = {}
+        # The tests that have begun since the last result: the first and the latest.
+        self.running: tuple[str, ...] = ()
 
     @property
     def is_over(self) -> bool:
@@ -148,8 +138,23 @@ class Log:
             return Plan(self.plan)
         if parts := _RESULT.fullmatch(text):
             return self._read_result(parts)
-        # Firmware may say "ok 1" too. If this was a result, the count will show it.
+        # Firmware may print "ok 1" too. If this was a damaged result, the count will be wrong.
         return self._chatter(line) if start.start() else self._damaged(f"cannot place {text!r}")
+
+    def observe(self, note: Note) -> None:
+        """Take a note that read() gave, once it has been brought up to date."""
+        if note.key == "step":
+            self.last_step = note.value
+        elif note.key == "test" and re.fullmatch(TEST_NAME, name := note.words.get("name", "")):
+            self.running = (*self.running[:1], name)
+        elif note.key == "options":
+            self.options = note.value
+        elif note.key == "counts":
+            # The kernel's own count exposes a result line that has lost its directive.
+            self._counts, seen = note.words, Counter(result.verdict for result in self.results)
+            if "lost" not in self._counts and any(self._counts.get(word) != str(seen[verdict])
+                                                  for word, verdict in zip(_COUNT_WORDS, Verdict)):
+                self._damaged(f"its result lines do not add up to the kernel's count, {note.value}")
 
     def problem(self) -> str:
         """Why this is not the whole and sound log of a run, or "" if it is."""
@@ -168,7 +173,7 @@ class Log:
         if self.end in (Status.FAILED, Status.ERROR, Status.USAGE) and not any(
                 result.status != Status.PASSED for result in self.results):
             return f"the kernel ended with status {self.end.value}, yet no result says why"
-        if self.end is Status.PASSED and self._identity and self._claimed is None:
+        if self.end is Status.PASSED and self._identity and not self._counts:
             return "the log is damaged: the kernel's count of its results is missing"
         return ""
 
@@ -179,8 +184,8 @@ class Log:
             statuses.append(self.end)
         if self.problem():
             statuses.append(Status.ERROR)
-        if self._claimed == Verdict.SKIP or all(result.verdict is Verdict.SKIP
-                                                for result in self.results):
+        if self._counts.get("verdict") == Verdict.SKIP or all(result.verdict is Verdict.SKIP
+                                                              for result in self.results):
             statuses.append(Status.SKIPPED)
         return worst(*statuses)
 
@@ -201,24 +206,15 @@ class Log:
         if parts is None:
             return Note(text)
         key, value = parts.groups()
-        if key == "step":
-            self.last_step = value
-            if test := test_of_step(value):
-                self._stepped = (*self._stepped[:1], test)
-        elif key == "end":
+        if key == "end":
             self.end = _END_STATUS.get(value, Status.ERROR)
-            if self._left_to_us and self.end is Status.SKIPPED:
+            # A kernel that has lost its earlier results ends with SKIP at best. The host has them.
+            if self.end is Status.SKIPPED and self._counts == {"verdict": "PASS", "lost": "1"}:
                 self.end = Status.PASSED
             return None if value in _END_STATUS else self._damaged(f"cannot read {text!r}")
-        elif key == "ptwake" and text.startswith(IDENTITY):
+        if key == "ptwake" and text.startswith(IDENTITY):
             self.superseded = self._identity not in ("", value)
             self._identity = value
-        elif key == "options":
-            self.options = value
-        elif key == "verdict":
-            self._check_tally(value)
-        elif key == "summary" and len(self.summary) < MAX_SUMMARIES:
-            self.summary.append(value)
         return None if self.superseded else Note(text, key, value)
 
     def _read_result(self, parts: re.Match[str]) -> Item:
@@ -232,23 +228,11 @@ class Log:
             self._damaged(f"result {number} is outside the plan")
         elif int(number) != len(self.results) + 1:
             self._damaged(f"result {number} comes where {len(self.results) + 1} should")
-        elif verdict is Verdict.PASS and self._stepped and name not in self._stepped:
-            self._damaged(f"result {number} names {name}, but {self._stepped[0]} was running")
-        self._stepped = ()
+        elif verdict is Verdict.PASS and self.running and name not in self.running:
+            self._damaged(f"result {number} names {name}, but {self.running[0]} was running")
+        self.running = ()
         self.results.append(Result(name, verdict, reason or ""))
         return self.results[-1]
-
-    def _check_tally(self, text: str) -> None:
-        """The kernel's own count shows a result line that lost its directive."""
-        counts = Counter(result.verdict for result in self.results)
-        tally = _TALLY.search(text)
-        if tally is None and not text.endswith(_TALLY_LOST):
-            return
-        # A kernel that has forgotten its earlier results leaves a pass to those who have them.
-        self._left_to_us = text.endswith(_PASS_IF_WHOLE)
-        self._claimed = Verdict.PASS.value if self._left_to_us else text.partition(" ")[0]
-        if tally and tally.groups() != tuple(str(counts[verdict]) for verdict in Verdict):
-            self._damaged(f"its result lines do not add up to the kernel's count, {tally[0]}")
 
     def _chatter(self, line: str) -> Item | None:
         self.last_chatter = line.strip() or self.last_chatter

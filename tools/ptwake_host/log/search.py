@@ -1,4 +1,4 @@
-"""Finding the logs in a folder. To pass over one could hide a failure, so doubt includes it."""
+"""Finding the logs in a folder. A doubtful file is included, since it could hold a failure."""
 
 import itertools
 import os
@@ -57,7 +57,7 @@ def _walk(top: Path) -> Iterator[Path]:
 
 def _is_log(path: Path) -> bool:
     if any(suffix.lower() in LOG_SUFFIXES for suffix in path.suffixes):
-        path.stat()  # A link that leads nowhere is a log that is lost.
+        path.stat()  # A broken link is a lost log, so it is an error.
         return path.is_file() and path.suffix.lower() not in OTHER_SUFFIXES
     return path.is_file() and path.suffix.lower() not in OTHER_SUFFIXES and _holds_a_log(path)
 
@@ -67,7 +67,7 @@ def _holds_a_log(path: Path) -> bool:
 
 
 def _is_told_elsewhere(path: Path) -> bool:
-    """Whether it is only the raw material, or the sum, of other logs in its folder."""
+    """Whether another log in the same folder already covers this file's run."""
     results = path.with_name(folder.RESULTS)
     if path.name == folder.SERIAL:
         return results.is_file() and _identities(path) == _identities(results)

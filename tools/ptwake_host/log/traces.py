@@ -7,11 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ptwake_host.log.ktap import Note
+from ptwake_host.log.ktap import Note, fields
 
 _LINE = re.compile(r"id=(\d{1,9}) (.*)")
-_CLAIMED = re.compile(r"; (\d{1,9}) traces? (?:is|are) not yet decoded")
-_LEFT_OUT = re.compile(r"; (\d{1,9}) left out by traces_kib")
 _TEST_NAME = re.compile(r"[a-z0-9.-]{1,100}")
 _FILE_PATTERN = "trace-*.pt"
 
@@ -48,18 +46,16 @@ class Collector:
 
     def __init__(self) -> None:
         self.traces: list[Trace] = []
-        self.left_out = 0  # by the kernel, for want of room in the log
+        self.left_out = 0  # by the kernel, because of traces_kib
         self._problems: list[str] = []
         self._id = 0
         self._lines: list[str] = []
         self._claimed = 0
 
     def observe(self, note: Note) -> None:
-        if note.key == "verdict":
-            if claim := _CLAIMED.search(note.value):
-                self._claimed = int(claim[1])
-            if claim := _LEFT_OUT.search(note.value):
-                self.left_out = int(claim[1])
+        if note.key == "counts":
+            counts = (note.words.get(key, "0")[:9] for key in ("traces", "traces_left_out"))
+            self._claimed, self.left_out = (int(each) if each.isdecimal() else 0 for each in counts)
         elif note.key == "trace" and (line := _LINE.fullmatch(note.value)):
             self._take(int(line[1]), line[2])
         elif note.key == "trace":
@@ -69,15 +65,15 @@ class Collector:
         """What is damaged or missing, if the log ends here."""
         return self._problems + self._lost_before(max(self._claimed, self._id) + 1)
 
-    def _take(self, number: int, fields: str) -> None:
+    def _take(self, number: int, text: str) -> None:
         if number != self._id or not self._lines:
             self._problems += self._lost_before(number)
             self._id, self._lines = number, []
-        if not fields.startswith("crc="):
-            self._lines.append(fields)
+        if not text.startswith("crc="):
+            self._lines.append(text)
             return
         try:
-            self.traces.append(_assemble(number, self._lines, fields))
+            self.traces.append(_assemble(number, self._lines, text))
         except ValueError as error:
             self._problems.append(f"trace {number} is damaged: {error}")
         self._lines = []
@@ -100,7 +96,7 @@ def save(traces: Iterable[Trace], folder: Path) -> None:
 def _assemble(number: int, lines: Sequence[str], last_line: str) -> Trace:
     if not lines or last_line != f"crc=0x{zlib.crc32(''.join(lines).encode()):08x}":
         raise ValueError("its checksum is wrong")
-    header = {key: value for key, _, value in (word.partition("=") for word in lines[0].split())}
+    header = fields(lines[0])
 
     def joined(prefix: str) -> str:
         return "".join(line.removeprefix(prefix) for line in lines if line.startswith(prefix))

@@ -10,36 +10,40 @@ from typing import IO
 
 from ptwake_host.checks.decode import NAME as DECODE_RESULT
 from ptwake_host.checks.host_check import Evidence, HostCheck
-from ptwake_host.log.ktap import (BAIL_OUT, END, HEADER, Item, Log, Note, Plan, Result, Verdict,
-                                  test_of_step)
+from ptwake_host.log.ktap import BAIL_OUT, END, HEADER, Item, Log, Note, Plan, Result, Verdict
+from ptwake_host.log.released import Upgrader
 from ptwake_host.log.traces import Collector
-from ptwake_host.results.builder import Recorder
+from ptwake_host.results.builder import DigestBuilder
 from ptwake_host.results.digest import Run
 from ptwake_host.status import worst
 
-# Takes the blame for a run that broke outside any test.
+# The name of the ERROR result of a run that broke outside any test.
 RUN_RESULT = "host.run"
 MAX_EARLY_NOTES = 200
 
 
 class Transcript:
-    """Whatever goes wrong, what this has printed is a failure to kunit.py and to prove."""
+    """If anything goes wrong with the run, kunit.py and prove both see a failure in the output."""
 
-    def __init__(self, outputs: Sequence[IO[str]], checks: Sequence[HostCheck]) -> None:
+    def __init__(self, outputs: Sequence[IO[str]] = (), checks: Sequence[HostCheck] = ()) -> None:
         self.log = Log()
         self.results: list[Result] = []
         self.traces = Collector()
         self._planned = False
         self._outputs = outputs
         self._checks = checks
-        self._recorder = Recorder()
+        self._digest = DigestBuilder()
+        self._observers = [self.log.observe, self._digest.observe, self.traces.observe,
+                           *(check.observe for check in checks)]
+        self._upgrader = Upgrader()
         self._early_notes: deque[str] = deque(maxlen=MAX_EARLY_NOTES)
 
     def read(self, line: str) -> Item | None:
         """Take a line from the machine. Return what it added, as Log.read() does."""
         item = self.log.read(line)
         if isinstance(item, Note):
-            self._note(item)
+            for note in self._upgrader.upgrade(item):
+                self._note(note)
         elif isinstance(item, Result):
             self._result(item)
         elif isinstance(item, Plan) and not self._planned:
@@ -57,34 +61,34 @@ class Transcript:
         if problem:
             problem = self._give_up(problem)
         else:
-            self._judge(Evidence(self.log, write_log))
+            self._judge(Evidence(self.log, self.traces, write_log))
         status = worst(self.log.status(), *(result.status for result in self.results))
         self._print(f"{END}status={status.value}")
         self.flush()
-        return self._recorder.finish(source, self.log, status, problem, self.traces.traces)
+        return self._digest.finish(source, self.log, status, problem, self.traces.traces)
 
     def _lost_trace(self) -> str:
-        """A recorded pass of the traces does not stand for a copy that has since lost one."""
+        """An earlier pass of host.decode does not hold for a copy that has since lost a trace."""
         passed = any(result.name == DECODE_RESULT and result.verdict is Verdict.PASS
                      for result in self.results)
         return next(iter(self.traces.problems()), "") if passed else ""
 
     def _judge(self, evidence: Evidence) -> None:
         """A log that the host has printed already holds the results of its checks."""
-        recorded = {result.name for result in self.results}
+        present = {result.name for result in self.results}
         for check in self._checks:
             result = check.judge(evidence)
-            if result.name not in recorded:
+            if result.name not in present:
                 self._result(result)
 
     def _give_up(self, problem: str) -> str:
-        """Print the result that takes the blame, unless the host has before. Return its reason."""
+        """Print an ERROR result for `problem`, unless the log has it. Return its reason."""
         last = self.results[-1] if self.results else None
         if last and last.verdict is Verdict.ERROR and last.reason == self.log.bail_out:
             problem = last.reason
         else:
             problem = " ".join((problem + self._whereabouts()).split())
-            self._result(Result(self._unfinished_test(), Verdict.ERROR, problem))
+            self._result(Result((RUN_RESULT, *self.log.running)[-1], Verdict.ERROR, problem))
         self._print(f"{BAIL_OUT} {problem}")
         return problem
 
@@ -97,31 +101,22 @@ class Transcript:
         return ("; the kernel never started its log"
                 + (f", and the firmware last said: {chatter}" if chatter else ""))
 
-    def _unfinished_test(self) -> str:
-        name = test_of_step(self.log.last_step)
-        finished = any(result.name == name for result in self.results)
-        return name if name and not finished else RUN_RESULT
-
     def _plan(self, count: int) -> None:
         self._planned = True
         for line in (HEADER, f"1..{count}", *self._early_notes):
             self._print(line)
 
     def _note(self, note: Note) -> None:
-        self._recorder.observe(note)
-        self.traces.observe(note)
-        for check in self._checks:
-            check.observe(note)
-        if self._planned:
-            self._print(note.line)
-        else:
-            self._early_notes.append(note.line)
+        for observer in self._observers:
+            observer(note)
+        if note.line:
+            (self._print if self._planned else self._early_notes.append)(note.line)
 
     def _result(self, result: Result) -> None:
         if not self._planned:
             self._plan(1)
         self.results.append(result)
-        self._recorder.close_test(result)
+        self._digest.close_test(result)
         self._print(result.line(len(self.results)))
 
     def _print(self, line: str) -> None:

@@ -1,4 +1,4 @@
-"""The kernel's `# window:` lines: what it saw of the trace round one sleep."""
+"""The kernel's `# window:` lines: what it saw of the trace before and after one sleep."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ class Window:
     cpu: int | None  # None stands for all
     wake: int
     slept: bool
+    control: bool  # the test runs the unfixed driver, and passes by catching its stray writes
+    from_resets: int
     resets: int
     from_tsc: int
     to_tsc: int
@@ -28,17 +30,17 @@ class Window:
 def parse(text: str) -> Window:
     """Read what follows `# window: `, or raise ValueError."""
     values = fields(text)
-    flag = {"0": False, "1": True}
+    flag, resets = {"0": False, "1": True}, values.get("resets", "0")
     try:
         return Window(
             test=values["test"], cpu=int(values["cpu"], 0) if "cpu" in values else None,
             wake=int(values["wake"], 0), slept=flag[values.get("slept", "1")],
-            resets=int(values.get("resets", "0"), 0),
+            control=flag[values.get("control", "0")],
+            from_resets=int(values.get("from_resets", resets), 0), resets=int(resets, 0),
             from_tsc=int(values["from"], 0), to_tsc=int(values["to"], 0),
             buffer=_ranges(values["buffer"]),
             stray=_ranges(values["stray"].removesuffix(",more")),
-            more_stray=values["stray"].endswith(",more"),
-            traced=flag[values["traced"]])
+            more_stray=values["stray"].endswith(",more"), traced=flag[values["traced"]])
     except (KeyError, ValueError):
         raise ValueError(f"cannot read the kernel's window {text!r}") from None
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ptwake_host.log.ktap import Verdict, option_values
+from ptwake_host.log.ktap import Verdict, fields
 from ptwake_host.results.digest import UNKNOWN, Run
 from ptwake_host.status import Status, worst
 
@@ -19,8 +19,7 @@ MEANING = {
     Status.SKIPPED: "This machine lacks something that the tests need, so the question is still "
                     "open.",
 }
-# The tests whose pass means that a trace went on after a real S3.
-MAIN_TESTS = ("suspend.snapshot-single", "suspend.snapshot-topa", "suspend.normal-topa")
+TRACE_MODES = 3
 OVERRULED = "That is the machine's own account, and a check on the host contradicts it."
 PLATFORM = {
     "emulation": "This was emulation, so it says nothing about any real machine. To test one, "
@@ -77,28 +76,26 @@ class Report:
 
 
 def account(run: Run) -> list[str]:
-    """What the tests say of themselves."""
+    """The tests' own summaries, and a warning if the host's checks contradict them."""
     return [*run.summary, *([OVERRULED] if run.summary and run.is_overruled else [])]
 
 
 def answer(run: Run) -> str:
-    """What a pass says of the main question. A run need not have asked it."""
-    passed = [name for name, verdict in run.verdicts.items() if verdict is Verdict.PASS]
-    if run.status != Status.PASSED:
-        return ""
-    if not any(name.startswith("suspend.") for name in passed):
+    """What a run that passed shows of the question whether Intel PT survives sleep."""
+    passed = [test.details for test in run.tests if test.result.verdict is Verdict.PASS]
+    modes = {mode for test in passed if not test.is_control for mode in test.cycles.survived}
+    if run.status == Status.PASSED and not any(test.has_window for test in passed):
         return "None of these tests asks whether Intel PT survives sleep."
-    modes = sum(name in passed for name in MAIN_TESTS)
-    if not modes:
+    if run.status != Status.PASSED or not modes:
         return ""
-    return (f"Intel PT survived S3 in each trace mode tested ({modes} of {len(MAIN_TESTS)}): the "
-            "trace went on, and no stray write was found. The same checks caught the unfixed "
-            "driver.")
+    return (f"Intel PT survived S3 in each trace mode tested ({len(modes)} of {TRACE_MODES}): the "
+            "trace went on, and no stray write was found."
+            + " The same checks caught the unfixed driver." * any(t.is_control for t in passed))
 
 
-def handicaps(run: Run) -> str:
-    """The options that make ptwake fail on purpose, lest the machine take the blame."""
-    options = option_values(run.header.get("options", ""))
+def deliberate_faults(run: Run) -> str:
+    """Names the options that make ptwake fail on purpose, so that nobody blames the machine."""
+    options = fields(run.header.get("options", ""))
     words = [f"{name}={options[name]}" for name in options
              if name.startswith(("without", "inject"))]
     return f"ptwake was weakened on purpose for this run: {' '.join(words)}." if words else ""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ptwake_host.log.ktap import Verdict
 from ptwake_host.reports import compare
 from ptwake_host.reports.overview import (MEANING, PLATFORM, WORD, Baseline, Report, account,
-                                          handicaps)
+                                          deliberate_faults)
 from ptwake_host.results.digest import Run
 
 WIDTH = 100
@@ -17,7 +17,7 @@ def outcome(run: Run, aside: str = "") -> str:
     """What the tests said, then the verdict. `aside` follows the count of results."""
     return _paragraphs([
         [_wrap(sentence) for sentence in account(run)],
-        _setbacks(run),
+        _not_passed(run),
         [f"Verdict: {WORD[run.status]}. {MEANING[run.status]}",
          f"Results: {run.tally}{aside}; exit status {run.status.value}.",
          _wrap(PLATFORM[run.platform])]])
@@ -44,14 +44,14 @@ def _run(title: str, run: Run, brief: bool, baseline: Baseline | None) -> list[l
          f"  Results:  {WORD[run.status]}: {run.tally}"],
         [] if brief else [_wrap(sentence) for sentence in account(run)],
         [] if brief else [f"Finding: {finding.text}" for finding in run.findings.values()],
-        _setbacks(run), [handicaps(run)] if handicaps(run) else []]
+        _not_passed(run), [faults] if (faults := deliberate_faults(run)) else []]
     if baseline:
         sections.append([f"Regression: {text}" for text in baseline.regressions]
                         or [f"No regression against {baseline.run.source}."])
     return sections
 
 
-def _setbacks(run: Run) -> list[str]:
+def _not_passed(run: Run) -> list[str]:
     """Not wrapped, so that a reason reads the same here as in the log."""
     results = (test.result for test in run.tests if test.result.verdict is not Verdict.PASS)
     return [*(f"{result.verdict.value} {result.name}: {result.reason}" for result in results),

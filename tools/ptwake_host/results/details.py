@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, deque
+from contextlib import suppress
 from itertools import product
 
 from ptwake_host.log import ranges, window
-from ptwake_host.log.ktap import Note, fields
+from ptwake_host.log.ktap import Note
 from ptwake_host.results.digest import Area, Details, Dump, Timing
 
 FIRST_LINES = 60
@@ -15,7 +16,7 @@ MAX_DUMPS = 24
 MAX_DUMP_BYTES = 1024
 MAX_AREAS = 512
 MAX_FAILED_CYCLES = 50
-# Of timings, CPUs and the like: far above any real log's, and a bound for a damaged one's.
+# The most timings, CPUs or words of one kind. Only a damaged log comes near it.
 MAX_KINDS = 256
 
 REGISTERS = ("ctl", "status", "base", "mask_ptrs")
@@ -37,19 +38,20 @@ def number(text: str) -> int:
 
 class DetailCollector:
     def __init__(self) -> None:
-        self._details = Details()
+        self.details = Details()
         self._lines = 0
         self._last_lines: deque[str] = deque(maxlen=LAST_LINES)
         self._title = ""
         self._scanned: dict[tuple[str, range], None] = {}
         # By CPU, and parsed only at the end, as a soak replaces them at every cycle.
         self._windows: dict[str, str] = {}
+        self._window: dict[str, str] = {}  # the words of the latest
         self._registers: dict[tuple[str, str], dict[str, str]] = {}
         self._failed = False
 
     def keep_line(self, note: Note) -> None:
         self._lines += 1
-        kept = self._details.log if self._lines <= FIRST_LINES else self._last_lines
+        kept = self.details.log if self._lines <= FIRST_LINES else self._last_lines
         kept.append(note.line[:LINE_LENGTH])
 
     def add_text(self, note: Note) -> None:
@@ -58,18 +60,15 @@ class DetailCollector:
         if row is None:
             self._title = note.line[2:-1][:LINE_LENGTH] if note.line.endswith(":") else ""
             return
-        dumps, address = self._details.dumps, int(row[1], 16)
+        dumps, address = self.details.dumps, int(row[1], 16)
         if self._title and len(dumps) < MAX_DUMPS:
             dumps.append(Dump(self._title, address, bytearray()))
         self._title = ""
         if dumps and address - dumps[-1].address == len(dumps[-1].data) < MAX_DUMP_BYTES:
             dumps[-1].data += bytes.fromhex(row[2])
 
-    def add_summary(self, note: Note) -> None:
-        self._details.summary = note.value
-
     def add_registers(self, note: Note) -> None:
-        values = fields(note.value)
+        values = note.words
         if not self._failed and len(self._registers) < MAX_KINDS * len(MOMENTS):
             cpu = values.get("cpu", "")
             self._registers[cpu, values["at"]] = values
@@ -77,8 +76,11 @@ class DetailCollector:
                 self._registers.pop((cpu, "restart"), None)
 
     def add_window(self, note: Note) -> None:
+        words = self._window = note.words
+        self.details.has_window = True
+        self.details.is_control |= words.get("control") == "1"
         if not self._failed and len(self._windows) < MAX_KINDS:
-            self._windows[fields(note.value).get("cpu", "")] = note.value
+            self._windows[words.get("cpu", "")] = note.value
 
     def add_scanned(self, note: Note) -> None:
         zone, _, spans = note.value.partition(": ")
@@ -92,7 +94,7 @@ class DetailCollector:
         if parts is None:
             return
         kind, name, microseconds, waits = parts.groups("0")
-        timings = self._details.timings
+        timings = self.details.timings
         if (kind, name) not in timings and len(timings) < MAX_KINDS:
             timings[kind, name] = Timing(kind, name)
         timing = timings[kind, name]
@@ -100,26 +102,32 @@ class DetailCollector:
         timing.waits += int(waits)
 
     def add_cycle(self, values: dict[str, str]) -> None:
-        cycles, cycle, verdict = self._details.cycles, number(values["n"]), values["verdict"]
+        cycles, cycle, verdict = self.details.cycles, number(values["n"]), values["verdict"]
         _count(cycles.verdicts, verdict)
         _count(cycles.wakes, values.get("wake", "unknown"))
         if verdict != "pass":
             self._failed = True
             if len(cycles.failed) < MAX_FAILED_CYCLES:
                 cycles.failed.append(values)
+        elif self._window.get("traced") == "1" and self._window.get("slept") != "0":
+            _count(cycles.survived, values["mode"])
         cycles.suspend_us.add_cycle(cycle, number(values["suspend_us"]))
         cycles.resume_us.add_cycle(cycle, number(values["resume_us"]))
 
     def finish(self) -> Details:
-        details = self._details
+        details = self.details
         if left_out := self._lines - len(details.log) - len(self._last_lines):
             details.log.append(f"[{left_out:,} lines left out]")
         details.log += self._last_lines
         for cpu, moment in product(dict.fromkeys(cpu for cpu, _ in self._registers), MOMENTS):
-            if readable := _read_registers(self._registers.get((cpu, moment), {})):
-                details.registers.setdefault(cpu, {})[moment] = readable
-        areas = [*self._scanned, *(area for text in self._windows.values()
-                                   for area in _window_areas(text))]
+            with suppress(KeyError, ValueError):
+                values = {name: number(self._registers[cpu, moment][name]) for name in REGISTERS}
+                details.registers.setdefault(cpu, {})[moment] = values
+        areas = list(self._scanned)
+        for text in self._windows.values():
+            with suppress(ValueError):
+                seen = window.parse(text)
+                areas += [*product([BUFFER], seen.buffer), *product([STRAY], seen.stray)]
         details.areas = [Area(*area) for area in dict.fromkeys(areas) if ranges.size(area[1]) > 0]
         return details
 
@@ -127,18 +135,3 @@ class DetailCollector:
 def _count(counter: Counter[str], word: str) -> None:
     if word in counter or len(counter) < MAX_KINDS:
         counter[word] += 1
-
-
-def _read_registers(values: dict[str, str]) -> dict[str, int]:
-    try:
-        return {name: number(values[name]) for name in REGISTERS}
-    except (KeyError, ValueError):
-        return {}
-
-
-def _window_areas(text: str) -> list[tuple[str, range]]:
-    try:
-        seen = window.parse(text)
-    except ValueError:
-        return []
-    return [*((BUFFER, part) for part in seen.buffer), *((STRAY, part) for part in seen.stray)]

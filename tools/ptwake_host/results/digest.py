@@ -43,6 +43,8 @@ class Cycles:
     resume_us: Series = field(default_factory=Series)
     verdicts: Counter[str] = field(default_factory=Counter)
     wakes: Counter[str] = field(default_factory=Counter)
+    # By trace mode, the cycles in which the trace went on after a sleep.
+    survived: Counter[str] = field(default_factory=Counter)
     # The fields of the first cycles that did not pass.
     failed: list[dict[str, str]] = field(default_factory=list)
 
@@ -60,6 +62,8 @@ class Details:
     dumps: list[Dump] = field(default_factory=list)
     timings: dict[tuple[str, str], Timing] = field(default_factory=dict)
     cycles: Cycles = field(default_factory=Cycles)
+    has_window: bool = False
+    is_control: bool = False
     summary: str = ""
     log: list[str] = field(default_factory=list)
 
@@ -91,6 +95,7 @@ class Run:
     problem: str  # why the log is not whole and sound, or ""
     last_step: str
     left_unrun: bool  # whether it ended before its plan did
+    platform: str  # silicon, emulation or UNKNOWN
     header: dict[str, str]
     summary: list[str]
     tests: list[Test]
@@ -101,11 +106,6 @@ class Run:
     boot_log: list[str]
     remarks: list[str]
     traces: list[Trace]
-
-    @property
-    def platform(self) -> str:
-        said = self.header.get("platform", "")
-        return next((kind for kind in ("silicon", "emulation") if said.startswith(kind)), UNKNOWN)
 
     @property
     def machine(self) -> str:

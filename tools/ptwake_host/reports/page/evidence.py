@@ -1,4 +1,4 @@
-"""What one test saw: the PT registers round its sleep, and the memory that it watched."""
+"""What one test saw: the PT registers across its sleep, and the memory that it watched."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -107,19 +107,19 @@ def _span(part: range) -> str:
 
 
 def hex_dumps(details: Details) -> Element | None:
-    """Bytes are marked where they differ from a dump from before, or else lie in a stray write."""
+    """Bytes are marked where they differ from the last dump of that address, or lie in a stray."""
     strays = [area.addresses for area in details.areas if area.role == STRAY]
     before: dict[int, Dump] = {}
     figures = []
-    for dump in details.dumps:
+    for index, dump in enumerate(details.dumps, 1):
         addresses = range(dump.address, dump.address + len(dump.data))
-        marked: set[int] = set()
-        if "before" in dump.title:
-            before[dump.address] = dump
-        elif earlier := before.pop(dump.address, None):
+        if earlier := before.pop(dump.address, None):
             marked = {at for at, old, new in zip(addresses, earlier.data, dump.data) if old != new}
         else:
-            marked = {at for at in addresses if any(at in stray for stray in strays)}
+            before[dump.address] = dump
+            is_first_of_two = any(later.address == dump.address for later in details.dumps[index:])
+            marked = {at for at in addresses
+                      if not is_first_of_two and any(at in stray for stray in strays)}
         figures.append(tag("figure", tag("figcaption", dump.title), _dump(dump, marked)))
     return tag("div.dumps", *figures) if figures else None
 

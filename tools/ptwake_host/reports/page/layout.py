@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element, tostring
 from ptwake_host import products
 from ptwake_host.log.ktap import Verdict
 from ptwake_host.reports import compare
-from ptwake_host.reports.overview import MEANING, PLATFORM, WORD, Report, answer, counted, handicaps
+from ptwake_host.reports.overview import (MEANING, PLATFORM, WORD, Report, answer, counted,
+                                          deliberate_faults)
 from ptwake_host.reports.page import evidence, times
 from ptwake_host.reports.page.markup import (Content, badge, duration, folded, row, section, table,
                                              tag, verdict_class)
@@ -16,9 +17,9 @@ from ptwake_host.results.digest import UNKNOWN, Run, Test
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 TITLES = {"uuid": "UUID", "cpu": "CPU", "pt": "Intel PT", "version": "ptwake", "run": "Run ID"}
-SETBACKS_IN_BANNER = 8
+REASONS_IN_BANNER = 8
 HOST_SUMMARIES = {
-    "host.emulator-log": "The emulator's own record of its writes bears the kernel out.",
+    "host.emulator-log": "The emulator's own log of its writes agrees with the kernel.",
     "host.decode": "libipt followed each trace through the kernel's code."}
 
 
@@ -67,19 +68,17 @@ def _banner(word: str, meaning: str, *content: Content, level: str = "h1") -> El
 def _reasons(report: Report, number: int) -> list[Content]:
     run, baseline = report.runs[number - 1], report.baselines.get(number)
     results = [test.result for test in run.tests]
-    setbacks = ([each for each in results if each.verdict in (Verdict.FAIL, Verdict.ERROR)]
-                or [each for each in results if each.verdict is Verdict.SKIP
-                    and WORD[run.status] != Verdict.PASS.value])
-    items = [tag("li", tag("a", each.name, href=f"#{_anchor(number, each.name)}"), ": ",
-                 each.reason)
-             for each in setbacks[:SETBACKS_IN_BANNER]]
-    if len(setbacks) > SETBACKS_IN_BANNER:
-        items.append(tag("li", f"and {len(setbacks) - SETBACKS_IN_BANNER} more, below"))
+    reasons = ([each for each in results if each.status]
+               or [each for each in results if each.verdict is Verdict.SKIP and run.status])
+    items = [tag("li", tag("a", each.name, href=f"#run-{number}-{each.name}"), ": ", each.reason)
+             for each in reasons[:REASONS_IN_BANNER]]
+    if len(reasons) > REASONS_IN_BANNER:
+        items.append(tag("li", f"and {len(reasons) - REASONS_IN_BANNER} more, below"))
     items += [tag("li", text)
               for text in [*run.remarks, *(baseline.regressions if baseline else [])]]
     told = {test.details.summary for test in run.tests}
     return [tag("ul", *items) if items else None,
-            *(tag("p", sentence) for sentence in (answer(run), handicaps(run)) if sentence),
+            *(tag("p", each) for each in (answer(run), deliberate_faults(run)) if each),
             *(tag("p", sentence) for sentence in run.summary if sentence not in told),
             tag("p", f"Results: {run.tally}.", " The other tests did not run." * run.left_unrun,
                 baseline and f" Baseline: {baseline.run.source}, with "
@@ -96,19 +95,14 @@ def _sections(run: Run, number: int, in_full: bool) -> list[Content]:
     return [
         section("Machine", _machine(run)),
         section("Findings about firmware", tag("ul", *findings) if findings else None),
-        section("Tests", *(_test(test, _anchor(number, test.result.name), in_full, test is featured)
-                           for test in run.tests)),
+        section("Tests", *(_test(test, number, in_full, test is featured) for test in run.tests)),
         section("The costliest waits", times.waits(run)),
         section("Benchmarks", times.benchmarks(run)),
         _log("The log of the boot", run.boot_log) if in_full else None]
 
 
-def _anchor(number: int, test: str) -> str:
-    return f"run-{number}-{test}"
-
-
 def _featured(run: Run) -> Test | None:
-    """If no test is unfolded for its verdict or its charts, one shows what a good sleep is like."""
+    """The test to unfold as an example, if none is unfolded for its verdict or its charts."""
     if any(test.result.status or test.details.cycles.verdicts.total() > 1 for test in run.tests):
         return None
     return next((test for test in run.tests if test.details.registers and test.details.timings),
@@ -126,8 +120,8 @@ def _title(key: str) -> str:
     return TITLES.get(key, key.capitalize())
 
 
-def _test(test: Test, anchor: str, in_full: bool, is_featured: bool) -> Element:
-    result, details = test.result, test.details
+def _test(test: Test, number: int, in_full: bool, is_featured: bool) -> Element:
+    result, details, anchor = test.result, test.details, f"run-{number}-{test.result.name}"
     went_wrong = result.verdict in (Verdict.FAIL, Verdict.ERROR)
     title = tag("span.title", badge(result.verdict.value), " ", tag("strong", result.name), " ",
                 tag("span.reason",
