@@ -12,11 +12,13 @@ struct framebuffer {
     uint32_t width, height;
     uint32_t pitch; /* bytes from one row to the next */
     uint32_t bytes_per_pixel;
-    uint32_t white; /* the pixel with all of red, green and blue */
+    uint32_t white;      /* the pixel with all of red, green and blue */
+    uint32_t red, green; /* the pixels with only that colour */
 };
 
 struct boot_info {
     enum boot_path path;
+    bool secure_boot;
     phys_t efi_system_table; /* 0 under BIOS */
     uint8_t rsdp[RSDP_SIZE]; /* zeros if there is no ACPI */
     struct framebuffer framebuffer;

@@ -8,7 +8,7 @@ struct earlier_run {
     struct record_handle ram; /* has no memory if none was found */
     bool intact;              /* of `ram` */
     bool has_variable;
-    EFI_STATUS deleting; /* of the variable, once forgotten */
+    EFI_STATUS deleting; /* what firmware said when earlier_forget() deleted the variable */
 
     /* Once saved: */
     struct short_verdict verdict;
@@ -23,9 +23,10 @@ bool earlier_find(struct earlier_run *run, EFI_FILE_HANDLE stick);
 /* Ends its log if need be, and writes it to the stick. What cannot be saved is kept. */
 void earlier_save(struct earlier_run *run);
 
-/* Whether a new run may take its place with nobody asked. */
+/* Whether it was saved or never can be, so that a new run may erase it without asking. */
 bool earlier_delivered(const struct earlier_run *run);
 
+/* verdict_page.c */
 void earlier_show(const struct earlier_run *run, const struct framebuffer *screen,
                   const char *footer);
 

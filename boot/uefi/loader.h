@@ -39,6 +39,8 @@ EFI_STATUS leave_firmware(EFI_HANDLE image, struct memory_map *map);
 
 /* results.c: the folder `results` on the stick. `root` may be NULL. */
 unsigned last_results_number(EFI_FILE_HANDLE root);
+/* Keeps the file or folder only if `status` is good and it has reached the stick. */
+EFI_STATUS close_or_delete(EFI_FILE_HANDLE file, EFI_STATUS status);
 /* Writes a new folder, or nothing. `damaged` may have no memory. */
 EFI_STATUS save_results(EFI_FILE_HANDLE root, unsigned number, struct record_handle record,
                         struct record_handle damaged);

@@ -42,7 +42,7 @@ void allow_execution(void *image, size_t size, size_t entry_offset)
     attributes->clear(attributes, entry, 2 * PAGE_SIZE, ATTRIBUTE_NO_EXECUTE);
 }
 
-/* What nobody has allocated, below 4 GiB. */
+/* The free memory below 4 GiB. */
 static const struct memory_map *unused_memory(void)
 {
     static struct memory_map map;
@@ -103,7 +103,7 @@ struct record_handle allocate_record(size_t wanted)
     return claim(align_down(start + (gap - size) / 2, RECORD_ALIGNMENT), size);
 }
 
-/* Nothing is freed on the way, since firmware may wipe what it gets back. */
+/* Extends the allocation. To free it and allocate it anew would let firmware wipe the record. */
 static struct record_handle claim_the_rest(struct record_handle start, size_t size)
 {
     if (size > start.size && claim((uintptr_t)start.memory + start.size, size - start.size).memory)

@@ -63,8 +63,7 @@ static void write_line(struct slice line, void *context)
     writer->buffer[writer->used++] = '\n';
 }
 
-/* Keeps the file or folder only if it was written and has reached the stick. */
-static EFI_STATUS close_or_delete(EFI_FILE_HANDLE file, EFI_STATUS status)
+EFI_STATUS close_or_delete(EFI_FILE_HANDLE file, EFI_STATUS status)
 {
     if (!EFI_ERROR(status))
         status = file->Flush(file);

@@ -117,7 +117,7 @@ static bool rtc_holds_reset_mark(void)
                            (struct mark_date){now.Day, now.Hour}, &note);
 }
 
-/* The mark alone counts only where no variable could bear it out. */
+/* An alarm can look like the mark by chance, so the variable must agree if the run keeps one. */
 static bool reset_was_announced(void)
 {
     bool under_way = earlier.has_variable && !earlier.verdict.finished;
@@ -143,7 +143,7 @@ static void go_on_without_old_record(struct boot_info *boot)
     }
 }
 
-/* The record keeps the words that were given. Those added here hold for this stretch alone. */
+/* `words` say where to go on. They are added after the record has stored the user's options. */
 static void go_on_with_soak(struct boot_info *boot, const struct text *words)
 {
     start_run(boot);
@@ -156,7 +156,7 @@ static void show_for_a_while(const struct boot_info *boot, const char *footer)
     BS->Stall(options.menu * MICROSECONDS_PER_SECOND);
 }
 
-/* Returns whether a new run may start with nobody there. */
+/* Shows the earlier run's verdict. Returns whether a new run may start without a key press. */
 static bool report(const struct boot_info *boot)
 {
     /* A run that ends in a reset would otherwise follow itself for ever. */
@@ -178,8 +178,8 @@ static bool report(const struct boot_info *boot)
     return false;
 }
 
-/* With the options of the earlier run. True if that run goes on, and all is ready for it. */
-static bool settle_earlier(struct boot_info *boot)
+/* Takes over the earlier run's options. True if that run goes on; if not, it has been saved. */
+static bool continue_or_save_earlier(struct boot_info *boot)
 {
     static struct record_run run;
     struct record_place place = {0};
@@ -217,7 +217,7 @@ void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot)
         return go_on_without_old_record(boot);
     if (found) {
         memcpy(given, boot->command_line, sizeof(given));
-        if (settle_earlier(boot))
+        if (continue_or_save_earlier(boot))
             return;
         unattended = report(boot);
         memcpy(boot->command_line, given, sizeof(given));

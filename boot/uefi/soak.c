@@ -26,8 +26,7 @@ bool soak_go_on(const struct record_run *run, struct record_place place, uint64_
     uint64_t first = place.resumable && place.cycle ? place.cycle + 1 : run->first_cycle;
     uint64_t elapsed_s = run->start_s && now_s > run->start_s ? now_s - run->start_s : 0;
     unsigned hangs = count_hangs(run);
-    /* Once a soak has hung, a hang in the tests that lead up to it again is part of the soak too.
-     */
+    /* After a first hang, one in the soak's control test counts as the soak's own. */
     bool in_soak = place.resumable || (hangs && *place.test);
 
     if (options.onhang != ONHANG_CONTINUE || options.onfail == ONFAIL_HALT || !in_soak ||

@@ -14,12 +14,8 @@ void write_started_file(EFI_FILE_HANDLE root, const struct short_verdict *starte
     EFI_FILE_HANDLE file = open_file(root, EFI_FILE_MODE_CREATE);
     UINTN size = sizeof(*started);
 
-    if (!file)
-        return;
-    if (EFI_ERROR(file->Write(file, &size, (void *)started)) || EFI_ERROR(file->Flush(file)))
-        file->Delete(file);
-    else
-        file->Close(file);
+    if (file)
+        close_or_delete(file, file->Write(file, &size, (void *)started));
 }
 
 bool read_started_file(EFI_FILE_HANDLE root, struct short_verdict *started)

@@ -6,7 +6,7 @@
 
 #include "kernel/lib/base.h"
 
-/* A mark carries a note below this. Each one more makes a chance alarm likelier to pass for one. */
+/* A mark carries a small number, its note. With more of them, more alarms would look like marks. */
 enum { RESET_MARK_NOTES = 5 };
 
 struct mark_date {

@@ -1,24 +1,22 @@
 /* Serial ports on PCI segment 0. S3 takes their addresses, and the bridges' windows to them. */
 #pragma once
 
-#include "drivers/pci/config.h"
+#include "drivers/pci/device.h"
 #include "kernel/options/console_spec.h"
 
-enum { PCI_HEADER_WORDS = 16, PCI_DEPTH_MAX = 8, LPSS_PRIVATE_WORDS = 64 };
+enum { LPSS_PRIVATE_WORDS = 64 };
 
 struct pci_uart {
-    size_t depth; /* 0 for a port that is not on PCI */
-    struct pci_function {
-        struct serial_place place;
-        uint32_t header[PCI_HEADER_WORDS];
-    } path[PCI_DEPTH_MAX]; /* the bridges from the root down, and last the port */
+    struct pci_path path; /* of depth 0 for a port that is not on PCI */
 
     /* The clock and reset registers of Intel's low-power ports. */
     volatile uint32_t *lpss;
     uint32_t lpss_saved[LPSS_PRIVATE_WORDS];
 };
 
+/* Between a function and its SERIAL_PCI place. */
 struct pci_address pci_address_of(struct serial_place place);
+struct serial_place pci_place_of(struct pci_address function);
 
 /* Gives each function whose class is a 16550 or a successor, as a SERIAL_PCI place. */
 void pci_for_each_uart(void (*visit)(struct serial_place place));

@@ -130,7 +130,7 @@ static bool serial_set_up(struct console *console)
 /* Only firmware knows the clock of most built-in ports, so its divisor is worth keeping. */
 static uint16_t choose_divisor(struct serial *serial, enum serial_speed speed)
 {
-    uint64_t clock = serial->mapped || serial->pci.depth ? options.uartclock : LEGACY_CLOCK_HZ;
+    uint64_t clock = serial->mapped || serial->pci.path.depth ? options.uartclock : LEGACY_CLOCK_HZ;
     uint16_t divisor = 0;
 
     if (speed == SPEED_OF_FIRMWARE) {
@@ -207,12 +207,13 @@ void text_add_serial_place(struct text *text, struct serial_place place)
 void serial_log_consoles(void)
 {
     for (const struct serial *serial = serials; serial < serials + serial_count; serial++) {
+        const struct pci_path *path = &serial->pci.path;
         struct text where = TEXT(64);
 
         text_add_serial_place(&where, serial->place);
-        if (serial->pci.depth) {
+        if (path->depth) {
             text_add(&where, " of ");
-            text_add_serial_place(&where, serial->pci.path[serial->pci.depth - 1].place);
+            text_add_serial_place(&where, pci_place_of(path->functions[path->depth - 1].address));
         }
         log_note("console: 16550 at %s, divisor %u%s", where.data, serial->divisor,
                  serial->stuck ? ", not sending" : "");

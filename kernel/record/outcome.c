@@ -123,8 +123,8 @@ bool verdict_valid(const struct short_verdict *verdict)
            verdict->checksum == record_checksum(verdict, sizeof(*verdict));
 }
 
-/* The log may read well, but nothing in it can back a pass. */
-static void distrust(struct reading *reading)
+/* A damaged record cannot back a pass, whatever its log says. */
+static void reject_damaged(struct reading *reading)
 {
     reading->ended = reading->bailed_out = true;
     *reading->key_lines[VERDICT] = '\0';
@@ -138,7 +138,7 @@ void verdict_of_record(struct record_handle record, struct short_verdict *verdic
 
     record_for_each_line(record, read_line, &reading);
     if (!record_intact(record))
-        distrust(&reading);
+        reject_damaged(&reading);
     *verdict = (struct short_verdict){
         .run_id = record.memory->run.id,
         .finished = reading.ended,
@@ -204,7 +204,7 @@ void record_from_verdict(struct record_handle record, const struct short_verdict
 
     add_line(record, "KTAP version 1");
     add_line(record, "1..1");
-    /* This log cannot back the old verdict or result, so neither may pass for its own. */
+    /* The old verdict and results are only quoted, so that the host does not take them as ours. */
     while (slice_split(&lines, '\n', &line))
         if (slice_skip(&line, key_prefixes[VERDICT]) || (line.length && *line.data != '#'))
             add_line(record, "# summary: before the log was lost: %.*s", SLICE_ARGS(line));

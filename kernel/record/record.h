@@ -1,5 +1,5 @@
 /*
- * The record: a run's log and its place in the run, kept in RAM so that they outlive a reset.
+ * The record: a run's log and its current test, cycle and phase, kept in RAM to outlive a reset.
  * The UEFI loader makes it and reads it back. A reset may come between any two instructions, and
  * what is left is still a whole record. docs/reference/record.md has the format. Needs no firmware.
  */
@@ -72,7 +72,7 @@ bool record_run_valid(const struct record_run *run);
 /* Whether every byte in use is as it was written. */
 bool record_intact(struct record_handle record);
 
-/* `line` has no line end, and is cut at RECORD_LINE_MAX. Callers take turns. */
+/* `line` has no line end, and is cut at RECORD_LINE_MAX. The caller holds a lock. */
 void record_append(struct record_handle record, struct slice line);
 
 /* All zeros if both copies are damaged. */

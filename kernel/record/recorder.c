@@ -71,6 +71,10 @@ void record_cycle(uint64_t number)
     record_set_place(record, place);
 }
 
+void recorder_checkpoint(void)
+{
+}
+
 void recorder_set_store(void (*store)(const struct short_verdict *verdict))
 {
     store_verdict = store;

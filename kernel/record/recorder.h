@@ -16,6 +16,9 @@ void record_cycle(uint64_t number);
 /* At boot, true if the loader has handed on a run that announced a reset. */
 bool recorder_in_test(void);
 
+/* Marks a gap between cycles or tests, where nothing is being measured. On the boot CPU. */
+void recorder_checkpoint(void);
+
 /* `store` puts a verdict where it survives a power cut, and says why if it cannot. */
 void recorder_set_store(void (*store)(const struct short_verdict *verdict));
 

@@ -6,7 +6,7 @@
 #include "kernel/record/recorder.h"
 #include "kernel/start/start.h"
 
-/* The mark is both in the RTC and in the image, and either will do. Neither works twice. */
+/* The reset mark is kept in the RTC and in the image. Either is enough, and each is used once. */
 void start_from_hibernation(const struct boot_info *boot)
 {
     struct snapshot *image = hibernate_init(boot);

@@ -27,8 +27,8 @@ def test_the_loader_is_nx_compatible_and_has_an_sbat_section():
         writable, executable = flags >> 31 & 1, flags >> 29 & 1
         assert address % 4096 == 0 and stored >= size and not (writable and executable), name
         sections[name.rstrip(b"\0")] = file[offset:offset + size]
-    records = [line.split(",") for line in sections[b".sbat"].decode().splitlines()]
-    assert [(fields[0], fields[1], len(fields)) for fields in records] == [
+    rows = [line.split(",") for line in sections[b".sbat"].decode().splitlines()]
+    assert [(fields[0], fields[1], len(fields)) for fields in rows] == [
         ("sbat", "1", 6), ("ptwake", "1", 6)]
 
 
