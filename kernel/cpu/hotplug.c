@@ -2,13 +2,12 @@
 #include "kernel/cpu/identity.h"
 #include "kernel/cpu/msr.h"
 #include "kernel/cpu/smp.h"
+#include "kernel/cpu/trampoline.h"
 #include "kernel/cpu/trap.h"
 #include "kernel/lib/string.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/paging.h"
 #include "kernel/options/options.h"
-#include "kernel/perf/irq_work.h"
-#include "kernel/power/trampoline.h"
 #include "kernel/sched/scheduler.h"
 #include "kernel/time/timer.h"
 #include "kernel/time/watchdog.h"
@@ -123,7 +122,7 @@ static bool invite_once(struct cpu *cpu, uint64_t patience_ns)
     return !compare_and_swap(cpu_invited, cpu, NULL);
 }
 
-/* One that came too early has parked itself, and only another INIT moves it. */
+/* A CPU that came too early has parked itself, and only another INIT moves it. */
 static bool invite(struct cpu *cpu)
 {
     struct deadline deadline = deadline_in(CPU_ANSWER_NS);
@@ -134,7 +133,7 @@ static bool invite(struct cpu *cpu)
     return false;
 }
 
-/* The clock takes all TSCs for one. */
+/* The clock assumes that all TSCs are in step. */
 static void check_tsc(unsigned index, uint64_t invited_tsc)
 {
     if (arrival_tsc - invited_tsc > read_tsc() - invited_tsc)
@@ -154,7 +153,7 @@ bool cpu_bring_online(unsigned index, struct text *error)
 {
     if (!exists(index, error))
         return false;
-    /* One that missed its deadline to leave still means to. */
+    /* A CPU that missed its deadline to go offline will still do so. Wait for that first. */
     if (load_acquire(cpu_at(index)->state) == CPU_LEAVING && !cpu_take_offline(index, error))
         return false;
     if (cpu_is_online(index))
@@ -189,9 +188,8 @@ void cpu_leave(void)
 
         if (ops->offline)
             ops->offline();
-        irq_work_flush();
     }
-    /* Once before the news, after which the power may go, and once for the news itself. */
+    /* The power may go as soon as the new state is seen, so flush both before and after it. */
     flush_caches();
     store_release(this_cpu()->state, CPU_OFFLINE);
     flush_caches();

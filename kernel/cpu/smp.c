@@ -6,7 +6,6 @@
 #include "kernel/log/log.h"
 #include "kernel/log/panic.h"
 #include "kernel/options/options.h"
-#include "kernel/power/syscore.h"
 #include "kernel/sched/preempt.h"
 
 /* A CPU takes one call at a time. `caller` reserves the box, and only it empties it again. */
@@ -163,18 +162,7 @@ bool smp_call_all(void (*function)(void *context), void *context)
     return all;
 }
 
-/* Firmware has run on them, and some leaves them spinning until they get an INIT. */
-static void reset_offline_cpus(void)
-{
-    for_each_cpu (index)
-        if (!cpu_is_online(index))
-            irq_controller->reset_cpu(cpu_apic_id(index));
-}
-
 void smp_init(void)
 {
-    static struct syscore_ops ops = {.name = "smp", .early_restore = reset_offline_cpus};
-
-    syscore_register(&ops);
     irq_set_handler(VECTOR_CALL, answer_call);
 }

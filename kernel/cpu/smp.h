@@ -44,7 +44,6 @@ unsigned cpu_online_count(void);
     for (unsigned index = cpu_next_online(0); (index) < cpu_count(); \
          (index) = cpu_next_online((index) + 1))
 
-/* Call it after the interrupt controller has joined the syscore chain. */
 void smp_init(void);
 void smp_interrupt(unsigned index, unsigned vector);
 
@@ -85,8 +84,7 @@ bool cpu_add(uint32_t apic_id);
 bool cpu_take_offline(unsigned index, struct text *error);
 bool cpu_bring_online(unsigned index, struct text *error);
 
-/* For a sleep: all but CPU 0, and then those again. They go on past a failure; `error` may be NULL.
- */
+/* For a sleep: all CPUs but 0, and the same again. They go on past a failure. */
 bool cpus_take_others_offline(struct text *error);
 bool cpus_bring_others_back(struct text *error);
 

@@ -4,9 +4,8 @@
 #include "kernel/cpu/msr.h"
 #include "kernel/log/panic.h"
 #include "kernel/sched/preempt.h"
-#include "kernel/user/process.h"
 
-enum { TRAP_STUB_SIZE = 16, INTERRUPT_GATE = 0x8e, PAGE_FAULT_PRESENT = 1 };
+enum { TRAP_STUB_SIZE = 16, INTERRUPT_GATE = 0x8e };
 
 struct gate {
     uint16_t offset_low, selector;
@@ -24,6 +23,7 @@ extern const char trap_stubs[];
 extern const struct fixup fixups_start[], fixups_end[];
 
 const struct irq_controller *irq_controller;
+const struct user_trap_ops *user_traps;
 
 static struct gate idt[VECTORS];
 static void (*irq_handlers[VECTORS])(struct trap_frame *frame);
@@ -93,27 +93,12 @@ static bool fix_up(struct trap_frame *frame)
     return false;
 }
 
-/* It asks the CPU first, because a fault can come before there is a thread. */
-static bool page_in(const struct trap_frame *frame)
-{
-    return frame->vector == VECTOR_PAGE_FAULT && !(frame->error_code & PAGE_FAULT_PRESENT) &&
-           this_cpu()->space && thread_current()->space &&
-           space_handle_fault(thread_current()->space, read_cr2(), frame->rip);
-}
-
-static bool from_ring3(const struct trap_frame *frame)
-{
-    return frame->cs == (SELECTOR_USER_CODE | SELECTOR_RING3) && thread_current()->space;
-}
-
 static void handle_exception(struct trap_frame *frame)
 {
     if (frame->vector == VECTOR_MACHINE_CHECK || frame->vector == VECTOR_DOUBLE_FAULT)
         panic_exception(frame);
-    if (page_in(frame))
+    if (user_traps && user_traps->handle_exception(frame))
         return;
-    if (from_ring3(frame))
-        process_crash(frame);
     if (!fix_up(frame))
         panic_exception(frame);
 }
@@ -129,8 +114,8 @@ void trap_dispatch(struct trap_frame *frame)
             irq_handlers[vector](frame);
         if (frame->rflags & RFLAGS_IF)
             preempt_after_interrupt();
-        if (from_ring3(frame))
-            process_leave_if_cancelled();
+        if (frame->cs & SELECTOR_RING3)
+            user_traps->return_from_interrupt();
     } else if (vector == VECTOR_NMI) {
         panic_stop_if_asked(frame);
         for (struct nmi_handler *handler = nmi_handlers; handler; handler = handler->next)

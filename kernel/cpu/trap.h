@@ -40,6 +40,16 @@ struct irq_controller {
 
 extern const struct irq_controller *irq_controller;
 
+/* What processes add to the handling of traps. It is set before anything runs in ring 3. */
+struct user_trap_ops {
+    /* False if the exception is no process's. It does not return for one that ends a thread. */
+    bool (*handle_exception)(const struct trap_frame *frame);
+    /* The last step of an interrupt that came from ring 3. */
+    void (*return_from_interrupt)(void);
+};
+
+extern const struct user_trap_ops *user_traps;
+
 void irq_set_controller(const struct irq_controller *controller);
 void irq_send_self(unsigned vector);
 

@@ -1,9 +1,6 @@
 #include "kernel/log/console.h"
 
 #include "kernel/lib/spinlock.h"
-#include "kernel/power/device.h"
-#include "kernel/power/sleep.h"
-#include "kernel/power/syscore.h"
 
 #define RING_SIZE (256 * KIB)
 
@@ -79,57 +76,32 @@ bool console_survives_sleep(void)
     return false;
 }
 
-static bool console_suspend(void)
+bool console_suspend(void)
 {
     console_drain();
     suspended = true;
     return true;
 }
 
-/* The callbacks also run where the power never went, and then the screen lives on. */
-static void console_power_lost(void)
+void console_lose_power(void)
 {
-    for (struct console *console = consoles; console && sleep_count(); console = console->next)
+    for (struct console *console = consoles; console; console = console->next)
         console->lost = !console->resume;
 }
 
-static void console_resume(void)
+void console_resume(void)
 {
+    spin_lock(&lock);
     for (struct console *console = consoles; console; console = console->next)
         if (console->resume)
             console->lost = !console->resume(console);
     suspended = false;
     catch_up();
-}
-
-/* Firmware's _WAK may have reset a serial port, or only now have switched it on. */
-static void console_resume_again(void)
-{
-    spin_lock(&lock);
-    console_resume();
     spin_unlock(&lock);
 }
 
-void console_seize(void)
+bool console_seize(void)
 {
     lock = (struct spinlock){0};
-    if (suspended) {
-        console_power_lost();
-        console_resume();
-    }
-}
-
-void console_init(void)
-{
-    static struct syscore_ops ops = {
-        .name = "console",
-        .suspend = console_suspend,
-        .early_restore = console_power_lost,
-        .resume = console_resume,
-        .shutdown = console_drain,
-    };
-    static struct device_ops device = {.name = "console", .resume = console_resume_again};
-
-    syscore_register(&ops);
-    device_register(&device);
+    return suspended;
 }

@@ -23,8 +23,6 @@ struct console {
     bool lost;
 };
 
-/* Joins the syscore chain. Call it first, so that consoles are the last to stop. */
-void console_init(void);
 void console_register(struct console *console);
 
 /* `record` gets each line at once, even while the consoles sleep. NULL removes it. */
@@ -38,5 +36,10 @@ void console_drain(void);
 /* Whether any console will still work after S3. */
 bool console_survives_sleep(void);
 
-/* For a panic: output works from here on, whoever holds the lock and even in mid-sleep. */
-void console_seize(void);
+/* Lines wait in the ring from suspend to resume. A loss of power ends consoles with no `resume`. */
+bool console_suspend(void);
+void console_lose_power(void);
+void console_resume(void);
+
+/* For a panic: breaks the lock, whoever holds it. Returns whether the consoles are suspended. */
+bool console_seize(void);

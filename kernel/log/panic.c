@@ -4,9 +4,10 @@
 #include "kernel/log/backtrace.h"
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
-#include "kernel/power/shutdown.h"
 #include "kernel/sched/thread.h"
 #include "kernel/time/clock.h"
+
+const struct panic_ops *panic_ops;
 
 static struct cpu *panicking_cpu;
 static PER_CPU uintptr_t stopped_at;
@@ -24,7 +25,8 @@ void panic_stop_if_asked(const struct trap_frame *frame)
         stop(frame->rip);
 }
 
-/* One that does not answer is counted out too, so that the shutdown callbacks wait for none. */
+/* A CPU that does not answer is marked offline too, so that the shutdown callbacks wait for none.
+ */
 static void stop_other_cpus(void)
 {
     struct deadline deadline = deadline_in(SECOND);
@@ -57,6 +59,13 @@ static void log_busy_cpus(void)
     }
 }
 
+static NORETURN void end(bool nested)
+{
+    if (panic_ops)
+        panic_ops->end_run(nested);
+    cpu_halt();
+}
+
 static void begin(const char *message)
 {
     static unsigned depth;
@@ -70,12 +79,11 @@ static void begin(const char *message)
         cpu_halt();
     if (depth == 1)
         stop_other_cpus();
-    console_seize();
+    if (console_seize())
+        panic_ops->resume_consoles();
     log_note("panic: %s", message);
-    if (depth > 1) {
-        log_note("end: status=%d", STATUS_ERROR);
-        cpu_halt();
-    }
+    if (depth > 1)
+        end(true);
     if (cpu_count() > 1)
         log_busy_cpus();
 }
@@ -83,7 +91,7 @@ static void begin(const char *message)
 static NORETURN void finish(const char *message)
 {
     log_line("Bail out! %s", message);
-    end_run(STATUS_ERROR);
+    end(false);
 }
 
 void panic(const char *format, ...)

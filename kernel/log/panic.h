@@ -3,6 +3,15 @@
 
 #include "kernel/cpu/trap.h"
 
+/* What a panic needs from the sleep and shutdown code. It is set before there is a console. */
+struct panic_ops {
+    void (*resume_consoles)(void);
+    /* `nested`: the panic came during an earlier one, so do as little as possible. */
+    void (*end_run)(bool nested);
+};
+
+extern const struct panic_ops *panic_ops;
+
 NORETURN void panic(const char *format, ...) PRINTF_LIKE(1);
 
 /* With the registers and the backtrace of the code that `frame` interrupted. */

@@ -8,10 +8,9 @@
 #include "kernel/options/options.h"
 #include "kernel/perf/software.h"
 
-/* In bits that the CPU ignores: an entry whose page is yet to come, and a page of someone else's.
- */
-#define PTE_PROMISED BIT(9)
-#define PTE_BORROWED BIT(10)
+/* These are bits that the CPU ignores. */
+#define PTE_PROMISED BIT(9)  /* mapped, and its page is allocated at the first touch */
+#define PTE_BORROWED BIT(10) /* the page is not freed with this space */
 
 static phys_t zeroed_page(void)
 {
@@ -64,9 +63,10 @@ bool space_handle_fault(struct space *space, uintptr_t address, uintptr_t instru
 {
     uint64_t *entry = address < USER_END ? find_entry(space, address, false) : NULL;
 
-    if (entry && injected(INJECT_NO_GUARD))
-        compare_and_swap(*entry, 0, PTE_PROMISED);
-    if (!entry || !load_acquire(*entry))
+    if (!entry)
+        return false;
+    INJECT(INJECT_NO_GUARD, compare_and_swap(*entry, 0, PTE_PROMISED));
+    if (!load_acquire(*entry))
         return false;
     __atomic_add_fetch(&space->faults, 1, __ATOMIC_RELAXED);
     software_event_fire(SOFTWARE_PAGE_FAULTS, instruction);
@@ -91,9 +91,11 @@ static bool supply_all(struct space *space, uintptr_t start, uintptr_t end)
 
         missing += entry && load_acquire(*entry) == PTE_PROMISED ? PAGE_SIZE : 0;
     }
-    if (missing > page_free_bytes() && !injected(INJECT_GREEDY_LOCK))
+    INJECT(INJECT_GREEDY_LOCK, missing = 0);
+    if (missing > page_free_bytes())
         return false;
-    for (uintptr_t page = start; page < end && !injected(INJECT_LAZY_LOCK); page += PAGE_SIZE) {
+    INJECT(INJECT_LAZY_LOCK, return true);
+    for (uintptr_t page = start; page < end; page += PAGE_SIZE) {
         uint64_t *entry = find_entry(space, page, false);
 
         if (entry && !supply(entry))

@@ -64,7 +64,7 @@ static void irq_work_resume(void)
 void irq_work_init(void)
 {
     static struct syscore_ops ops = {.name = "irq-work", .resume = irq_work_resume};
-    static struct cpu_hotplug_ops hotplug = {.online = irq_work_resume};
+    static struct cpu_hotplug_ops hotplug = {.online = irq_work_resume, .offline = irq_work_flush};
 
     cpu_hotplug_register(&hotplug);
     irq_set_handler(VECTOR_IRQ_WORK, irq_work_interrupt);

@@ -25,7 +25,7 @@ void complete_all(struct completion *completion)
     signal(completion, true);
 }
 
-/* The third place of the `wait` event. */
+/* Fires the `wait` event each time that it is about to block. */
 bool completion_wait_at(struct completion *completion, uint64_t timeout_ns, uintptr_t site)
 {
     struct wait_queue *queue = &completion->queue;

@@ -34,7 +34,8 @@ static inline struct key key_of(uintptr_t address, enum futex_scope scope)
 {
     const struct space *space = thread_current()->space;
 
-    if (scope == FUTEX_SHARED && !injected(INJECT_PRIVATE_KEYS))
+    INJECT(INJECT_PRIVATE_KEYS, scope = FUTEX_PRIVATE);
+    if (scope == FUTEX_SHARED)
         return (struct key){NULL, space_translate(space, address)};
     return (struct key){space, address};
 }
@@ -49,8 +50,8 @@ static inline struct bucket *bucket_of(struct key key)
 
 static inline bool waits_for(const struct futex_waiter *waiter, struct key key)
 {
-    return (waiter->key.address == key.address && waiter->key.space == key.space) ||
-           injected(INJECT_ANY_KEY);
+    INJECT(INJECT_ANY_KEY, return true);
+    return waiter->key.address == key.address && waiter->key.space == key.space;
 }
 
 static inline uint32_t read_word(uintptr_t address)
@@ -75,29 +76,35 @@ static bool withdraw(struct futex_waiter *waiter)
     return !waiter->woken;
 }
 
+static void sleep_unlocked(struct bucket *bucket)
+{
+    spin_unlock_raw(&bucket->lock);
+    thread_sleep(TICK_NS);
+    spin_lock_raw(&bucket->lock);
+}
+
 static __attribute__((noinline)) long block_and_unlock(struct bucket *bucket, struct key key,
                                                        uint64_t timeout_ns)
 {
     struct thread *self = thread_current();
     struct futex_waiter waiter = {
-        .rank.priority = injected(INJECT_NO_ORDER) ? 0 : self->priority,
+        .rank.priority = self->priority,
         .key = key,
         .bucket = bucket,
         .thread = self,
     };
 
-    if (injected(INJECT_LATE_QUEUE)) {
-        spin_unlock_raw(&bucket->lock);
-        thread_sleep(TICK_NS);
-        spin_lock_raw(&bucket->lock);
-    }
+    INJECT(INJECT_LATE_QUEUE, sleep_unlocked(bucket));
+    INJECT(INJECT_NO_ORDER, waiter.rank.priority = 0);
+    INJECT(INJECT_EARLY_TIMEOUT, timeout_ns = 0);
+
     ranked_insert(&bucket->waiters, &waiter.rank);
     thread_prepare_to_block();
     spin_unlock_raw(&bucket->lock);
 
-    /* Only a waker, the timer and a cancellation end this. The first leaves nothing to undo. */
-    if (thread_block(time_after(injected(INJECT_EARLY_TIMEOUT) ? 0 : timeout_ns)) &&
-        !load_acquire(self->cancelled))
+    /* A waker has taken the waiter off the list. After a timeout or a cancellation it is still on.
+     */
+    if (thread_block(time_after(timeout_ns)) && !load_acquire(self->cancelled))
         return 0;
     return withdraw(&waiter) ? ERROR_TIMEOUT : 0;
 }
@@ -197,7 +204,8 @@ long futex_requeue(uintptr_t address, enum futex_scope scope, uint32_t expected,
     spin_lock_raw(&MIN(source, target)->lock);
     if (source != target)
         spin_lock_raw(&MAX(source, target)->lock);
-    if (read_word(address) == expected || injected(INJECT_BLIND_REQUEUE)) {
+    INJECT(INJECT_BLIND_REQUEUE, expected = read_word(address));
+    if (read_word(address) == expected) {
         result = wake_locked(source, key, wake);
         result += move_locked(source, key, target, new_key, move);
     } else {

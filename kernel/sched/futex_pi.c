@@ -23,7 +23,7 @@ struct pi_waiter {
     struct pi_lock *lock;
 };
 
-/* Over all records and every thread's `pi`, since a chain of owners can lead anywhere. */
+/* Protects all records and every thread's `pi`, since a chain of owners can lead anywhere. */
 static struct spinlock chains;
 
 static struct pi_waiter *first_waiter(const struct pi_lock *lock)
@@ -39,11 +39,11 @@ static struct pi_lock *find_held(const struct thread *owner, const uint32_t *wor
     return NULL;
 }
 
-/* Works out what `thread` inherits, then what that means for the owner that it waits for, and on.
- */
+/* Recomputes the priority that `thread` inherits, and then that of each owner down the chain. */
 static void propagate(struct thread *thread)
 {
-    while (!injected(INJECT_NO_INHERIT)) {
+    INJECT(INJECT_NO_INHERIT, return );
+    for (;;) {
         struct pi_waiter *waiter = thread->pi.waiting;
         unsigned inherited = PRIORITY_IDLE;
 
@@ -53,7 +53,8 @@ static void propagate(struct thread *thread)
             inherited = MAX(inherited, first->rank.priority);
         }
         thread_inherit_priority(thread, inherited);
-        if (!waiter || waiter->rank.priority == thread->priority || injected(INJECT_NO_CHAIN))
+        INJECT(INJECT_NO_CHAIN, return );
+        if (!waiter || waiter->rank.priority == thread->priority)
             return;
         list_remove(&waiter->lock->waiters, &waiter->rank.node);
         waiter->rank.priority = thread->priority;
@@ -79,7 +80,7 @@ static bool leads_to(const struct thread *from, const struct thread *to)
     return from == to;
 }
 
-/* Gives false if it was the last, and the record is gone. */
+/* Returns false if that was the last waiter. The record is then freed. */
 static bool remove_waiter(struct pi_waiter *waiter)
 {
     struct pi_lock *lock = waiter->lock;
@@ -187,6 +188,7 @@ static void hand_over(struct pi_lock *lock, uint32_t flags)
     struct pi_waiter *first = first_waiter(lock);
     struct thread *heir = first->thread;
 
+    INJECT(INJECT_SILENT_DEATH, flags = 0);
     store_release(*lock->word, heir->id | FUTEX_WAITERS | flags);
     if (remove_waiter(first)) {
         list_remove(&lock->owner->pi.held, &lock->held);
@@ -227,7 +229,6 @@ void futex_abandon_locks(void)
     spin_lock_raw(&chains);
     self->pi.may_own = false;
     list_for_each (node, &self->pi.held)
-        hand_over(container_of(node, struct pi_lock, held),
-                  injected(INJECT_SILENT_DEATH) ? 0 : FUTEX_OWNER_DIED);
+        hand_over(container_of(node, struct pi_lock, held), FUTEX_OWNER_DIED);
     spin_unlock_raw(&chains);
 }

@@ -27,7 +27,7 @@ static unsigned cost_of(unsigned index, const struct thread *thread)
     return taken ? THREADS_MAX + load : load;
 }
 
-/* Among the online CPUs of its affinity; CPUS_MAX if there is none. Its last one wins a tie. */
+/* Among the online CPUs of its affinity; CPUS_MAX if there is none. Its last CPU wins a tie. */
 static unsigned best_allowed_cpu(const struct thread *thread)
 {
     unsigned best = CPUS_MAX, best_cost = UINT32_MAX;
@@ -108,7 +108,7 @@ void thread_wake(struct thread *thread)
 {
     struct run_queue *queue = lock_queue_of(thread);
 
-    /* One that has not yet blocked will look at this under the same lock, and stay. */
+    /* A thread that has not yet blocked will look at this under the same lock, and stay. */
     thread->blocking = false;
     if (thread->place != THREAD_BLOCKED)
         return spin_unlock_raw(&queue->lock);
@@ -166,7 +166,8 @@ void scheduler_recall_threads(void)
 
 static bool is_allowed(const struct thread *thread, const struct cpu *cpu)
 {
-    return cpu_set_has(&thread->affinity, cpu->index) && !injected(INJECT_NO_BALANCE);
+    INJECT(INJECT_NO_BALANCE, return false);
+    return cpu_set_has(&thread->affinity, cpu->index);
 }
 
 static bool move_one(struct run_queue *from, const struct cpu *to)
@@ -222,8 +223,7 @@ void thread_set_priority(struct thread *thread, unsigned priority)
 {
     bool irq = irq_save();
 
-    if (injected(INJECT_NO_PRIORITY))
-        priority = PRIORITY_NORMAL;
+    INJECT(INJECT_NO_PRIORITY, priority = PRIORITY_NORMAL);
     change_priority(thread, &thread->own_priority,
                     MAX(MIN(priority, PRIORITY_HIGHEST), PRIORITY_LOWEST));
     futex_priority_changed(thread);
@@ -264,7 +264,8 @@ void thread_pin(struct thread *thread, unsigned cpu)
 {
     struct cpu_set only = {0};
 
-    cpu_set_add(&only, injected(INJECT_NO_PIN) ? 0 : cpu);
+    INJECT(INJECT_NO_PIN, cpu = 0);
+    cpu_set_add(&only, cpu);
     thread_set_affinity(thread, &only);
 }
 

@@ -45,7 +45,7 @@ void rcu_tick(void)
         return;
     if (injected(INJECT_SLOW_GRACE) && !scheduler_cpu_is_idle(this_cpu()->index))
         return;
-    /* With one read after another, no tick need ever fall between two. So stop at the next gap. */
+    /* Every tick may fall inside a read. So have preempt_enable() answer when this one ends. */
     if (this_cpu()->preempt_count) {
         store_release(this_cpu()->must_reschedule, true);
         return;

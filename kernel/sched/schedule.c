@@ -144,8 +144,9 @@ bool scheduler_tick(void)
     if (load_acquire(queue->movable) && !load_acquire(freezer))
         push_thread(queue);
     spin_lock_raw(&queue->lock);
-    bool slice_over = top_priority(queue) >= self->priority && !injected(INJECT_NO_PREEMPT);
+    bool slice_over = top_priority(queue) >= self->priority;
 
+    INJECT(INJECT_NO_PREEMPT, slice_over = false);
     unlock_and_kick(queue, slice_over || is_misplaced(self, queue->cpu));
     return true;
 }

@@ -195,7 +195,7 @@ bool scheduler_add_cpu(struct cpu *cpu)
         cpu->thread = thread;
     queue->cpu = cpu;
 
-    /* Two, so that each CPU leaves one more spare than it found. */
+    /* One slot replaces the idle thread's, and one is a spare for a thread on this CPU. */
     spin_lock(&lock);
     bool added = true;
 

@@ -23,12 +23,13 @@ void wait_leave_locked(struct wait_queue *queue, struct waiter *waiter)
 /* A waiter takes the lock before it returns, so its entry outlives this. */
 void wake_up_locked(struct wait_queue *queue, bool all)
 {
+    INJECT(INJECT_WAKE_HERD, all = true);
     list_for_each (node, &queue->waiters) {
         struct waiter *waiter = container_of(node, struct waiter, node);
 
         wait_leave_locked(queue, waiter);
         thread_wake(waiter->thread);
-        if (waiter->exclusive && !all && !injected(INJECT_WAKE_HERD))
+        if (waiter->exclusive && !all)
             return;
     }
 }
@@ -51,7 +52,7 @@ void wake_up_all(struct wait_queue *queue)
     wake(queue, true);
 }
 
-/* The first and second places, and for sleep_on_at() the fourth. */
+/* Fires the `wait` event for shared waiters, exclusive waiters and sleep-on calls. */
 void wait_prepare(struct wait_queue *queue, struct waiter *waiter, uintptr_t site)
 {
     spin_lock(&queue->lock);
@@ -63,20 +64,19 @@ void wait_prepare(struct wait_queue *queue, struct waiter *waiter, uintptr_t sit
 bool wait_block(uint64_t until)
 {
     /* The classic mistake: this forgets a wake-up that came since the condition was checked. */
-    if (injected(INJECT_LOSE_WAKEUP))
-        thread_prepare_to_block();
+    INJECT(INJECT_LOSE_WAKEUP, thread_prepare_to_block());
 
     bool irq = irq_save(), in_time = thread_block(until);
 
     software_wait_ended();
-    if (injected(INJECT_EXTRA_WAIT))
-        software_event_fire(SOFTWARE_WAIT, THIS_SITE);
+    INJECT(INJECT_EXTRA_WAIT, software_event_fire(SOFTWARE_WAIT, THIS_SITE));
     irq_restore(irq);
     return in_time;
 }
 
 static void wake_next_exclusive(struct wait_queue *queue)
 {
+    INJECT(INJECT_KEEP_WAKEUP, return );
     list_for_each (node, &queue->waiters) {
         struct waiter *waiter = container_of(node, struct waiter, node);
 
@@ -99,7 +99,7 @@ bool wait_finish(struct wait_queue *queue, struct waiter *waiter)
     wait_leave_locked(queue, waiter);
     thread_cancel_block();
     software_wait_ended();
-    if (woken && waiter->exclusive && !injected(INJECT_KEEP_WAKEUP))
+    if (woken && waiter->exclusive)
         wake_next_exclusive(queue);
     spin_unlock(&queue->lock);
     preempt_if_due();
@@ -115,7 +115,6 @@ bool sleep_on_at(struct wait_queue *queue, uint64_t timeout_ns, uintptr_t site)
     return wait_finish(queue, &waiter);
 }
 
-/* The fifth place. */
 bool reschedule_point_at(uintptr_t site)
 {
     bool irq = irq_save();

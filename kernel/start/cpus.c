@@ -3,23 +3,36 @@
 #include "drivers/irq/external.h"
 #include "drivers/irq/lapic.h"
 #include "kernel/cpu/smp.h"
+#include "kernel/cpu/trampoline.h"
+#include "kernel/cpu/trap.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/perf/irq_work.h"
-#include "kernel/power/trampoline.h"
+#include "kernel/power/syscore.h"
 #include "kernel/sched/scheduler.h"
 #include "kernel/sched/thread.h"
 #include "kernel/start/start.h"
 #include "kernel/user/syscall.h"
 
+/* Firmware runs on them at a wake, and some leaves them spinning until they get an INIT. */
+static void reset_offline_cpus(void)
+{
+    for_each_cpu (index)
+        if (!cpu_is_online(index))
+            irq_controller->reset_cpu(cpu_apic_id(index));
+}
+
 void start_interrupts(void)
 {
+    static struct syscore_ops smp_ops = {.name = "smp", .early_restore = reset_offline_cpus};
+
     log_step("starting the clock and interrupts");
     clock_init(calibrate_tsc_hz());
     external_irqs_init();
     lapic_init();
     irq_work_init();
     smp_init();
+    syscore_register(&smp_ops);
     scheduler_init();
     syscall_init();
     timers_init();

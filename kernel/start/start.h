@@ -3,7 +3,10 @@
 
 #include "kernel/boot_info.h"
 
-/* Those that need no memory mapped, and then the rest. */
+/* Joins the syscore chain. Call it first, so that consoles are the last to stop. */
+void console_init(void);
+
+/* The consoles that need no memory mapped, and then the rest. */
 void start_early_consoles(const struct boot_info *boot);
 void start_mapped_consoles(const struct boot_info *boot);
 

@@ -49,8 +49,7 @@ void timer_start(struct timer *timer, uint64_t due)
 {
     struct timer_queue *queue = this_cpu_ptr(&timer_queue);
 
-    if (injected(INJECT_EARLY_TIMER))
-        due -= MIN(due, TICK_NS);
+    INJECT(INJECT_EARLY_TIMER, due -= MIN(due, TICK_NS));
     timer->due = due;
     spin_lock_raw(&queue->lock);
     insert(queue, timer);

@@ -7,6 +7,8 @@
 #include "kernel/user/access.h"
 #include "kernel/user/calls.h"
 
+enum { PAGE_FAULT_PRESENT = 1 };
+
 typedef void user_function(void *argument);
 
 struct member {
@@ -95,7 +97,7 @@ void process_leave_for_good(void)
     thread_exit();
 }
 
-void process_crash(const struct trap_frame *frame)
+static NORETURN void end_by_exception(const struct trap_frame *frame)
 {
     struct process *process = container_of(thread_current()->space, struct process, space);
 
@@ -108,6 +110,22 @@ void process_crash(const struct trap_frame *frame)
     spin_unlock_raw(&crash_lock);
     process_leave_for_good();
 }
+
+static bool handle_exception(const struct trap_frame *frame)
+{
+    struct space *space = this_cpu()->space ? thread_current()->space : NULL;
+
+    if (!space)
+        return false;
+    if (frame->vector == VECTOR_PAGE_FAULT && !(frame->error_code & PAGE_FAULT_PRESENT) &&
+        space_handle_fault(space, read_cr2(), frame->rip))
+        return true;
+    if (frame->cs & SELECTOR_RING3)
+        end_by_exception(frame);
+    return false;
+}
+
+const struct user_trap_ops process_traps = {handle_exception, process_leave_if_cancelled};
 
 bool process_describe_crash(const struct process *process, struct text *text)
 {
@@ -151,7 +169,7 @@ bool process_join_for(struct process *process, uint64_t timeout_ns)
     return true;
 }
 
-/* One in ring 3 notices at its next interrupt or call. */
+/* A thread in ring 3 notices at its next interrupt or call. */
 static void cancel_threads(struct process *process)
 {
     list_for_each (node, &process->members) {
@@ -168,7 +186,7 @@ void process_destroy(struct process *process)
 {
     if (!process)
         return;
-    /* Again and again, for one that was just about to block. */
+    /* A thread that was just about to block misses the wake-up, so repeat it. */
     do
         cancel_threads(process);
     while (!process_join_for(process, TICK_NS));

@@ -47,9 +47,10 @@ bool process_join_for(struct process *process, uint64_t timeout_ns);
 /* False, and adds nothing, if no thread has crashed. */
 bool process_describe_crash(const struct process *process, struct text *text);
 
+extern const struct user_trap_ops process_traps;
+
 /* For a thread that has come from ring 3, with interrupts off. */
 NORETURN void process_leave_for_good(void);
-NORETURN void process_crash(const struct trap_frame *frame);
 
 static inline void process_leave_if_cancelled(void)
 {

@@ -93,11 +93,10 @@ static void enable_syscall(void)
 
 static void come_online(void)
 {
-    static PER_CPU bool came_before;
+    static PER_CPU unsigned starts;
 
-    if (!injected(INJECT_LOSE_SYSCALL) || !*this_cpu_ptr(&came_before))
+    if (++*this_cpu_ptr(&starts) == 1 || !injected(INJECT_LOSE_SYSCALL))
         enable_syscall();
-    *this_cpu_ptr(&came_before) = true;
     this_cpu()->space = NULL; /* even if it was stopped with no chance to go offline */
 }
 
@@ -106,6 +105,7 @@ void syscall_init(void)
 {
     static struct cpu_hotplug_ops ops = {.online = come_online, .offline = space_unload};
 
+    user_traps = &process_traps;
     enable_syscall();
     cpu_hotplug_register(&ops);
 }

@@ -1,4 +1,4 @@
-#include "kernel/power/trampoline.h"
+#include "kernel/cpu/trampoline.h"
 
 #include "kernel/lib/string.h"
 #include "kernel/mm/page.h"
