@@ -12,7 +12,7 @@ static const char *const unit_names[] = {
 
 struct bench bench_begin(struct test *t, enum bench_unit unit)
 {
-    /* Or it would wait behind all the threads that it has to stop. */
+    /* Otherwise the test's thread would queue behind the workers that it has to stop. */
     thread_set_priority(thread_current(), PRIORITY_HIGHEST);
     return (struct bench){
         .t = t,

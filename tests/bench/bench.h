@@ -8,7 +8,7 @@
 #include "kernel/user/calls.h"
 #include "kernel/user/process.h"
 #include "tests/bench/spread.h"
-#include "tests/harness/test.h"
+#include "tests/harness/expect.h"
 
 /* Samples are thousandths of an operation a second, or nanoseconds. */
 enum bench_unit { UNIT_OPS_PER_SECOND, UNIT_MILLISECONDS };

@@ -9,19 +9,19 @@ struct round {
     uint32_t word, second_word;
     struct gate gate;
     enum futex_scope scope;
-    uint32_t share;   /* of the blocked threads, for each actor */
+    uint32_t share;   /* of the blocked threads, for each waker */
     uint32_t at_once; /* in one call */
     uint32_t woken;
-    struct actor {
+    struct waker {
         _Alignas(CACHE_LINE_SIZE) struct round *round;
         uint64_t ticks, faults_before, faults_after;
         uint32_t reached;
-    } actors[];
+    } wakers[];
 };
 
-struct plan {
-    void (*act)(void *actor);
-    unsigned actors, at_once;
+struct workload {
+    void (*function)(void *waker);
+    unsigned wakers, at_once;
 };
 
 static void block(void *argument)
@@ -33,15 +33,15 @@ static void block(void *argument)
 }
 
 /* Every thread is blocked by now, so a call that reaches none has gone wrong. */
-static inline void time_calls(struct actor *actor, bool requeue)
+static inline void time_calls(struct waker *waker, bool requeue)
 {
-    struct round *round = actor->round;
+    struct round *round = waker->round;
     const enum futex_scope scope = round->scope;
     const uint32_t share = round->share, at_once = round->at_once;
     uint32_t reached = 0;
 
     gate_pass(&round->gate);
-    actor->faults_before = sys_fault_count();
+    waker->faults_before = sys_fault_count();
 
     uint64_t start = read_tsc();
 
@@ -54,77 +54,78 @@ static inline void time_calls(struct actor *actor, bool requeue)
             break;
         reached += result;
     }
-    actor->ticks = read_tsc() - start;
-    actor->faults_after = sys_fault_count();
-    actor->reached = reached;
+    waker->ticks = read_tsc() - start;
+    waker->faults_after = sys_fault_count();
+    waker->reached = reached;
 }
 
-static void wake_share(void *actor)
+static void wake_share(void *waker)
 {
-    time_calls(actor, false);
+    time_calls(waker, false);
 }
 
 static void requeue_share(void *argument)
 {
-    struct actor *actor = argument;
+    struct waker *waker = argument;
 
-    time_calls(actor, true);
-    sys_futex_wake(&actor->round->second_word, actor->round->scope, actor->reached);
+    time_calls(waker, true);
+    sys_futex_wake(&waker->round->second_word, waker->round->scope, waker->reached);
 }
 
-/* Faults count as timed from the first actor's start to the last one's end, whoever takes them. */
-static void collect(struct bench *bench, const struct plan *plan, const struct round *round)
+/* Faults count as timed from the first waker's start to the last one's end, whoever takes them. */
+static void collect(struct bench *bench, const struct workload *workload, const struct round *round)
 {
     uint64_t before = UINT64_MAX, after = 0, total_ns = 0;
     struct text mean = TEXT(48);
 
-    for (const struct actor *actor = round->actors; actor < round->actors + plan->actors; actor++) {
-        if (actor->reached != round->share)
-            return test_fail(bench->t, "the calls reached %u threads, expected %u", actor->reached,
-                             round->share);
-        spread_add(&bench->samples, clock_ticks_to_ns(actor->ticks));
-        total_ns += clock_ticks_to_ns(actor->ticks);
-        before = MIN(before, actor->faults_before);
-        after = MAX(after, actor->faults_after);
+    for (const struct waker *waker = round->wakers; waker < round->wakers + workload->wakers;
+         waker++) {
+        if (!expect_eq(bench->t, waker->reached, round->share, "threads that the calls reached"))
+            return;
+        spread_add(&bench->samples, clock_ticks_to_ns(waker->ticks));
+        total_ns += clock_ticks_to_ns(waker->ticks);
+        before = MIN(before, waker->faults_before);
+        after = MAX(after, waker->faults_after);
     }
-    if (round->woken != bench->threads)
-        return test_fail(bench->t, "%u threads woke, expected %u", round->woken, bench->threads);
+    if (!expect_eq(bench->t, round->woken, bench->threads, "threads that woke"))
+        return;
     bench->setup_faults += before;
     bench->timed_faults += after - before;
-    text_add_sample(&mean, bench, total_ns / plan->actors);
+    text_add_sample(&mean, bench, total_ns / workload->wakers);
     if (!options.silent)
         log_note("%s%s", bench->t->context, mean.data);
 }
 
-static void run_round(struct bench *bench, const struct plan *plan)
+static void run_round(struct bench *bench, const struct workload *workload)
 {
     struct round *round =
-        bench_alloc_touched(bench, sizeof(*round) + plan->actors * sizeof(struct actor));
+        bench_alloc_touched(bench, sizeof(*round) + workload->wakers * sizeof(struct waker));
 
     if (!round)
         return;
     round->scope = bench->scope;
-    round->share = bench->threads / plan->actors;
-    round->at_once = plan->at_once;
-    for (unsigned i = 0; i < plan->actors; i++)
-        round->actors[i].round = round;
+    round->share = bench->threads / workload->wakers;
+    round->at_once = workload->at_once;
+    for (unsigned i = 0; i < workload->wakers; i++)
+        round->wakers[i].round = round;
     if (!bench_start(bench, bench->threads, block, round, 0) ||
-        !bench_start(bench, plan->actors, plan->act, round->actors, sizeof(struct actor)))
+        !bench_start(bench, workload->wakers, workload->function, round->wakers,
+                     sizeof(struct waker)))
         return;
     thread_sleep(SETTLING_TIME);
     gate_open(&round->gate);
     if (bench_join(bench))
-        collect(bench, plan, round);
+        collect(bench, workload, round);
 }
 
-static void measure(struct bench *bench, struct plan plan)
+static void measure(struct bench *bench, struct workload workload)
 {
     for (uint64_t number = 1; number <= options.repeat && test_ok(bench->t); number++) {
         test_context(bench->t, "round %lu", number);
         if (number % 10 == 1)
             test_step(bench->t, "measuring");
         if (bench_open(bench))
-            run_round(bench, &plan);
+            run_round(bench, &workload);
         bench_close(bench);
     }
     bench->t->context[0] = '\0';
@@ -134,7 +135,7 @@ static void wake(struct test *t)
 {
     struct bench bench = bench_begin(t, UNIT_MILLISECONDS);
 
-    measure(&bench, (struct plan){wake_share, 1, options.nwakes});
+    measure(&bench, (struct workload){wake_share, 1, options.nwakes});
     bench_end(&bench, "repeat=%lu nwakes=%lu", options.repeat, options.nwakes);
 }
 
@@ -148,7 +149,7 @@ static void wake_parallel(struct test *t)
 
     if (bench.threads % wakers)
         test_error(t, "nwakers=%u does not divide %u threads evenly", wakers, bench.threads);
-    measure(&bench, (struct plan){wake_share, wakers, bench.threads / wakers});
+    measure(&bench, (struct workload){wake_share, wakers, bench.threads / wakers});
     bench_end(&bench, "repeat=%lu nwakers=%u", options.repeat, wakers);
 }
 
@@ -159,7 +160,7 @@ static void requeue(struct test *t)
 {
     struct bench bench = bench_begin(t, UNIT_MILLISECONDS);
 
-    measure(&bench, (struct plan){requeue_share, 1, options.nrequeue});
+    measure(&bench, (struct workload){requeue_share, 1, options.nrequeue});
     bench_end(&bench, "repeat=%lu nrequeue=%lu", options.repeat, options.nrequeue);
 }
 

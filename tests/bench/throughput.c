@@ -1,5 +1,4 @@
-/* The benchmarks that count operations for `runtime=` seconds. docs/suites/futex.md has the method.
- */
+/* The benchmarks that count operations for `runtime=` seconds. See docs/suites/futex.md. */
 #include "kernel/log/log.h"
 #include "kernel/time/watchdog.h"
 #include "tests/bench/bench.h"

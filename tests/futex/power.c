@@ -7,7 +7,7 @@
 #include "kernel/cpu/msr.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/sched/futex.h"
-#include "tests/futex/scene.h"
+#include "tests/futex/fixture.h"
 #include "tests/suspend/quiet.h"
 
 enum { WAITERS_MAX = 64 };
@@ -28,57 +28,58 @@ static void read_msrs(void *values)
         ((uint64_t *)values)[i] = msr_read(msrs[i].number);
 }
 
-static void expect_msrs(struct scene *scene, const uint64_t *expected)
+static void expect_msrs(struct fixture *fixture, const uint64_t *expected)
 {
     for_each_online_cpu (cpu) {
         uint64_t seen[ARRAY_SIZE(msrs)];
 
-        test_context(scene->t, "cpu %u", cpu);
-        if (smp_call(cpu, read_msrs, seen))
+        test_context(fixture->t, "cpu %u", cpu);
+        if (test_ok(fixture->t) && smp_call(cpu, read_msrs, seen))
             for (size_t i = 0; i < ARRAY_SIZE(msrs); i++)
-                expect_value(scene, seen[i], expected[i], msrs[i].name);
+                expect_hex(fixture->t, seen[i], expected[i], "%s", msrs[i].name);
     }
 }
 
 /* No thread makes a system call until the registers have been checked. */
-static void carry_threads_across(struct test *t, void (*upheaval)(struct test *t))
+static void carry_threads_across(struct test *t, void (*transition)(struct test *t))
 {
-    struct scene scene;
-    struct puppet waiters[WAITERS_MAX];
+    struct fixture fixture;
+    struct caller waiters[WAITERS_MAX];
     uint64_t before[ARRAY_SIZE(msrs)];
     unsigned count = 0, last_cpu = 0;
 
-    if (!scene_open(&scene, t))
+    if (!fixture_open(&fixture, t))
         return;
 
-    uint64_t *spins = (uint64_t *)&scene.words[2];
+    uint64_t *spins = (uint64_t *)&fixture.words[2];
 
     for_each_online_cpu (cpu)
         if (count < WAITERS_MAX) {
-            waiters[count] = puppet_on(&scene, PRIORITY_NORMAL, cpu);
-            expect_to_block(waiters[count++], WAIT(scene.words, 0), "a wait");
+            waiters[count] = caller_on(&fixture, PRIORITY_NORMAL, cpu);
+            expect_call(waiters[count++], WAIT(fixture.words, 0), BLOCKED, "a wait");
             last_cpu = cpu;
         }
-    scene_start(&scene, spin_and_count, spins, PRIORITY_LOWEST, last_cpu);
+    fixture_start(&fixture, spin_and_count, spins, PRIORITY_LOWEST, last_cpu);
     read_msrs(before);
-    if (scene_await(&scene, load_acquire(*spins), "the spinner's start"))
-        upheaval(t);
-    expect_msrs(&scene, before);
+    if (fixture_await(&fixture, load_acquire(*spins), "the spinner's start"))
+        transition(t);
+    expect_msrs(&fixture, before);
 
     uint64_t spins_before = load_acquire(*spins);
 
-    scene_await(&scene, load_acquire(*spins) > spins_before, "the spinner to go on");
+    fixture_await(&fixture, load_acquire(*spins) > spins_before, "the spinner to go on");
     for (unsigned i = 0; i < count && test_ok(t); i++) {
         test_context(t, "cpu %u", waiters[i].thread->only_cpu);
-        expect_blocked(waiters[i], "the wait");
+        expect_outcome(waiters[i], BLOCKED, "the wait");
         irq_disable();
-        futex_wake((uintptr_t)scene.words, FUTEX_PRIVATE, 1);
+        futex_wake((uintptr_t)fixture.words, FUTEX_PRIVATE, 1);
         irq_enable();
-        expect_returned(waiters[i], 0, "the wait");
-        expect_result(waiters[i], WAIT(scene.words, 1), ERROR_CHANGED, "a new call");
-        expect_value(&scene, waiters[i].thread->ran_on, waiters[i].thread->only_cpu, "its CPU");
+        expect_outcome(waiters[i], 0, "the wait");
+        expect_call(waiters[i], WAIT(fixture.words, 1), ERROR_CHANGED, "a new call");
+        if (test_ok(t))
+            expect_eq(t, waiters[i].thread->ran_on, waiters[i].thread->only_cpu, "its CPU");
     }
-    scene_close(&scene);
+    fixture_close(&fixture);
 }
 
 static void restart_other_cpus(struct test *t)

@@ -7,7 +7,7 @@
  */
 #include "kernel/cpu/msr.h"
 #include "kernel/mm/page.h"
-#include "tests/futex/scene.h"
+#include "tests/futex/fixture.h"
 
 enum { PAGES = 32 };
 enum { PF_PRESENT = 1, PF_WRITE = 2, PF_USER = 4, PF_FETCH = 16 };
@@ -44,28 +44,29 @@ static void jump_to_stack(void *unused)
 static void expect_crash(struct test *t, void (*function)(void *), const void *argument,
                          fault_t expected, const char *what)
 {
-    struct scene scene;
+    struct fixture fixture;
 
-    if (!scene_open(&scene, t))
+    if (!fixture_open(&fixture, t))
         return;
-    scene_start(&scene, function, (void *)argument, PRIORITY_NORMAL, ANY_CPU);
-    if (!process_join_for(scene.process, PATIENCE))
+    fixture_start(&fixture, function, (void *)argument, PRIORITY_NORMAL, ANY_CPU);
+    if (!process_join_for(fixture.process, PATIENCE))
         test_fail(t, "%s did not end its thread", what);
     test_context(t, "%s", what);
-    expect_value(&scene, scene.process->crash, expected, "the exception");
-    scene.process->crash = NO_FAULT;
-    scene_close(&scene);
+    if (test_ok(t))
+        expect_hex(t, fixture.process->crash, expected, "the exception");
+    fixture.process->crash = NO_FAULT;
+    fixture_close(&fixture);
 }
 
 static void ring3(struct test *t)
 {
-    struct scene scene;
+    struct fixture fixture;
 
-    if (!scene_open(&scene, t))
+    if (!fixture_open(&fixture, t))
         return;
-    expect_result(puppet_at(&scene, PRIORITY_NORMAL), ORDER(UINT64_MAX, 0), ERROR_NO_SUCH_CALL,
-                  "an unknown call");
-    scene_close(&scene);
+    expect_call(caller_at(&fixture, PRIORITY_NORMAL), REQUEST(UINT64_MAX, 0), ERROR_NO_SUCH_CALL,
+                "an unknown call");
+    fixture_close(&fixture);
     expect_crash(t, disable_interrupts, NULL, FAULT_GP, "CLI");
     expect_crash(t, read_from, &boot_cpu, PAGE_FAULT(PF_PRESENT), "reading the kernel's data");
     expect_crash(t, write_to, text_end, PAGE_FAULT(PF_PRESENT | PF_WRITE), "writing a constant");
@@ -93,45 +94,46 @@ static void walk_heap(void *argument)
 }
 
 /* Has a new thread touch each page of `heap` and the first of its stack. */
-static void expect_walk(struct scene *scene, uint64_t *heap, uint64_t faults, uint64_t not_zero,
+static void expect_walk(struct fixture *fixture, uint64_t *heap, uint64_t faults, uint64_t not_zero,
                         const char *what)
 {
-    struct walk *walk = scene_alloc(scene, sizeof(*walk));
-    uint64_t before = scene->process->space.faults;
+    struct walk *walk = fixture_alloc(fixture, sizeof(*walk));
+    uint64_t before = fixture->process->space.faults;
 
     if (!heap)
-        test_error(scene->t, "out of memory for %d pages", PAGES);
+        test_error(fixture->t, "out of memory for %d pages", PAGES);
     if (!heap || !walk)
         return;
     walk->heap = heap;
 
-    struct thread *thread = scene_start(scene, walk_heap, walk, PRIORITY_NORMAL, ANY_CPU);
+    struct thread *thread = fixture_start(fixture, walk_heap, walk, PRIORITY_NORMAL, ANY_CPU);
 
-    test_context(scene->t, "%s", what);
-    if (!scene_await(scene, load_acquire(thread->place) == THREAD_DEAD, "the thread's end"))
+    test_context(fixture->t, "%s", what);
+    if (!fixture_await(fixture, load_acquire(thread->place) == THREAD_DEAD, "the thread's end"))
         return;
-    expect_value(scene, scene->process->space.faults - before, faults, "page faults");
-    expect_value(scene, thread->events.counts[SOFTWARE_PAGE_FAULTS], faults, "page-faults events");
-    expect_value(scene, walk->pages_not_zero, not_zero, "pages that were not zero");
+    expect_eq(fixture->t, fixture->process->space.faults - before, faults, "page faults");
+    expect_eq(fixture->t, thread->events.counts[SOFTWARE_PAGE_FAULTS], faults,
+              "page-faults events");
+    expect_eq(fixture->t, walk->pages_not_zero, not_zero, "pages that were not zero");
 }
 
-static uint64_t *new_heap(struct scene *scene)
+static uint64_t *new_heap(struct fixture *fixture)
 {
-    return space_map(&scene->process->space, PAGES * PAGE_SIZE);
+    return space_map(&fixture->process->space, PAGES * PAGE_SIZE);
 }
 
 static void walk_twice(struct test *t)
 {
-    struct scene scene;
+    struct fixture fixture;
 
-    if (!scene_open(&scene, t))
+    if (!fixture_open(&fixture, t))
         return;
 
-    uint64_t *heap = new_heap(&scene);
+    uint64_t *heap = new_heap(&fixture);
 
-    expect_walk(&scene, heap, PAGES + 1, 0, "a new heap and stack");
-    expect_walk(&scene, heap, 1, PAGES, "the same heap and a new stack");
-    scene_close(&scene);
+    expect_walk(&fixture, heap, PAGES + 1, 0, "a new heap and stack");
+    expect_walk(&fixture, heap, 1, PAGES, "the same heap and a new stack");
+    fixture_close(&fixture);
 }
 
 /* The second process gets the pages that the first one dirtied, and its threads' kernel stacks. */
@@ -143,8 +145,7 @@ static void demand_paging(struct test *t)
 
     walk_twice(t);
     test_context(t, "after the process");
-    if (page_free_bytes() != free_before)
-        test_fail(t, "%lu bytes are free, expected %lu", page_free_bytes(), free_before);
+    expect_eq(t, page_free_bytes(), free_before, "free bytes");
 }
 
 TEST(demand_paging, 401, "futex.demand-paging",
@@ -152,21 +153,22 @@ TEST(demand_paging, 401, "futex.demand-paging",
 
 static void walk_after_mlockall(struct test *t, uint64_t flags, const char *old, const char *new)
 {
-    struct scene scene;
+    struct fixture fixture;
 
-    if (!scene_open(&scene, t))
+    if (!fixture_open(&fixture, t))
         return;
 
-    struct puppet puppet = puppet_at(&scene, PRIORITY_NORMAL);
-    uint64_t *old_heap = new_heap(&scene);
+    struct caller caller = caller_at(&fixture, PRIORITY_NORMAL);
+    uint64_t *old_heap = new_heap(&fixture);
     uint64_t stack_faults = flags & LOCK_FUTURE ? 0 : 1;
 
-    expect_result(puppet, ORDER(CALL_MLOCKALL, 0), ERROR_INVALID, "mlockall with no flag");
-    expect_result(puppet, ORDER(CALL_MLOCKALL, 7), ERROR_INVALID, "mlockall with an unknown flag");
-    expect_result(puppet, ORDER(CALL_MLOCKALL, flags), 0, "mlockall");
-    expect_walk(&scene, old_heap, (flags & LOCK_CURRENT ? 0 : PAGES) + stack_faults, 0, old);
-    expect_walk(&scene, new_heap(&scene), (flags & LOCK_FUTURE ? 0 : PAGES) + stack_faults, 0, new);
-    scene_close(&scene);
+    expect_call(caller, REQUEST(CALL_MLOCKALL, 0), ERROR_INVALID, "mlockall with no flag");
+    expect_call(caller, REQUEST(CALL_MLOCKALL, 7), ERROR_INVALID, "mlockall with an unknown flag");
+    expect_call(caller, REQUEST(CALL_MLOCKALL, flags), 0, "mlockall");
+    expect_walk(&fixture, old_heap, (flags & LOCK_CURRENT ? 0 : PAGES) + stack_faults, 0, old);
+    expect_walk(&fixture, new_heap(&fixture), (flags & LOCK_FUTURE ? 0 : PAGES) + stack_faults, 0,
+                new);
+    fixture_close(&fixture);
 }
 
 static void mlockall(struct test *t)
@@ -178,35 +180,34 @@ static void mlockall(struct test *t)
 
 TEST(mlockall, 402, "futex.mlockall", "mlockall faults in current memory, future memory, or both");
 
-static void mlockall_short(struct test *t)
+static void mlockall_short(struct fixture *fixture)
 {
-    struct scene scene;
-
-    if (!scene_open(&scene, t))
-        return;
-
-    struct space *space = &scene.process->space;
-    struct puppet puppet = puppet_at(&scene, PRIORITY_NORMAL);
+    struct space *space = &fixture->process->space;
+    struct caller caller = caller_at(fixture, PRIORITY_NORMAL);
     uint64_t too_much = page_free_bytes() + MIB;
 
-    expect_result(puppet, WAKE(scene.words, 1), 0, "a call that faults the puppet's stack in");
+    expect_call(caller, WAKE(fixture->words, 1), 0, "a call that faults the caller's stack in");
     if (!space_map(space, too_much))
-        test_error(t, "out of memory for page tables");
+        test_error(fixture->t, "out of memory for page tables");
 
     uint64_t free_before = page_free_bytes();
 
-    expect_result(puppet, ORDER(CALL_MLOCKALL, LOCK_CURRENT | LOCK_FUTURE), ERROR_NO_MEMORY,
-                  "mlockall of more than there is");
-    expect_value(&scene, free_before - page_free_bytes(), 0, "bytes kept by the failed mlockall");
-    if (test_ok(t))
-        expect_walk(&scene, new_heap(&scene), PAGES + 1, 0, "after the failure");
-    expect_result(puppet, ORDER(CALL_MLOCKALL, LOCK_FUTURE), 0, "mlockall of future memory");
+    expect_call(caller, REQUEST(CALL_MLOCKALL, LOCK_CURRENT | LOCK_FUTURE), ERROR_NO_MEMORY,
+                "mlockall of more than there is");
+    if (test_ok(fixture->t))
+        expect_eq(fixture->t, free_before - page_free_bytes(), 0,
+                  "bytes kept by the failed mlockall");
+    if (test_ok(fixture->t))
+        expect_walk(fixture, new_heap(fixture), PAGES + 1, 0, "after the failure");
+    expect_call(caller, REQUEST(CALL_MLOCKALL, LOCK_FUTURE), 0, "mlockall of future memory");
     free_before = page_free_bytes();
-    if (test_ok(t) && space_map(space, too_much))
-        test_fail(t, "%lu locked bytes were mapped, with only %lu free", too_much, free_before);
-    expect_value(&scene, free_before - page_free_bytes(), 0, "bytes kept by the failed mapping");
-    scene_close(&scene);
+    if (test_ok(fixture->t) && space_map(space, too_much))
+        test_fail(fixture->t, "%lu locked bytes were mapped, with only %lu free", too_much,
+                  free_before);
+    if (test_ok(fixture->t))
+        expect_eq(fixture->t, free_before - page_free_bytes(), 0,
+                  "bytes kept by the failed mapping");
 }
 
-TEST(mlockall_short, 403, "futex.mlockall-short",
-     "mlockall fails, and takes nothing, when memory is short");
+FIXTURE_TEST(mlockall_short, 403, "futex.mlockall-short",
+             "mlockall fails, and takes nothing, when memory is short");

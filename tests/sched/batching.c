@@ -6,6 +6,7 @@
 #include "kernel/mm/heap.h"
 #include "kernel/sched/rcu.h"
 #include "kernel/time/clock.h"
+#include "tests/harness/expect.h"
 #include "tests/sched/counter.h"
 
 enum { ITEMS = 32, ITEM_SIZE = 64 };
@@ -50,7 +51,7 @@ static uint64_t measure(struct test *t, const char *what, void (*retire)(void), 
         rcu_assign_pointer(table[i], heap_alloc(ITEM_SIZE));
     counter_start(&waits, "wait", SOFTWARE_PER_THREAD, 0);
     retire();
-    expect_count(t, what, counter_stop(&waits), expected);
+    expect_eq(t, counter_stop(&waits), expected, "%s", what);
     return waits.waited_ns / MICROSECOND;
 }
 

@@ -51,9 +51,3 @@ bool counter_sampled_in(const struct counter *counter, uintptr_t function)
     text_add_symbol(&expected, function);
     return memcmp(seen.data, expected.data, strcspn(expected.data, "+") + 1) == 0;
 }
-
-void expect_count(struct test *t, const char *what, uint64_t seen, uint64_t expected)
-{
-    if (seen != expected)
-        test_fail(t, "%s: counted %lu, expected %lu", what, seen, expected);
-}

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernel/perf/software.h"
-#include "tests/harness/test.h"
 
 struct counter {
     struct event event;
@@ -17,6 +16,3 @@ uint64_t counter_stop(struct counter *counter);
 
 /* Whether its last sample lies in that function. */
 bool counter_sampled_in(const struct counter *counter, uintptr_t function);
-
-/* A FAIL unless the two are equal. */
-void expect_count(struct test *t, const char *what, uint64_t seen, uint64_t expected);

@@ -7,9 +7,7 @@
  *           CPU was not named.
  */
 #include "drivers/irq/lapic.h"
-#include "kernel/lib/string.h"
-#include "tests/sched/counter.h"
-#include "tests/sched/crew.h"
+#include "tests/sched/pool.h"
 
 enum { DEAF_ANSWER_MS = 20 };
 
@@ -32,11 +30,12 @@ static void cpus(struct test *t)
 
         if (!smp_call(index, read_apic_id, &id))
             test_error(t, "CPU %u (APIC ID %#x) did not answer", index, cpu_apic_id(index));
-        else if (id != cpu_apic_id(index))
-            test_fail(t, "a call to APIC ID %#x ran on %#x", cpu_apic_id(index), id);
+        else
+            expect_hex(t, id, cpu_apic_id(index), "the APIC ID that a call to CPU %u ran on",
+                       index);
     }
     if (smp_call_all(count_call, &calls))
-        expect_count(t, "CPUs that ran a call to all", calls, cpu_online_count());
+        expect_eq(t, calls, cpu_online_count(), "CPUs that ran a call to all");
     test_summary(t, "Every CPU answered: %u in all, the last with APIC ID %#x.", cpu_count(),
                  cpu_apic_id(cpu_count() - 1));
     test_pass(t);
@@ -60,12 +59,12 @@ static void expect_on(struct test *t, const struct spinner *spinner, unsigned cp
 
 static void replug(struct test *t, unsigned cpu)
 {
-    struct crew crew = {.t = t};
+    struct thread_pool pool = {.t = t};
     struct spinner spinner;
     unsigned calls = 0;
 
     test_context(t, "CPU %u", cpu);
-    if (!crew_add_spinner(&crew, &spinner, cpu, BELOW_TEST))
+    if (!pool_add_spinner(&pool, &spinner, cpu, BELOW_TEST))
         return;
     expect_on(t, &spinner, cpu, "at first");
     if (succeeds(t, cpu_take_offline, cpu)) {
@@ -75,7 +74,7 @@ static void replug(struct test *t, unsigned cpu)
     }
     if (succeeds(t, cpu_bring_online, cpu))
         expect_on(t, &spinner, cpu, "once it is back");
-    crew_dismiss(&crew);
+    pool_join(&pool);
 }
 
 static void hotplug(struct test *t)
@@ -92,34 +91,23 @@ static void hotplug(struct test *t)
     test_pass(t);
 }
 
-struct alarm {
-    struct timer timer;
-    uint64_t due;
-    bool rang;
-};
-
-static void ring(struct timer *timer)
+static void start_timer(void *context)
 {
-    store_release(container_of(timer, struct alarm, timer)->rang, true);
-}
+    struct timer *timer = context;
 
-static void set_alarm(void *context)
-{
-    struct alarm *alarm = context;
-
-    timer_start(&alarm->timer, alarm->due);
+    timer_start(timer, timer->due);
 }
 
 /* False if the timer ran out too soon to show anything. */
 static bool leave_with_timer(struct test *t, unsigned cpu, uint64_t delay_ns)
 {
-    struct alarm alarm = {.timer.expired = ring, .due = time_after(delay_ns)};
-    bool pending = smp_call(cpu, set_alarm, &alarm) && succeeds(t, cpu_take_offline, cpu) &&
-                   !load_acquire(alarm.rang);
+    struct flag_timer alarm = {.timer = {.expired = raise_flag, .due = time_after(delay_ns)}};
+    bool pending = smp_call(cpu, start_timer, &alarm.timer) && succeeds(t, cpu_take_offline, cpu) &&
+                   !load_acquire(alarm.expired);
 
     if (pending) {
         thread_sleep(delay_ns); /* a later timer in the same queue */
-        if (!load_acquire(alarm.rang))
+        if (!load_acquire(alarm.expired))
             test_fail(t, "a timer of CPU %u was lost when that went offline", cpu);
     }
     irq_disable();
@@ -134,13 +122,13 @@ static void hotplug_timers(struct test *t)
     if (!have_second_cpu(t))
         return;
     for (uint64_t delay = TICK_NS; test_ok(t) && delay <= 2 * CPU_ANSWER_NS; delay *= 2)
-        if (leave_with_timer(t, far_cpu(), delay))
+        if (leave_with_timer(t, last_cpu(), delay))
             return test_pass(t);
     test_error(t, "the CPU never went offline before its timer ran out");
 }
 
 struct deafness {
-    struct crew crew;
+    struct thread_pool pool;
     bool begun;
 };
 
@@ -150,7 +138,7 @@ static void be_deaf(void *context)
 
     irq_disable();
     store_release(deafness->begun, true);
-    poll_until((cpu_relax(), load_acquire(deafness->crew.dismissed)), 60 * SECOND);
+    poll_until((cpu_relax(), load_acquire(deafness->pool.stopping)), 60 * SECOND);
     irq_enable();
 }
 
@@ -160,21 +148,20 @@ static void expect_named(struct test *t, unsigned cpu, bool succeeded, const cha
 
     text_add(&expected, "CPU %u (APIC ID %#x) %s", cpu, cpu_apic_id(cpu), what);
     cpu_take_failure(&seen);
-    if (succeeded || strcmp(seen.data, expected.data) != 0)
-        test_fail(t, "expected the failure \"%s\", and saw \"%s\"", expected.data, seen.data);
+    expect_text(t, succeeded ? "success" : seen.data, expected.data, "the failure");
 }
 
 static void deaf_cpu(struct test *t)
 {
-    struct deafness deafness = {.crew.t = t};
+    struct deafness deafness = {.pool.t = t};
     struct text error = TEXT(TEST_TEXT_MAX);
     uint64_t answer_ms = options.answer_ms;
-    unsigned cpu = far_cpu(), calls = 0;
+    unsigned cpu = last_cpu(), calls = 0;
 
     if (cpu_take_failure(&error))
         return test_error(t, "%s", error.data);
     if (!have_second_cpu(t) ||
-        !crew_add(&deafness.crew, "deaf", be_deaf, &deafness, cpu, ABOVE_TEST))
+        !pool_add(&deafness.pool, "deaf", be_deaf, &deafness, cpu, ABOVE_TEST))
         return;
     test_step(t, "keeping a CPU deaf, so two failures are due");
     if (eventually(load_acquire(deafness.begun))) {
@@ -185,9 +172,9 @@ static void deaf_cpu(struct test *t)
     } else {
         test_error(t, "no thread runs on CPU %u", cpu);
     }
-    crew_dismiss(&deafness.crew);
+    pool_join(&deafness.pool);
     if (succeeds(t, cpu_bring_online, cpu) && smp_call(cpu, count_call, &calls))
-        expect_count(t, "calls that ran, of one given up and one answered", calls, 1);
+        expect_eq(t, calls, 1, "calls that ran, of one given up and one answered");
     test_pass(t);
 }
 

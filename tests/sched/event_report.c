@@ -8,7 +8,7 @@
 #include "kernel/options/options.h"
 #include "kernel/sched/thread.h"
 #include "tests/harness/observer.h"
-#include "tests/sched/tally.h"
+#include "tests/sched/histogram.h"
 
 enum { ROWS_SHOWN = 32 };
 
@@ -18,11 +18,11 @@ struct listener {
     uint64_t count_before;
 };
 
-static struct books {
-    struct tally samples[SOFTWARE_EVENTS]; /* by thread, or with `period=` by call site */
-    struct tally waits;
+static struct counts {
+    struct histogram samples[SOFTWARE_EVENTS]; /* by thread, or with `period=` by call site */
+    struct histogram waits;
     struct listener listeners[][SOFTWARE_EVENTS]; /* by CPU */
-} * books;
+} * counts;
 
 /* Innermost of all locks: a context switch is counted under that of its run queue. */
 static struct spinlock lock;
@@ -32,11 +32,11 @@ static bool recording;
     for (unsigned kind = 0; (kind) < SOFTWARE_EVENTS; (kind)++) \
         if (options.events & BIT(kind))
 
-static void record(struct tally *tally, uint64_t key, const char *name, uint64_t ns)
+static void record(struct histogram *histogram, uint64_t key, const char *name, uint64_t ns)
 {
     spin_lock_raw(&lock);
     if (recording)
-        tally_add(tally, key, name, ns);
+        histogram_add(histogram, key, name, ns);
     spin_unlock_raw(&lock);
 }
 
@@ -49,25 +49,26 @@ static void set_recording(bool on)
 
 static void take_sample(struct event *event, const struct event_sample *sample)
 {
-    struct tally *tally = &books->samples[container_of(event, struct listener, event)->kind];
+    struct histogram *histogram =
+        &counts->samples[container_of(event, struct listener, event)->kind];
 
     if (options.period)
-        record(tally, sample->site, NULL, 0);
+        record(histogram, sample->site, NULL, 0);
     else
-        record(tally, sample->thread->id, sample->thread->name, 0);
+        record(histogram, sample->thread->id, sample->thread->name, 0);
 }
 
 static void time_wait(struct event *event, uintptr_t site, uint64_t ns)
 {
     (void)event;
-    record(&books->waits, site, NULL, ns);
+    record(&counts->waits, site, NULL, ns);
 }
 
-/* For good: a listener stays with its CPU while that is offline. */
+/* A listener is never disabled. It stays with its CPU while that is offline. */
 static void listen_here(void)
 {
     for_each_chosen (kind)
-        event_enable(&books->listeners[this_cpu()->index][kind].event);
+        event_enable(&counts->listeners[this_cpu()->index][kind].event);
 }
 
 static void call_listen_here(void *context)
@@ -76,16 +77,16 @@ static void call_listen_here(void *context)
     listen_here();
 }
 
-static bool open_books(void)
+static bool start_listening(void)
 {
     static struct cpu_hotplug_ops hotplug = {.online = listen_here};
 
-    books = heap_alloc(sizeof(*books) + cpu_count() * sizeof(books->listeners[0]));
-    if (!books)
+    counts = heap_alloc(sizeof(*counts) + cpu_count() * sizeof(counts->listeners[0]));
+    if (!counts)
         return false;
     for_each_cpu (index)
         for_each_chosen (kind) {
-            struct listener *listener = &books->listeners[index][kind];
+            struct listener *listener = &counts->listeners[index][kind];
 
             listener->kind = kind;
             listener->event = (struct event){
@@ -105,11 +106,11 @@ static void begin(struct test *t)
 {
     if (!options.events)
         return;
-    if (!books && !open_books())
+    if (!counts && !start_listening())
         return test_error(t, "no memory for the counts that events= asks for");
     for_each_cpu (index)
         for_each_chosen (kind) {
-            struct listener *listener = &books->listeners[index][kind];
+            struct listener *listener = &counts->listeners[index][kind];
 
             listener->count_before = load_acquire(listener->event.count);
         }
@@ -121,7 +122,7 @@ static void log_cpus(enum software_event kind)
     uint64_t total = 0;
 
     for_each_cpu (index) {
-        const struct listener *listener = &books->listeners[index][kind];
+        const struct listener *listener = &counts->listeners[index][kind];
         uint64_t count = load_acquire(listener->event.count) - listener->count_before;
 
         if (count)
@@ -131,20 +132,20 @@ static void log_cpus(enum software_event kind)
     log_note("event: name=%s cpu=all count=%lu", software_event_name(kind), total);
 }
 
-/* Its key is 0 if it is the sum of the others. */
-static void log_rows(struct tally *tally, enum software_event kind,
-                     void (*log_row)(enum software_event, const struct tally_row *))
+/* The last row, with the key 0, is the sum of all that are not shown. */
+static void log_rows(struct histogram *histogram, enum software_event kind,
+                     void (*log_row)(enum software_event, const struct histogram_row *))
 {
-    struct tally_row row;
+    struct histogram_row row;
 
-    for (int shown = 0; shown < ROWS_SHOWN && tally_take_costliest(tally, &row); shown++)
+    for (int shown = 0; shown < ROWS_SHOWN && histogram_take_costliest(histogram, &row); shown++)
         log_row(kind, &row);
-    row = tally_drain(tally);
+    row = histogram_drain(histogram);
     if (row.count)
         log_row(kind, &row);
 }
 
-static const char *site_of(const struct tally_row *row, struct text name)
+static const char *site_of(const struct histogram_row *row, struct text name)
 {
     if (!row->key)
         return "others";
@@ -152,7 +153,7 @@ static const char *site_of(const struct tally_row *row, struct text name)
     return name.data;
 }
 
-static void log_thread(enum software_event kind, const struct tally_row *row)
+static void log_thread(enum software_event kind, const struct histogram_row *row)
 {
     struct text thread = TEXT(64);
 
@@ -166,13 +167,13 @@ static void log_thread(enum software_event kind, const struct tally_row *row)
              row->count);
 }
 
-static void log_sample(enum software_event kind, const struct tally_row *row)
+static void log_sample(enum software_event kind, const struct histogram_row *row)
 {
     log_note("sample: name=%s site=%s samples=%lu", software_event_name(kind),
              site_of(row, TEXT(128)), row->count);
 }
 
-static void log_wait(enum software_event kind, const struct tally_row *row)
+static void log_wait(enum software_event kind, const struct histogram_row *row)
 {
     log_note("%s: site=%s count=%lu total_ns=%lu max_ns=%lu", software_event_name(kind),
              site_of(row, TEXT(128)), row->count, row->total_ns, row->max_ns);
@@ -181,14 +182,14 @@ static void log_wait(enum software_event kind, const struct tally_row *row)
 static void report(struct test *t)
 {
     (void)t;
-    if (!books)
+    if (!counts)
         return;
     set_recording(false);
     for_each_chosen (kind) {
         log_cpus(kind);
-        log_rows(&books->samples[kind], kind, options.period ? log_sample : log_thread);
+        log_rows(&counts->samples[kind], kind, options.period ? log_sample : log_thread);
     }
-    log_rows(&books->waits, SOFTWARE_WAIT, log_wait);
+    log_rows(&counts->waits, SOFTWARE_WAIT, log_wait);
 }
 
 TEST_OBSERVER(event_report, .before = begin, .after = report);

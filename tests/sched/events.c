@@ -4,7 +4,7 @@
  * Failure:  a wrong count, or a sample with the wrong call site or thread.
  */
 #include "tests/sched/counter.h"
-#include "tests/sched/crew.h"
+#include "tests/sched/pool.h"
 
 /* Powers of two, so that a wrong sum shows whose waits went astray. */
 enum { OWN_HERE = 1, OWN_THERE = 2, OTHERS_HERE = 4, OTHERS_THERE = 8, DISABLED = 16 };
@@ -20,19 +20,19 @@ static __attribute__((noinline)) void wait_times(void *times)
 
 static void let_other_wait(struct test *t, unsigned cpu, uintptr_t times)
 {
-    struct crew crew = {.t = t};
-    struct thread *other = crew_add(&crew, "other", wait_times, (void *)times, cpu, ABOVE_TEST);
+    struct thread_pool pool = {.t = t};
+    struct thread *other = pool_add(&pool, "other", wait_times, (void *)times, cpu, ABOVE_TEST);
 
     /* Once it has, joining it is no wait. */
     if (other && !eventually(load_acquire(other->ended.done)))
         test_error(t, "a thread on CPU %u did not end", cpu);
-    crew_dismiss(&crew);
+    pool_join(&pool);
 }
 
 static void events_scope(struct test *t)
 {
     struct counter of_thread, of_cpu;
-    unsigned far = far_cpu();
+    unsigned far = last_cpu();
 
     counter_start(&of_thread, "wait", SOFTWARE_PER_THREAD, 0);
     counter_start(&of_cpu, "wait", SOFTWARE_PER_CPU, 0);
@@ -45,9 +45,9 @@ static void events_scope(struct test *t)
     event_disable(&of_thread.event);
     event_disable(&of_cpu.event);
     wait_times((void *)DISABLED);
-    expect_count(t, "waits of this thread", counter_stop(&of_thread),
-                 OWN_HERE + (far ? OWN_THERE : 0));
-    expect_count(t, "waits on this CPU", counter_stop(&of_cpu), OWN_HERE + OTHERS_HERE);
+    expect_eq(t, counter_stop(&of_thread), OWN_HERE + (far ? OWN_THERE : 0),
+              "waits of this thread");
+    expect_eq(t, counter_stop(&of_cpu), OWN_HERE + OTHERS_HERE, "waits on this CPU");
     test_pass(t);
 }
 
@@ -58,8 +58,8 @@ static void events_sampling(struct test *t)
 
     counter_start(&counter, "wait", SOFTWARE_PER_THREAD, PERIOD);
     wait_times((void *)times);
-    expect_count(t, "waits", counter_stop(&counter), times);
-    expect_count(t, "samples", counter.samples, SAMPLES);
+    expect_eq(t, counter_stop(&counter), times, "waits");
+    expect_eq(t, counter.samples, SAMPLES, "samples");
     if (test_ok(t) && (!counter_sampled_in(&counter, (uintptr_t)wait_times) ||
                        counter.last.thread != thread_current()))
         test_fail(t, "a sample names the site %#lx and thread %s, which did not wait",

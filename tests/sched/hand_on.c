@@ -1,13 +1,13 @@
 /*
  * Hazard:   a wake-up goes to an exclusive waiter that has found its condition true, but has not
- *           yet left the queue. The next in line then sleeps on, with something there for it.
- * Stimulus: the test is that first waiter, and stages the rest from inside its own condition.
+ *           yet left the queue. The next in shared then sleeps on, with something there for it.
+ * Stimulus: the test is that first waiter, and does the rest from inside its own condition.
  * Failure:  the second waiter is not woken.
  */
-#include "tests/sched/crew.h"
+#include "tests/sched/pool.h"
 
-struct line {
-    struct crew crew;
+struct shared {
+    struct thread_pool pool;
     struct wait_queue queue;
     struct thread *second;
     unsigned looks;
@@ -16,33 +16,33 @@ struct line {
 
 static void be_second(void *context)
 {
-    struct line *line = context;
+    struct shared *shared = context;
 
-    wait_event_exclusive(&line->queue, load_acquire(line->ready));
+    wait_event_exclusive(&shared->queue, load_acquire(shared->ready));
 }
 
 /* Only at the second look is the caller in the queue. */
-static bool look(struct line *line)
+static bool look(struct shared *shared)
 {
-    if (!line->looks++)
+    if (!shared->looks++)
         return false;
-    line->second = crew_add(&line->crew, "second", be_second, line, 0, ABOVE_TEST);
-    if (line->second && !is_blocked(line->second))
-        test_error(line->crew.t, "a thread of higher priority did not run until it blocked");
-    store_release(line->ready, true);
-    wake_up(&line->queue);
+    shared->second = pool_add(&shared->pool, "second", be_second, shared, 0, ABOVE_TEST);
+    if (shared->second && !is_blocked(shared->second))
+        test_error(shared->pool.t, "a thread of higher priority did not run until it blocked");
+    store_release(shared->ready, true);
+    wake_up(&shared->queue);
     return true;
 }
 
 static void hand_on(struct test *t)
 {
-    struct line line = {.crew.t = t};
+    struct shared shared = {.pool.t = t};
 
-    wait_event_exclusive(&line.queue, look(&line));
-    if (test_ok(t) && is_blocked(line.second))
+    wait_event_exclusive(&shared.queue, look(&shared));
+    if (test_ok(t) && is_blocked(shared.second))
         test_fail(t, "the second waiter sleeps on: its wake-up went to one that was leaving");
-    wake_up_all(&line.queue);
-    crew_dismiss(&line.crew);
+    wake_up_all(&shared.queue);
+    pool_join(&shared.pool);
     test_pass(t);
 }
 

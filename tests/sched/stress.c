@@ -9,7 +9,7 @@
  */
 #include "kernel/lib/random.h"
 #include "kernel/time/watchdog.h"
-#include "tests/sched/crew.h"
+#include "tests/sched/pool.h"
 
 enum { WORKERS = 8, PAIRS = WORKERS / 2, ROUNDS = 200, CPUS_USED = 8, HOTPLUG_ODDS = 32 };
 #define DELAY_MAX (30 * MICROSECOND)
@@ -26,30 +26,30 @@ struct worker {
     uint64_t random;
     struct timer timer;
     struct wait_queue inbox;
-    unsigned gifts;
+    unsigned messages;
     const char *waits_for;
     bool finished;
 };
 
-static struct mill {
-    struct crew crew;
+static struct shared {
+    struct thread_pool pool;
     uint64_t seed;
     struct worker workers[WORKERS];
-    struct wait_queue pool, gate;
+    struct wait_queue token_queue, barrier;
     unsigned tokens, arrivals;
     struct completion completion;
 
     /* A step follows whatever may have woken a worker, and comes before `timers` falls. */
     unsigned steps, timers;
     bool abandoned;
-} mill;
+} shared;
 
 static void step(void)
 {
-    __sync_fetch_and_add(&mill.steps, 1);
+    __sync_fetch_and_add(&shared.steps, 1);
 }
 
-static void dither(struct worker *self)
+static void delay_at_random(struct worker *self)
 {
     uint64_t choice = random_below(&self->random, 4);
 
@@ -62,8 +62,8 @@ static void dither(struct worker *self)
 /* The delay widens the gap between looking at a condition and acting on it. */
 static bool slowly(struct worker *self, bool condition)
 {
-    dither(self);
-    return condition || load_acquire(mill.abandoned);
+    delay_at_random(self);
+    return condition || load_acquire(shared.abandoned);
 }
 
 static bool take_one(unsigned *count)
@@ -77,28 +77,28 @@ static bool take_one(unsigned *count)
 static void timer_ended(void)
 {
     step();
-    __sync_fetch_and_sub(&mill.timers, 1);
+    __sync_fetch_and_sub(&shared.timers, 1);
 }
 
 static void give_from_interrupt(struct timer *timer)
 {
     (void)timer;
-    complete(&mill.completion);
+    complete(&shared.completion);
     timer_ended();
 }
 
 static void give(struct worker *self, struct worker *partner, enum means means)
 {
     if (means == BY_SHARED_QUEUE) {
-        __sync_fetch_and_add(&partner->gifts, 1);
+        __sync_fetch_and_add(&partner->messages, 1);
         wake_up(&partner->inbox);
     } else if (means == BY_EXCLUSIVE_QUEUE) {
-        __sync_fetch_and_add(&mill.tokens, 1);
-        wake_up(&mill.pool);
+        __sync_fetch_and_add(&shared.tokens, 1);
+        wake_up(&shared.token_queue);
     } else if (means == BY_COMPLETION) {
-        complete(&mill.completion);
+        complete(&shared.completion);
     } else {
-        __sync_fetch_and_add(&mill.timers, 1);
+        __sync_fetch_and_add(&shared.timers, 1);
         irq_disable();
         timer_start(&self->timer, time_after(random_below(&self->random, TIMEOUT_MAX)));
         irq_enable();
@@ -108,11 +108,11 @@ static void give(struct worker *self, struct worker *partner, enum means means)
 static bool take_within(struct worker *self, enum means means, uint64_t timeout_ns)
 {
     if (means == BY_SHARED_QUEUE)
-        return wait_event_for(&self->inbox, slowly(self, take_one(&self->gifts)), timeout_ns);
+        return wait_event_for(&self->inbox, slowly(self, take_one(&self->messages)), timeout_ns);
     if (means == BY_EXCLUSIVE_QUEUE)
-        return wait_event_exclusive_for(&mill.pool, slowly(self, take_one(&mill.tokens)),
+        return wait_event_exclusive_for(&shared.token_queue, slowly(self, take_one(&shared.tokens)),
                                         timeout_ns);
-    return completion_wait_for(&mill.completion, timeout_ns);
+    return completion_wait_for(&shared.completion, timeout_ns);
 }
 
 static void take(struct worker *self, enum means means)
@@ -121,7 +121,7 @@ static void take(struct worker *self, enum means means)
 
     self->waits_for = means_names[means];
     if (random_below(&self->random, 3) == 0) {
-        __sync_fetch_and_add(&mill.timers, 1);
+        __sync_fetch_and_add(&shared.timers, 1);
         taken = take_within(self, means, random_below(&self->random, TIMEOUT_MAX));
         timer_ended();
     }
@@ -129,15 +129,15 @@ static void take(struct worker *self, enum means means)
         take_within(self, means, FOREVER);
 }
 
-static void pass_gate(struct worker *self, unsigned round)
+static void pass_barrier(struct worker *self, unsigned round)
 {
     unsigned all = round * WORKERS;
 
     self->waits_for = NULL;
-    if (__sync_add_and_fetch(&mill.arrivals, 1) == all)
-        wake_up_all(&mill.gate);
+    if (__sync_add_and_fetch(&shared.arrivals, 1) == all)
+        wake_up_all(&shared.barrier);
     step();
-    wait_event(&mill.gate, slowly(self, load_acquire(mill.arrivals) >= all));
+    wait_event(&shared.barrier, slowly(self, load_acquire(shared.arrivals) >= all));
     irq_disable();
     timer_cancel(&self->timer); /* it has run out, but its interrupt may not have ended */
     irq_enable();
@@ -146,18 +146,18 @@ static void pass_gate(struct worker *self, unsigned round)
 static void work(void *context)
 {
     struct worker *self = context;
-    uint64_t common = mill.seed;
+    uint64_t common = shared.seed;
 
-    for (unsigned round = 1; round <= ROUNDS && !load_acquire(mill.abandoned); round++) {
+    for (unsigned round = 1; round <= ROUNDS && !load_acquire(shared.abandoned); round++) {
         enum means means = random_below(&common, MEANS);
         bool gives = (self->index + random_below(&common, WORKERS)) % WORKERS < PAIRS;
 
-        dither(self);
+        delay_at_random(self);
         if (gives)
-            give(self, &mill.workers[(self->index + PAIRS) % WORKERS], means);
+            give(self, &shared.workers[(self->index + PAIRS) % WORKERS], means);
         else
             take(self, means);
-        pass_gate(self, round);
+        pass_barrier(self, round);
     }
     store_release(self->finished, true);
 }
@@ -166,29 +166,29 @@ static unsigned count_finished(void)
 {
     unsigned count = 0;
 
-    for (const struct worker *worker = mill.workers; worker < mill.workers + WORKERS; worker++)
+    for (const struct worker *worker = shared.workers; worker < shared.workers + WORKERS; worker++)
         count += load_acquire(worker->finished);
     return count;
 }
 
-/* The looks are not one snapshot. But whoever woke a worker in between has taken a step since. */
+/* The workers are read one by one. A wake-up in between is noticed, since it changes `steps`. */
 static bool is_stuck(void)
 {
-    unsigned steps = load_acquire(mill.steps), blocked = 0;
+    unsigned steps = load_acquire(shared.steps), blocked = 0;
 
-    for (const struct worker *worker = mill.workers; worker < mill.workers + WORKERS; worker++)
+    for (const struct worker *worker = shared.workers; worker < shared.workers + WORKERS; worker++)
         if (is_blocked(worker->thread))
             blocked++;
         else if (!load_acquire(worker->finished))
             return false;
-    return blocked && !load_acquire(mill.timers) && load_acquire(mill.steps) == steps;
+    return blocked && !load_acquire(shared.timers) && load_acquire(shared.steps) == steps;
 }
 
 static void report_loss(struct test *t)
 {
-    unsigned round = mill.arrivals / WORKERS;
+    unsigned round = shared.arrivals / WORKERS;
 
-    for (const struct worker *worker = mill.workers; worker < mill.workers + WORKERS; worker++)
+    for (const struct worker *worker = shared.workers; worker < shared.workers + WORKERS; worker++)
         if (worker->waits_for)
             return test_fail(t, "a wake-up was lost in round %u: worker %u sleeps on %s", round + 1,
                              worker->index, worker->waits_for);
@@ -196,9 +196,9 @@ static void report_loss(struct test *t)
               round);
 }
 
-static void shake(struct test *t)
+static void perturb(struct test *t)
 {
-    struct thread *thread = mill.workers[random_below(&t->random, WORKERS)].thread;
+    struct thread *thread = shared.workers[random_below(&t->random, WORKERS)].thread;
     unsigned cpu = random_below(&t->random, MIN(cpu_count(), (unsigned)CPUS_USED));
     struct text error = TEXT(TEST_TEXT_MAX);
 
@@ -212,20 +212,20 @@ static void shake(struct test *t)
         test_error(t, "%s", error.data);
 }
 
-/* It shakes only what is moving, which could else hide a CPU that has missed its call to work. */
-static void oversee(struct test *t)
+/* It perturbs the workers only after progress. Otherwise it could hide a lost reschedule IPI. */
+static void supervise(struct test *t)
 {
     while (test_ok(t) && count_finished() < WORKERS) {
-        unsigned steps = load_acquire(mill.steps);
+        unsigned steps = load_acquire(shared.steps);
 
-        if (!eventually(load_acquire(mill.steps) != steps || is_stuck() ||
+        if (!eventually(load_acquire(shared.steps) != steps || is_stuck() ||
                         count_finished() == WORKERS))
             test_error(t, "workers could run in round %u, but none did",
-                       mill.arrivals / WORKERS + 1);
+                       shared.arrivals / WORKERS + 1);
         else if (is_stuck())
             report_loss(t);
         else
-            shake(t);
+            perturb(t);
         watchdog_feed();
     }
 }
@@ -241,28 +241,29 @@ static bool has_ended(struct thread *thread)
 
 static void abandon(void)
 {
-    store_release(mill.abandoned, true);
-    complete_all(&mill.completion);
-    for (unsigned i = 0; i < mill.crew.size; i++)
-        eventually(has_ended(mill.workers[i].thread));
+    store_release(shared.abandoned, true);
+    complete_all(&shared.completion);
+    for (unsigned i = 0; i < shared.pool.size; i++)
+        eventually(has_ended(shared.workers[i].thread));
 }
 
 static void stress(struct test *t)
 {
-    mill = (struct mill){.crew.t = t, .seed = random_next(&t->random)};
+    shared = (struct shared){.pool.t = t, .seed = random_next(&t->random)};
     for (unsigned i = 0; i < WORKERS && test_ok(t); i++) {
-        struct worker *worker = &mill.workers[i];
+        struct worker *worker = &shared.workers[i];
 
         worker->index = i;
         worker->random = random_next(&t->random);
         worker->timer.expired = give_from_interrupt;
-        worker->thread = crew_add(&mill.crew, "worker", work, worker, ANY_CPU, BELOW_TEST);
+        worker->thread = pool_add(&shared.pool, "worker", work, worker, ANY_CPU, BELOW_TEST);
     }
-    oversee(t);
-    if (test_ok(t) && (mill.tokens || mill.completion.done))
-        test_fail(t, "%lu things were given, and never taken", mill.tokens + mill.completion.done);
+    supervise(t);
+    if (test_ok(t) && (shared.tokens || shared.completion.done))
+        test_fail(t, "%lu things were given, and never taken",
+                  shared.tokens + shared.completion.done);
     abandon();
-    crew_dismiss(&mill.crew);
+    pool_join(&shared.pool);
     test_pass(t);
 }
 

@@ -4,7 +4,7 @@
  * Failure:  one of the rules in docs/suites/sched.md did not hold.
  */
 #include "tests/sched/counter.h"
-#include "tests/sched/crew.h"
+#include "tests/sched/pool.h"
 
 enum { RUNNERS = 8, SLICES = 3, SLICES_MAX = 50, HOGS = 4 };
 
@@ -27,19 +27,19 @@ static void arrive(void *context)
 /* They start with the lowest, so that their order of arrival cannot be that of the queue. */
 static void check_order(struct test *t)
 {
-    struct crew crew = {.t = t};
+    struct thread_pool pool = {.t = t};
     struct race race = {0};
     struct runner runners[RUNNERS];
 
     preempt_disable();
     for (unsigned i = 0; i < RUNNERS; i++) {
         runners[i] = (struct runner){&race, ABOVE_TEST + 2 * i};
-        crew_add(&crew, "runner", arrive, &runners[i], 0, runners[i].priority);
+        pool_add(&pool, "runner", arrive, &runners[i], 0, runners[i].priority);
     }
     preempt_enable();
     if (test_ok(t) && load_acquire(race.arrivals) != RUNNERS)
         test_fail(t, "a thread ran on while %u of higher priority waited", RUNNERS - race.arrivals);
-    crew_dismiss(&crew);
+    pool_join(&pool);
     for (unsigned i = 1; i < RUNNERS && test_ok(t); i++)
         if (race.priorities[i] > race.priorities[i - 1])
             test_fail(t, "priority %u ran before %u", race.priorities[i - 1], race.priorities[i]);
@@ -47,26 +47,26 @@ static void check_order(struct test *t)
 
 static void priority(struct test *t)
 {
-    struct crew crew = {.t = t};
+    struct thread_pool pool = {.t = t};
     struct spinner lower;
 
     check_order(t);
-    if (crew_add_spinner(&crew, &lower, 0, BELOW_TEST)) {
+    if (pool_add_spinner(&pool, &lower, 0, BELOW_TEST)) {
         spin_for_ticks(SLICES);
         if (load_acquire(lower.spins))
             test_fail(t, "a thread ran while one of higher priority wanted its CPU");
     }
-    crew_dismiss(&crew);
+    pool_join(&pool);
     test_pass(t);
 }
 
 static void preemption(struct test *t)
 {
-    struct crew crew = {.t = t};
+    struct thread_pool pool = {.t = t};
     struct spinner equal;
 
     preempt_disable();
-    if (crew_add_spinner(&crew, &equal, 0, PRIORITY_NORMAL))
+    if (pool_add_spinner(&pool, &equal, 0, PRIORITY_NORMAL))
         spin_for_ticks(SLICES);
     if (load_acquire(equal.spins))
         test_fail(t, "a thread was preempted with preemption off");
@@ -78,7 +78,7 @@ static void preemption(struct test *t)
         spin_for_ticks(1);
     if (test_ok(t) && load_acquire(equal.spins) == before)
         test_fail(t, "a thread kept its CPU from an equal for %d ticks", SLICES_MAX);
-    crew_dismiss(&crew);
+    pool_join(&pool);
     test_pass(t);
 }
 
@@ -93,26 +93,25 @@ static void move_self(struct test *t)
         thread_pin(self, index);
         thread_sleep(MICROSECOND); /* a switch that is no migration */
         moves += index != 0;
-        if (test_ok(t) && this_cpu()->index != index)
-            test_fail(t, "a thread pinned to CPU %u runs on CPU %u", index, this_cpu()->index);
+        expect_eq(t, this_cpu()->index, index, "the CPU of a pinned thread");
     }
     thread_pin(self, 0);
-    expect_count(t, "migrations", counter_stop(&migrations), moves + 1);
+    expect_eq(t, counter_stop(&migrations), moves + 1, "migrations");
 }
 
 static void move_other(struct test *t)
 {
-    struct crew crew = {.t = t};
+    struct thread_pool pool = {.t = t};
     struct spinner spinner;
-    const unsigned route[] = {far_cpu(), 0, cpu_next_online(1)};
+    const unsigned route[] = {last_cpu(), 0, cpu_next_online(1)};
 
-    crew_add_spinner(&crew, &spinner, 0, BELOW_TEST);
+    pool_add_spinner(&pool, &spinner, 0, BELOW_TEST);
     for (size_t i = 0; i < ARRAY_SIZE(route) && test_ok(t); i++) {
         thread_pin(spinner.thread, route[i]);
         if (!eventually(load_acquire(spinner.cpu) == route[i]))
             test_fail(t, "a busy thread pinned to CPU %u stays on CPU %u", route[i], spinner.cpu);
     }
-    crew_dismiss(&crew);
+    pool_join(&pool);
 }
 
 static void affinity(struct test *t)
@@ -127,24 +126,24 @@ static void affinity(struct test *t)
 /* Two threads share CPU 0 because the other that they may use is busier, and then it is not. */
 static void balance(struct test *t)
 {
-    struct crew crew = {.t = t}, hogs = {.t = t};
+    struct thread_pool pool = {.t = t}, hogs = {.t = t};
     struct spinner hog[HOGS], pair[2];
     struct cpu_set both = {0};
-    unsigned far = far_cpu();
+    unsigned far = last_cpu();
 
     if (!have_second_cpu(t))
         return;
     cpu_set_add(&both, 0);
     cpu_set_add(&both, far);
     for (int i = 0; i < HOGS; i++)
-        crew_add_spinner(&hogs, &hog[i], far, BELOW_TEST);
+        pool_add_spinner(&hogs, &hog[i], far, BELOW_TEST);
     for (int i = 0; i < 2 && test_ok(t); i++)
-        if (crew_add_spinner(&crew, &pair[i], 0, BELOW_TEST))
+        if (pool_add_spinner(&pool, &pair[i], 0, BELOW_TEST))
             thread_set_affinity(pair[i].thread, &both);
-    crew_dismiss(&hogs);
+    pool_join(&hogs);
     if (test_ok(t) && !eventually(load_acquire(pair[0].cpu) + load_acquire(pair[1].cpu) == far))
         test_fail(t, "two busy threads share CPU %u while their other CPU is idle", pair[0].cpu);
-    crew_dismiss(&crew);
+    pool_join(&pool);
     test_pass(t);
 }
 

@@ -5,76 +5,75 @@
  * Failure:  any of those, or one that never runs out. Being late is not judged.
  */
 #include "kernel/lib/random.h"
-#include "tests/sched/counter.h"
-#include "tests/sched/crew.h"
+#include "tests/sched/pool.h"
 
 enum { TIMERS = 48, CANCEL_EVERY = 3 };
 
-static struct trial {
+static struct run {
     uint64_t *random;
-    unsigned rung;
-    struct bell {
+    unsigned expired;
+    struct entry {
         struct timer timer;
-        uint64_t due, rang_at;
-        unsigned rings, turn;
-    } bells[TIMERS];
-} trial;
+        uint64_t due, expired_at;
+        unsigned expiries, turn;
+    } entries[TIMERS];
+} run;
 
-static void ring(struct timer *timer)
+static void note_expiry(struct timer *timer)
 {
-    struct bell *bell = container_of(timer, struct bell, timer);
+    struct entry *entry = container_of(timer, struct entry, timer);
 
-    bell->rang_at = clock_now_ns();
-    bell->rings++;
-    bell->turn = trial.rung;
-    store_release(trial.rung, trial.rung + 1);
+    entry->expired_at = clock_now_ns();
+    entry->expiries++;
+    entry->turn = run.expired;
+    store_release(run.expired, run.expired + 1);
 }
 
-static void set_bells(void *context)
+static void start_timers(void *context)
 {
     (void)context;
-    for (struct bell *bell = trial.bells; bell < trial.bells + TIMERS; bell++) {
-        bell->timer.expired = ring;
-        bell->due = time_after(random_below(trial.random, 5 * TICK_NS));
-        timer_start(&bell->timer, bell->due);
+    for (struct entry *entry = run.entries; entry < run.entries + TIMERS; entry++) {
+        entry->timer.expired = note_expiry;
+        entry->due = time_after(random_below(run.random, 5 * TICK_NS));
+        timer_start(&entry->timer, entry->due);
     }
     for (int i = 0; i < TIMERS; i += CANCEL_EVERY)
-        timer_cancel(&trial.bells[i].timer);
+        timer_cancel(&run.entries[i].timer);
 }
 
-static void judge_bell(struct test *t, const struct bell *bell)
+static void check_expiry(struct test *t, const struct entry *entry)
 {
-    if (bell->rang_at < bell->due)
-        test_fail(t, "a timer ran out %lu ns early", bell->due - bell->rang_at);
-    for (const struct bell *other = trial.bells; other < trial.bells + TIMERS; other++)
-        if (other->rings && other->due < bell->due && other->turn > bell->turn)
+    if (entry->expired_at < entry->due)
+        test_fail(t, "a timer ran out %lu ns early", entry->due - entry->expired_at);
+    for (const struct entry *other = run.entries; other < run.entries + TIMERS; other++)
+        if (other->expiries && other->due < entry->due && other->turn > entry->turn)
             return test_fail(t, "a timer ran out before one that was due sooner");
 }
 
 static void run_on(struct test *t, unsigned cpu)
 {
     test_context(t, "CPU %u", cpu);
-    trial = (struct trial){.random = &t->random};
-    if (!smp_call(cpu, set_bells, NULL))
+    run = (struct run){.random = &t->random};
+    if (!smp_call(cpu, start_timers, NULL))
         return test_error(t, "cannot set the timers");
     thread_sleep(6 * TICK_NS);
-    eventually(load_acquire(trial.rung) >= TIMERS - TIMERS / CANCEL_EVERY);
+    eventually(load_acquire(run.expired) >= TIMERS - TIMERS / CANCEL_EVERY);
     irq_disable();
     for (int i = 0; i < TIMERS; i++)
-        timer_cancel(&trial.bells[i].timer);
+        timer_cancel(&run.entries[i].timer);
     irq_enable();
     for (int i = 0; i < TIMERS && test_ok(t); i++) {
-        expect_count(t, "times that a timer ran out", trial.bells[i].rings, i % CANCEL_EVERY != 0);
-        if (trial.bells[i].rings)
-            judge_bell(t, &trial.bells[i]);
+        expect_eq(t, run.entries[i].expiries, i % CANCEL_EVERY != 0, "times that a timer ran out");
+        if (run.entries[i].expiries)
+            check_expiry(t, &run.entries[i]);
     }
 }
 
 static void timeouts(struct test *t)
 {
     run_on(t, 0);
-    if (far_cpu())
-        run_on(t, far_cpu());
+    if (last_cpu())
+        run_on(t, last_cpu());
     test_pass(t);
 }
 

@@ -5,245 +5,245 @@
  * Failure:  a wrong count, call site or result, or a timeout that was cut short.
  */
 #include "tests/sched/counter.h"
-#include "tests/sched/crew.h"
+#include "tests/sched/pool.h"
 
 #define BRIEF (2 * MILLISECOND)
 #define AMPLE (3600 * SECOND)
 
 enum { STEPS_MAX = 4 };
 
-struct stage {
+struct objects {
     struct wait_queue queue;
     struct completion completion;
     bool ready;
 };
 
-struct scene {
+struct wait_case {
     const char *label;
-    bool (*wait)(struct stage *stage, uint64_t timeout_ns);
+    bool (*wait)(struct objects *objects, uint64_t timeout_ns);
     uint64_t timeout_ns; /* it runs out if it is BRIEF */
     uint64_t waits;
-    void (*before)(struct stage *stage);
-    void (*steps[STEPS_MAX])(struct stage *stage);
+    void (*before)(struct objects *objects);
+    void (*steps[STEPS_MAX])(struct objects *objects);
 };
 
-struct actor {
-    struct stage *stage;
-    const struct scene *scene;
+struct sleeper {
+    struct objects *objects;
+    const struct wait_case *wait_case;
     struct thread *thread;
     struct counter waits;
     uint64_t took_ns;
     bool result, finished;
 };
 
-static bool shared(struct stage *stage, uint64_t timeout_ns)
+static bool shared(struct objects *objects, uint64_t timeout_ns)
 {
-    return wait_event_for(&stage->queue, load_acquire(stage->ready), timeout_ns);
+    return wait_event_for(&objects->queue, load_acquire(objects->ready), timeout_ns);
 }
 
-static bool exclusive(struct stage *stage, uint64_t timeout_ns)
+static bool exclusive(struct objects *objects, uint64_t timeout_ns)
 {
-    return wait_event_exclusive_for(&stage->queue, load_acquire(stage->ready), timeout_ns);
+    return wait_event_exclusive_for(&objects->queue, load_acquire(objects->ready), timeout_ns);
 }
 
-static bool completed(struct stage *stage, uint64_t timeout_ns)
+static bool completed(struct objects *objects, uint64_t timeout_ns)
 {
-    return completion_wait_for(&stage->completion, timeout_ns);
+    return completion_wait_for(&objects->completion, timeout_ns);
 }
 
-static bool slept_on(struct stage *stage, uint64_t timeout_ns)
+static bool slept_on(struct objects *objects, uint64_t timeout_ns)
 {
-    return sleep_on_for(&stage->queue, timeout_ns);
+    return sleep_on_for(&objects->queue, timeout_ns);
 }
 
-static void nudge(struct stage *stage)
+static void wake_in_vain(struct objects *objects)
 {
-    wake_up(&stage->queue);
+    wake_up(&objects->queue);
 }
 
-static void satisfy(struct stage *stage)
+static void satisfy(struct objects *objects)
 {
-    store_release(stage->ready, true);
-    wake_up_all(&stage->queue);
+    store_release(objects->ready, true);
+    wake_up_all(&objects->queue);
 }
 
-static void finish(struct stage *stage)
+static void finish(struct objects *objects)
 {
-    complete(&stage->completion);
+    complete(&objects->completion);
 }
 
-static void finish_for_all(struct stage *stage)
+static void finish_for_all(struct objects *objects)
 {
-    complete_all(&stage->completion);
-    completion_wait(&stage->completion); /* which leaves it complete */
+    complete_all(&objects->completion);
+    completion_wait(&objects->completion); /* which leaves it complete */
 }
 
 /* To the waiter, this is a completion that another thread took first. */
-static void rouse(struct stage *stage)
+static void wake_completion(struct objects *objects)
 {
-    wake_up(&stage->completion.queue);
+    wake_up(&objects->completion.queue);
 }
 
-static void act(void *context)
+static void run_sleeper(void *context)
 {
-    struct actor *actor = context;
+    struct sleeper *sleeper = context;
     uint64_t start = clock_now_ns();
 
-    counter_start(&actor->waits, "wait", SOFTWARE_PER_THREAD, 1);
-    actor->result = actor->scene->wait(actor->stage, actor->scene->timeout_ns);
-    counter_stop(&actor->waits);
-    actor->took_ns = clock_now_ns() - start;
-    store_release(actor->finished, true);
+    counter_start(&sleeper->waits, "wait", SOFTWARE_PER_THREAD, 1);
+    sleeper->result = sleeper->wait_case->wait(sleeper->objects, sleeper->wait_case->timeout_ns);
+    counter_stop(&sleeper->waits);
+    sleeper->took_ns = clock_now_ns() - start;
+    store_release(sleeper->finished, true);
 }
 
-static bool enter(struct crew *crew, struct actor *actor, unsigned cpu)
+static bool start_sleeper(struct thread_pool *pool, struct sleeper *sleeper, unsigned cpu)
 {
-    actor->thread = crew_add(crew, "waiter", act, actor, cpu, ABOVE_TEST);
-    return actor->thread;
+    sleeper->thread = pool_add(pool, "waiter", run_sleeper, sleeper, cpu, ABOVE_TEST);
+    return sleeper->thread;
 }
 
-static bool has_blocked(struct test *t, const struct actor *actor)
+static bool has_blocked(struct test *t, const struct sleeper *sleeper)
 {
-    if (!eventually(is_blocked(actor->thread) || load_acquire(actor->finished)))
+    if (!eventually(is_blocked(sleeper->thread) || load_acquire(sleeper->finished)))
         test_error(t, "the waiter neither blocked nor returned");
-    else if (load_acquire(actor->finished))
+    else if (load_acquire(sleeper->finished))
         test_fail(t, "the waiter returned before it had reason to");
-    return is_blocked(actor->thread);
+    return is_blocked(sleeper->thread);
 }
 
-static void judge(struct test *t, const struct actor *actor)
+static void judge(struct test *t, const struct sleeper *sleeper)
 {
-    const struct scene *scene = actor->scene;
-    bool times_out = scene->timeout_ns == BRIEF;
+    const struct wait_case *wait_case = sleeper->wait_case;
+    bool times_out = wait_case->timeout_ns == BRIEF;
 
-    if (!eventually(load_acquire(actor->finished)))
+    if (!eventually(load_acquire(sleeper->finished)))
         return test_fail(t, "the waiter never returned");
-    expect_count(t, "waits", actor->waits.event.count, scene->waits);
-    if (actor->waits.event.count != scene->waits)
+    if (!expect_eq(t, sleeper->waits.event.count, wait_case->waits, "waits"))
         return;
-    expect_count(t, "waits that were timed", actor->waits.waits_timed, scene->waits);
-    if (scene->waits && !counter_sampled_in(&actor->waits, (uintptr_t)scene->wait))
+    expect_eq(t, sleeper->waits.waits_timed, wait_case->waits, "waits that were timed");
+    if (wait_case->waits && !counter_sampled_in(&sleeper->waits, (uintptr_t)wait_case->wait))
         test_fail(t, "the call site %#lx is not in the function that waited",
-                  actor->waits.last.site);
-    if (actor->result == times_out)
+                  sleeper->waits.last.site);
+    if (sleeper->result == times_out)
         test_fail(t, "the wait %s a timeout", times_out ? "did not report" : "reported");
-    if (times_out && actor->took_ns < BRIEF)
-        test_fail(t, "a timeout of %lu ns ran out after %lu", BRIEF, actor->took_ns);
-    if (actor->waits.waited_ns > actor->took_ns)
-        test_fail(t, "the waits took %lu ns of %lu", actor->waits.waited_ns, actor->took_ns);
+    if (times_out)
+        expect_range(t, sleeper->took_ns, BRIEF, UINT64_MAX, "ns until the timeout");
+    expect_range(t, sleeper->waits.waited_ns, 0, sleeper->took_ns, "ns spent waiting");
 }
 
-static void clear_stage(struct crew *crew, struct stage *stage)
+static void release_sleepers(struct thread_pool *pool, struct objects *objects)
 {
-    satisfy(stage);
-    complete_all(&stage->completion);
-    crew_dismiss(crew);
+    satisfy(objects);
+    complete_all(&objects->completion);
+    pool_join(pool);
 }
 
-static void play(struct test *t, const struct scene *scene, unsigned cpu)
+static void run_case(struct test *t, const struct wait_case *wait_case, unsigned cpu)
 {
-    struct crew crew = {.t = t};
-    struct stage stage = {0};
-    struct actor actor = {.stage = &stage, .scene = scene};
+    struct thread_pool pool = {.t = t};
+    struct objects objects = {0};
+    struct sleeper sleeper = {.objects = &objects, .wait_case = wait_case};
 
-    test_context(t, "%s, on CPU %u", scene->label, cpu);
-    if (scene->before)
-        scene->before(&stage);
-    if (!enter(&crew, &actor, cpu))
+    test_context(t, "%s, on CPU %u", wait_case->label, cpu);
+    if (wait_case->before)
+        wait_case->before(&objects);
+    if (!start_sleeper(&pool, &sleeper, cpu))
         return;
-    for (int i = 0; i < STEPS_MAX && scene->steps[i] && has_blocked(t, &actor); i++)
-        scene->steps[i](&stage);
-    judge(t, &actor);
-    clear_stage(&crew, &stage);
+    for (int i = 0; i < STEPS_MAX && wait_case->steps[i] && has_blocked(t, &sleeper); i++)
+        wait_case->steps[i](&objects);
+    judge(t, &sleeper);
+    release_sleepers(&pool, &objects);
 }
 
-static void play_all(struct test *t, const struct scene *scenes, size_t count)
+static void run_cases(struct test *t, const struct wait_case *cases, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        play(t, &scenes[i], 0);
-        if (far_cpu())
-            play(t, &scenes[i], far_cpu());
+        run_case(t, &cases[i], 0);
+        if (last_cpu())
+            run_case(t, &cases[i], last_cpu());
     }
     test_pass(t);
 }
 
-static void play_queue(struct test *t, bool (*wait)(struct stage *, uint64_t))
+static void run_queue_cases(struct test *t, bool (*wait)(struct objects *, uint64_t))
 {
-    const struct scene scenes[] = {
+    const struct wait_case cases[] = {
         {"true on entry", wait, FOREVER, .waits = 0, .before = satisfy},
         {"one sleep and wake", wait, FOREVER, .waits = 2, .steps = {satisfy}},
-        {"three wakes in vain", wait, FOREVER, .waits = 5, .steps = {nudge, nudge, nudge, satisfy}},
+        {"three wakes in vain", wait, FOREVER, .waits = 5,
+         .steps = {wake_in_vain, wake_in_vain, wake_in_vain, satisfy}},
         {"woken in time", wait, AMPLE, .waits = 2, .steps = {satisfy}},
         {"timed out", wait, BRIEF, .waits = 2},
     };
 
-    play_all(t, scenes, ARRAY_SIZE(scenes));
+    run_cases(t, cases, ARRAY_SIZE(cases));
 }
 
 static void wait_queue(struct test *t)
 {
-    play_queue(t, shared);
+    run_queue_cases(t, shared);
 }
 
 static void wait_exclusive(struct test *t)
 {
-    play_queue(t, exclusive);
+    run_queue_cases(t, exclusive);
 }
 
 static void wait_completion(struct test *t)
 {
-    static const struct scene scenes[] = {
+    static const struct wait_case cases[] = {
         {"already complete", completed, FOREVER, .waits = 0, .before = finish},
         {"complete for all", completed, FOREVER, .waits = 0, .before = finish_for_all},
         {"one sleep and wake", completed, FOREVER, .waits = 1, .steps = {finish}},
-        {"two wakes in vain", completed, FOREVER, .waits = 3, .steps = {rouse, rouse, finish}},
+        {"two wakes in vain", completed, FOREVER, .waits = 3,
+         .steps = {wake_completion, wake_completion, finish}},
         {"completed in time", completed, AMPLE, .waits = 1, .steps = {finish}},
         {"timed out", completed, BRIEF, .waits = 1},
     };
 
-    play_all(t, scenes, ARRAY_SIZE(scenes));
+    run_cases(t, cases, ARRAY_SIZE(cases));
 }
 
 static void wait_sleep_on(struct test *t)
 {
-    static const struct scene scenes[] = {
-        {"woken", slept_on, FOREVER, .waits = 1, .steps = {nudge}},
-        {"woken in time", slept_on, AMPLE, .waits = 1, .steps = {nudge}},
-        {"timed out, after an earlier wake", slept_on, BRIEF, .waits = 1, .before = nudge},
+    static const struct wait_case cases[] = {
+        {"woken", slept_on, FOREVER, .waits = 1, .steps = {wake_in_vain}},
+        {"woken in time", slept_on, AMPLE, .waits = 1, .steps = {wake_in_vain}},
+        {"timed out, after an earlier wake", slept_on, BRIEF, .waits = 1, .before = wake_in_vain},
     };
 
-    play_all(t, scenes, ARRAY_SIZE(scenes));
+    run_cases(t, cases, ARRAY_SIZE(cases));
 }
 
-/* One wake in vain, and one for all: whom the first reached has a pass more. */
+/* A wake_up() in vain, and then one for all. Each waiter that the first reached counts one more. */
 static void wake_one(struct test *t)
 {
-    static const struct scene queue[] = {
+    static const struct wait_case queue[] = {
         {"the first exclusive waiter", exclusive, FOREVER, .waits = 3},
         {"the first shared waiter", shared, FOREVER, .waits = 3},
         {"the second exclusive waiter", exclusive, FOREVER, .waits = 2},
         {"the second shared waiter", shared, FOREVER, .waits = 3},
         {"the third exclusive waiter", exclusive, FOREVER, .waits = 2},
     };
-    struct actor actors[ARRAY_SIZE(queue)];
-    struct crew crew = {.t = t};
-    struct stage stage = {0};
+    struct sleeper sleepers[ARRAY_SIZE(queue)];
+    struct thread_pool pool = {.t = t};
+    struct objects objects = {0};
     size_t count = 0;
 
     for (; count < ARRAY_SIZE(queue) && test_ok(t); count++) {
-        actors[count] = (struct actor){.stage = &stage, .scene = &queue[count]};
-        if (enter(&crew, &actors[count], ANY_CPU))
-            has_blocked(t, &actors[count]);
+        sleepers[count] = (struct sleeper){.objects = &objects, .wait_case = &queue[count]};
+        if (start_sleeper(&pool, &sleepers[count], ANY_CPU))
+            has_blocked(t, &sleepers[count]);
     }
-    nudge(&stage);
+    wake_in_vain(&objects);
     for (size_t i = 0; i < count && test_ok(t); i++)
-        has_blocked(t, &actors[i]);
-    satisfy(&stage);
+        has_blocked(t, &sleepers[i]);
+    satisfy(&objects);
     for (size_t i = 0; i < count && test_ok(t); i++) {
         test_context(t, "%s", queue[i].label);
-        judge(t, &actors[i]);
+        judge(t, &sleepers[i]);
     }
-    clear_stage(&crew, &stage);
+    release_sleepers(&pool, &objects);
     test_pass(t);
 }
 

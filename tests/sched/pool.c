@@ -1,22 +1,17 @@
-#include "tests/sched/crew.h"
+#include "tests/sched/pool.h"
 
 #include "kernel/time/watchdog.h"
 
-struct flag_timer {
-    struct timer timer;
-    bool expired;
-};
-
-struct thread *crew_add(struct crew *crew, const char *name, void (*function)(void *context),
+struct thread *pool_add(struct thread_pool *pool, const char *name, void (*function)(void *context),
                         void *context, unsigned cpu, unsigned priority)
 {
-    struct thread *thread = crew->size < CREW_MAX ? thread_create(name, function, context) : NULL;
+    struct thread *thread = pool->size < POOL_MAX ? thread_create(name, function, context) : NULL;
 
     if (!thread) {
-        test_error(crew->t, "no memory for the thread %s", name);
+        test_error(pool->t, "no memory for the thread %s", name);
         return NULL;
     }
-    crew->members[crew->size++] = thread;
+    pool->members[pool->size++] = thread;
     if (cpu != ANY_CPU)
         thread_pin(thread, cpu);
     thread_set_priority(thread, priority);
@@ -24,12 +19,12 @@ struct thread *crew_add(struct crew *crew, const char *name, void (*function)(vo
     return thread;
 }
 
-void crew_dismiss(struct crew *crew)
+void pool_join(struct thread_pool *pool)
 {
-    store_release(crew->dismissed, true);
-    while (crew->size)
-        thread_join(crew->members[--crew->size]);
-    crew->dismissed = false;
+    store_release(pool->stopping, true);
+    while (pool->size)
+        thread_join(pool->members[--pool->size]);
+    pool->stopping = false;
     watchdog_feed();
 }
 
@@ -37,21 +32,22 @@ static void spin(void *context)
 {
     struct spinner *spinner = context;
 
-    while (!load_acquire(spinner->crew->dismissed)) {
+    while (!load_acquire(spinner->pool->stopping)) {
         store_release(spinner->cpu, this_cpu()->index);
         store_release(spinner->spins, spinner->spins + 1);
         cpu_relax();
     }
 }
 
-bool crew_add_spinner(struct crew *crew, struct spinner *spinner, unsigned cpu, unsigned priority)
+bool pool_add_spinner(struct thread_pool *pool, struct spinner *spinner, unsigned cpu,
+                      unsigned priority)
 {
-    *spinner = (struct spinner){.crew = crew, .cpu = ANY_CPU};
-    spinner->thread = crew_add(crew, "spinner", spin, spinner, cpu, priority);
+    *spinner = (struct spinner){.pool = pool, .cpu = ANY_CPU};
+    spinner->thread = pool_add(pool, "spinner", spin, spinner, cpu, priority);
     return spinner->thread;
 }
 
-static void raise_flag(struct timer *timer)
+void raise_flag(struct timer *timer)
 {
     store_release(container_of(timer, struct flag_timer, timer)->expired, true);
 }
@@ -70,7 +66,7 @@ void spin_for_ticks(unsigned ticks)
     }
 }
 
-unsigned far_cpu(void)
+unsigned last_cpu(void)
 {
     unsigned last = 0;
 
@@ -81,7 +77,7 @@ unsigned far_cpu(void)
 
 bool have_second_cpu(struct test *t)
 {
-    if (!far_cpu())
+    if (!last_cpu())
         test_skip(t, "only one CPU is online");
-    return far_cpu();
+    return last_cpu();
 }
