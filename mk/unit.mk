@@ -7,11 +7,12 @@ SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 built_with = $(eval WORDS := $(shell sed -n 's|^// Built with: ||p' $1))$(foreach \
 	word,$(WORDS),$(or $(wildcard $(word)),$(word)))
 
+UNIT_MAIN := tests/host/unit/main.c
 define unit_test
 TEST_PRODUCTS += $(B)/unit/$(basename $(notdir $1))
-$(B)/unit/$(basename $(notdir $1)): $1 $(filter %.c %/unpacked,$2) $(PROJECT_HEADERS)
+$(B)/unit/$(basename $(notdir $1)): $1 $(UNIT_MAIN) $(filter %.c %/unpacked,$2) $(PROJECT_HEADERS)
 	@mkdir -p $$(@D)
-	$$(Q)$(CC) $(HOST_CFLAGS) $(SANITIZE) -o $$@ $1 $(filter-out %/unpacked,$2) -lcmocka
+	$$(Q)$(CC) $(HOST_CFLAGS) $(SANITIZE) -o $$@ $1 $(UNIT_MAIN) $(filter-out %/unpacked,$2) -lcmocka
 $(call tidy,$1,$(HOST_CFLAGS) $(filter-out %.c %/unpacked -l%,$2),$(filter %/unpacked,$2))
 endef
 $(foreach test,$(wildcard tests/host/unit/test_*.c),\
@@ -20,7 +21,7 @@ $(foreach test,$(wildcard tests/host/unit/test_*.c),\
 FUZZERS := $(wildcard tests/host/fuzz/*.c)
 FUZZ_PACKAGES := clang libclang-rt-dev
 FUZZ_SECONDS ?= 60
-$(call tidy,$(FUZZERS),$(HOST_CFLAGS))
+$(call tidy,$(UNIT_MAIN) $(FUZZERS),$(HOST_CFLAGS))
 
 .PHONY: fuzz
 

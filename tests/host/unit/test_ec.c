@@ -68,14 +68,3 @@ UNIT_TEST(a_stuck_controller_costs_less_than_a_second)
     }
     stuck_status = WORKING;
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(it_behaves_as_memory_in_whatever_state_it_is_found),
-        cmocka_unit_test(events_are_drained_up_to_a_limit),
-        cmocka_unit_test(a_stuck_controller_costs_less_than_a_second),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -163,18 +163,3 @@ UNIT_TEST(few_alarms_pass_for_a_mark_and_none_near_the_time)
     assert_false(reset_mark_read(reset_mark_make((struct mark_date){16, 14}, 0),
                                  (struct mark_date){17, 14}, &note));
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_image_holds_each_page_that_is_not_left_out_once),
-        cmocka_unit_test(no_flipped_bit_is_restored),
-        cmocka_unit_test(an_image_is_for_one_boot_of_one_kernel_on_one_machine),
-        cmocka_unit_test(what_does_not_fit_is_refused),
-        cmocka_unit_test(only_what_firmware_keeps_must_stay_in_place),
-        cmocka_unit_test(a_mark_holds_until_the_end_of_the_next_hour),
-        cmocka_unit_test(few_alarms_pass_for_a_mark_and_none_near_the_time),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -63,13 +63,3 @@ UNIT_TEST(rows_are_exact_and_nothing_is_lost_even_when_full)
     for (uint64_t seed = 0; seed < 20; seed++)
         compare_with_plain_sums(seed, keys[seed % ARRAY_SIZE(keys)]);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(time_ranks_before_count_and_count_breaks_a_tie),
-        cmocka_unit_test(rows_are_exact_and_nothing_is_lost_even_when_full),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -106,15 +106,3 @@ UNIT_TEST(the_first_aligned_run_is_found)
                          slow_find_run(bits, from, wanted, alignment));
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_free_page_is_wholly_free_and_claimed_by_nobody),
-        cmocka_unit_test(holes_are_stepped_over),
-        cmocka_unit_test(a_map_with_too_many_ranges_says_so),
-        cmocka_unit_test(the_first_aligned_run_is_found),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

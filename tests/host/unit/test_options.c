@@ -59,14 +59,3 @@ UNIT_TEST(bad_values_are_named_and_change_nothing)
     assert_refused("without", "syscore,typo", "without=syscore,typo: must be any of syscore,");
     assert_refused("without", "syscore,", "must be any of");
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(defaults_suit_a_real_machine),
-        cmocka_unit_test(values_reach_their_fields),
-        cmocka_unit_test(bad_values_are_named_and_change_nothing),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

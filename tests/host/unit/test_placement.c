@@ -39,7 +39,7 @@ void futex_priority_changed(struct thread *thread)
     (void)thread;
 }
 
-static int reset(void **state)
+int unit_before_each(void **state)
 {
     (void)state;
     memset(threads, 0, sizeof(threads));
@@ -166,17 +166,4 @@ UNIT_TEST(no_thread_is_ever_lost_or_left_where_it_may_not_run)
             queued += check_queue(&queues[i], online);
         assert_int_equal(queued, runnable);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(an_idle_cpu_comes_first_and_the_last_one_wins_a_tie, reset),
-        cmocka_unit_test_setup(a_cpu_with_only_lower_work_beats_a_less_loaded_one, reset),
-        cmocka_unit_test_setup(a_burst_is_spread_evenly, reset),
-        cmocka_unit_test_setup(a_thread_waits_on_cpu_0_while_its_own_is_offline, reset),
-        cmocka_unit_test_setup(no_thread_is_ever_lost_or_left_where_it_may_not_run, reset),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,18 +109,3 @@ UNIT_TEST(a_resumed_plan_ends_as_the_whole_one_would)
     status_of("s.idle", "P");
     assert_false(plan_resume(&plan, STANDING_PASS));
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(patterns_select_in_the_order_of_running),
-        cmocka_unit_test(a_test_brings_its_control),
-        cmocka_unit_test(every_pattern_must_match),
-        cmocka_unit_test(the_worst_verdict_sets_the_status),
-        cmocka_unit_test(other_passes_do_not_answer_for_pt_across_s3),
-        cmocka_unit_test(a_control_does_not_pass_for_its_skipped_test),
-        cmocka_unit_test(a_resumed_plan_ends_as_the_whole_one_would),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

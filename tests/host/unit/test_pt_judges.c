@@ -450,26 +450,3 @@ UNIT_TEST(errata_go_by_model)
     for (enum erratum erratum = 0; erratum < ERRATA; erratum++)
         assert_non_null(erratum_name(erratum));
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(packets_give_their_values),
-        cmocka_unit_test(a_stream_is_whole_packets_from_a_psb_on),
-        cmocka_unit_test(an_enable_needs_its_mode_and_no_fup),
-        cmocka_unit_test(a_periodic_psb_holds_the_status),
-        cmocka_unit_test(psbs_are_neither_too_few_nor_too_many),
-        cmocka_unit_test(a_path_has_each_step_and_no_other),
-        cmocka_unit_test(each_wrong_branch_is_named),
-        cmocka_unit_test(an_interrupt_returns_to_where_it_struck),
-        cmocka_unit_test(a_hidden_context_leaves_no_address),
-        cmocka_unit_test(tsc_and_cbr_come_with_each_enable),
-        cmocka_unit_test(mtcs_follow_the_crystal),
-        cmocka_unit_test(cycs_add_up_and_keep_their_threshold),
-        cmocka_unit_test(legal_noise_hides_no_lie_and_makes_none),
-        cmocka_unit_test(damaged_traces_are_read_within_their_bounds),
-        cmocka_unit_test(errata_go_by_model),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

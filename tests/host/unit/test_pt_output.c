@@ -119,14 +119,3 @@ UNIT_TEST(the_hardware_stops_before_unread_data_and_interrupts_in_time)
         }
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pointers_and_positions_agree_with_the_tables),
-        cmocka_unit_test(registers_that_make_no_sense_stay_inside_the_ring),
-        cmocka_unit_test(the_hardware_stops_before_unread_data_and_interrupts_in_time),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -241,28 +241,3 @@ UNIT_TEST(a_scribble_changes_every_byte_every_time)
     assert_true(fake_is_blank(0, START) && fake_is_blank(START + SIZE, 0x10000));
     assert_int_equal(count_in(fake_log(), "sleep|scribble start=0x7c00 size=0x30|wake|"), 100);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_log_tells_a_sleep_with_trace_en_set),
-        cmocka_unit_test(the_log_is_completed_at_exit),
-        cmocka_unit_test(only_a_warm_reset_keeps_the_msrs),
-        cmocka_unit_test(dropped_writes_begin_at_the_first_wake),
-        cmocka_unit_test(overrun_and_ignore_stop),
-        cmocka_unit_test(one_wild_write_a_wake_and_none_by_firmware),
-        cmocka_unit_test(drop_packets_loses_one_in_seven),
-        cmocka_unit_test(silent_error_writes_nothing_and_says_nothing),
-        cmocka_unit_test(stuck_bits),
-        cmocka_unit_test(wrong_payloads),
-        cmocka_unit_test(lost_psb),
-        cmocka_unit_test(only_shared_msrs_reaches_another_cpu),
-        cmocka_unit_test(late_flush_comes_at_the_second_read),
-        cmocka_unit_test(keep_state_keeps_even_trace_en),
-        cmocka_unit_test(garbage_is_new_each_time_and_could_have_been_written),
-        cmocka_unit_test(firmware_traces_for_ever_without_touching_ram),
-        cmocka_unit_test(a_scribble_changes_every_byte_every_time),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -250,40 +250,40 @@ static bool decodes_to_its_path(const char *options, bool errata, unsigned short
     return decode_flow(&job) == 0 && decoded_as_it_ran();
 }
 
-static void random_programs_decode(void **state)
+static void assert_programs_decode(const char *option)
 {
     size_t instructions = 0, overflows = 0;
 
     for (unsigned seed = 0; seed < SEEDS; seed++) {
-        if (!decodes_to_its_path(*state, strcmp(*state, "slack=off") != 0, seed))
+        if (!decodes_to_its_path(option, strcmp(option, "slack=off") != 0, seed))
             fail_msg("seed %u, CTL %#lx: wrong path, %zu instructions for %zu", seed, run.ctl,
                      run.decoded, run.ran);
         instructions += run.ran;
         overflows += run.overflows;
     }
-    assert_int_equal(overflows > 0, strcmp(*state, "slack=on") == 0);
+    assert_int_equal(overflows > 0, strcmp(option, "slack=on") == 0);
     assert_true(instructions > (size_t)SEEDS * STEPS);
 }
 
-static void the_property_can_fail(void **state)
+static void assert_most_fail(const char *option)
 {
     unsigned failures = 0;
 
     for (unsigned seed = 0; seed < 20; seed++)
-        failures += !decodes_to_its_path(*state, false, seed);
+        failures += !decodes_to_its_path(option, false, seed);
     assert_true(failures >= 10);
 }
 
-int main(void)
+UNIT_TEST(random_programs_decode)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(random_programs_decode, "slack=off"),
-        cmocka_unit_test_prestate(random_programs_decode, "slack=lossless"),
-        cmocka_unit_test_prestate(random_programs_decode, "slack=on"),
-        cmocka_unit_test_prestate(the_property_can_fail, "fault=drop-packets"),
-        cmocka_unit_test_prestate(the_property_can_fail, "fault=ignore-filters"),
-        cmocka_unit_test_prestate(the_property_can_fail, "slack=lossless"), /* its errata */
-    };
+    assert_programs_decode("slack=off");
+    assert_programs_decode("slack=lossless");
+    assert_programs_decode("slack=on");
+}
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+UNIT_TEST(the_property_can_fail)
+{
+    assert_most_fail("fault=drop-packets");
+    assert_most_fail("fault=ignore-filters");
+    assert_most_fail("slack=lossless"); /* its errata */
 }

@@ -160,20 +160,3 @@ UNIT_TEST(no_gp_ignores_the_access)
     assert_int_equal(fake_read(BASE), 0);
     assert_int_equal(fake_read(ADDR + 7), 0);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(cpuid_has_the_real_values),
-        cmocka_unit_test(reset_values),
-        cmocka_unit_test(reserved_bits_follow_the_profile),
-        cmocka_unit_test(reserved_bits_fault),
-        cmocka_unit_test(fields_must_be_in_their_bitmaps),
-        cmocka_unit_test(address_ranges),
-        cmocka_unit_test(trace_en_locks_the_registers),
-        cmocka_unit_test(enabling_needs_what_the_cpu_has),
-        cmocka_unit_test(no_gp_ignores_the_access),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

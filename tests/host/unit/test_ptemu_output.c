@@ -244,22 +244,3 @@ UNIT_TEST(any_chain_carries_the_same_stream)
         assert_int_equal(fake.pmis, interrupts);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_reset_state_is_a_ring_of_128_bytes_at_0),
-        cmocka_unit_test(stop_leaves_the_offset_at_the_size),
-        cmocka_unit_test(the_pmi_sets_a_status_bit_that_software_clears),
-        cmocka_unit_test(a_single_entry_cpu_warns_early_and_wraps),
-        cmocka_unit_test(operational_errors),
-        cmocka_unit_test(base_0_takes_page_0_for_a_table),
-        cmocka_unit_test(slack_delays_bytes_msrs_and_the_pmi),
-        cmocka_unit_test(slack_delays_an_error_until_there_is_output),
-        cmocka_unit_test(slack_sees_an_edited_table_only_after_an_enable),
-        cmocka_unit_test(a_preserved_pmi_comes_again_until_it_is_cleared),
-        cmocka_unit_test(any_chain_carries_the_same_stream),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -235,26 +235,3 @@ UNIT_TEST(every_condition_of_a_branch_to_the_next_instruction)
     assert_true(ptemu_block_taken(jecxz, 0, BIT(32)));
     assert_false(ptemu_block_taken(jecxz, 0, BIT(31)));
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_the_first_enable_has_a_psb),
-        cmocka_unit_test(every_enable_of_a_broadwell_has_a_psb),
-        cmocka_unit_test(psbs_come_at_their_frequency),
-        cmocka_unit_test(addresses_are_compressed),
-        cmocka_unit_test(returns_are_compressed_64_deep),
-        cmocka_unit_test(only_atoms_add_the_cs_base),
-        cmocka_unit_test(the_cr3_filter_ignores_the_low_bits),
-        cmocka_unit_test(skl014_drops_the_target_of_a_direct_jump),
-        cmocka_unit_test(slack_lets_results_overtake_a_tip),
-        cmocka_unit_test(slack_leaves_out_a_mode_that_has_not_changed),
-        cmocka_unit_test(trace_stop_clears_filter_en),
-        cmocka_unit_test(an_smi_pauses_the_trace),
-        cmocka_unit_test(mtcs_count_the_crystal_and_resynchronise_after_a_gap),
-        cmocka_unit_test(cyc_counts_from_its_threshold),
-        cmocka_unit_test(every_condition_of_a_branch_to_the_next_instruction),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -240,18 +240,3 @@ UNIT_TEST(mangled_records_keep_the_fuzz_targets_properties)
         LLVMFuzzerTestOneInput(input, size);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_long_log_loses_only_notes_from_its_middle_and_counts_them),
-        cmocka_unit_test(a_flipped_bit_is_noticed_or_changes_nothing_in_the_log),
-        cmocka_unit_test(a_reset_after_any_instruction_leaves_a_whole_record),
-        cmocka_unit_test(only_a_whole_log_that_agrees_with_its_last_line_passes),
-        cmocka_unit_test(a_record_that_was_overwritten_gives_no_pass),
-        cmocka_unit_test(a_hang_before_the_first_line_still_gives_a_whole_log),
-        cmocka_unit_test(mangled_records_keep_the_fuzz_targets_properties),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -91,16 +91,3 @@ UNIT_TEST(an_absent_rtc_is_given_up)
     assert_false(rtc_alarm_rang());
     absent = false;
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_time_is_read_in_every_format),
-        cmocka_unit_test(bytes_that_are_no_time_are_refused),
-        cmocka_unit_test(the_alarm_rings_on_time),
-        cmocka_unit_test(a_stale_day_that_is_not_cleared_blocks_the_alarm),
-        cmocka_unit_test(an_absent_rtc_is_given_up),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

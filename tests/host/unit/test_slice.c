@@ -69,14 +69,3 @@ UNIT_TEST(a_list_keeps_its_empty_items)
     }
     assert_false(slice_split(&list, ',', &item));
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(globs_match_as_in_libc),
-        cmocka_unit_test(numbers_are_whole_and_fit),
-        cmocka_unit_test(a_list_keeps_its_empty_items),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

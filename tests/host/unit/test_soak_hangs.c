@@ -74,15 +74,3 @@ UNIT_TEST(days_are_counted_as_the_c_library_counts_them)
                          days_since_year_0(1970, 1, 1) + day);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(it_goes_on_from_the_next_cycle_and_counts_by_phase),
-        cmocka_unit_test(a_duration_counts_from_the_first_stretch),
-        cmocka_unit_test(it_stops_unless_asked_and_after_too_many_hangs),
-        cmocka_unit_test(days_are_counted_as_the_c_library_counts_them),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -62,14 +62,3 @@ UNIT_TEST(a_pin_changes_nothing_else)
         assert_same(soak_plan(&pins, number, ALL_MODES, 8), expected);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(choices_vary_within_what_the_machine_has),
-        cmocka_unit_test(pinning_what_a_cycle_chose_replays_it),
-        cmocka_unit_test(a_pin_changes_nothing_else),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -54,13 +54,3 @@ UNIT_TEST(agrees_with_floating_point)
         assert_true(fabs((double)spread_deviation(&spread) - deviation) < 0.51);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(known_samples),
-        cmocka_unit_test(agrees_with_floating_point),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

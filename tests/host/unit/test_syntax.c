@@ -152,16 +152,3 @@ UNIT_TEST(mangled_files_keep_the_fuzz_targets_properties)
         free(bytes);
     }
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_untidy_file_reads_as_the_clean_one),
-        cmocka_unit_test(a_label_keeps_its_text),
-        cmocka_unit_test(a_mistake_is_named_with_its_line),
-        cmocka_unit_test(each_kind_of_serial_place),
-        cmocka_unit_test(mangled_files_keep_the_fuzz_targets_properties),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

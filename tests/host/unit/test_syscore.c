@@ -82,18 +82,12 @@ UNIT_TEST(a_member_can_leave)
     assert_calls("RaRc");
 }
 
-int main(void)
+void unit_before_all(void)
 {
     static struct syscore_ops idle = {.name = "no callbacks"};
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(callbacks_run_in_their_order),
-        cmocka_unit_test(a_refusal_resumes_only_those_already_suspended),
-        cmocka_unit_test(a_member_can_leave),
-    };
 
     syscore_register(&member_a);
     syscore_register(&idle);
     syscore_register(&member_b);
     syscore_register(&member_c);
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

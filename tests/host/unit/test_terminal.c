@@ -70,14 +70,3 @@ UNIT_TEST(a_framebuffer_that_cannot_be_right_is_not_used)
     for (size_t i = 0; i < ARRAY_SIZE(screens); i++)
         assert_int_equal(terminal_bytes(&screens[i]), 0);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_dot_lands_where_pitch_and_format_put_it_even_after_scrolling),
-        cmocka_unit_test(letters_grow_with_the_panel),
-        cmocka_unit_test(a_framebuffer_that_cannot_be_right_is_not_used),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

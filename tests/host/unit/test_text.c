@@ -53,15 +53,3 @@ UNIT_TEST(what_does_not_fit_is_dropped)
     assert_string_equal(text.data, "abc00");
     assert_int_equal(text.length, 5);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_come_out_as_in_libc),
-        cmocka_unit_test(strings_come_out_as_in_libc),
-        cmocka_unit_test(zero_keeps_its_hex_prefix),
-        cmocka_unit_test(what_does_not_fit_is_dropped),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -115,14 +115,7 @@ UNIT_TEST(a_mute_or_absent_tpm_is_given_up)
     }
 }
 
-int main(void)
+void unit_before_all(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_busy_tpm_is_asked_again),
-        cmocka_unit_test(one_that_stays_busy_is_a_finding),
-        cmocka_unit_test(a_mute_or_absent_tpm_is_given_up),
-    };
-
     tpm_init();
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

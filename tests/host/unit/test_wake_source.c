@@ -32,14 +32,3 @@ UNIT_TEST(an_early_wake_is_named_by_its_bit)
     assert_string_equal(source(3, PCIE, false, false), "other");
     assert_string_equal(source(3, UINT16_MAX, false, false), "unknown");
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_alarm_on_time_is_the_source_whatever_firmware_did_to_the_bits),
-        cmocka_unit_test(an_alarm_that_rang_in_vain_is_not),
-        cmocka_unit_test(an_early_wake_is_named_by_its_bit),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

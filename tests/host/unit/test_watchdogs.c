@@ -117,14 +117,3 @@ UNIT_TEST(a_wdat_that_claims_too_many_entries_is_a_finding)
     assert_false(wdat_init());
     assert_int_equal(findings, 1);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_tco_timer_is_stopped_or_else_given_its_longest_period),
-        cmocka_unit_test(so_is_the_one_in_a_wdat),
-        cmocka_unit_test(a_wdat_that_claims_too_many_entries_is_a_finding),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -107,16 +107,3 @@ UNIT_TEST(a_few_words_are_seldom_like_trace_and_never_surely_so)
     assert_in_range(counts[LIKE_TRACE], 0, TRIALS / 100);
     assert_int_equal(counts[SURELY_TRACE], 0);
 }
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_way_of_not_continuing_is_told_apart),
-        cmocka_unit_test(only_the_saved_offset_continues),
-        cmocka_unit_test(packets_look_like_trace_wherever_they_are_cut),
-        cmocka_unit_test(other_damage_does_not),
-        cmocka_unit_test(a_few_words_are_seldom_like_trace_and_never_surely_so),
-    };
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
