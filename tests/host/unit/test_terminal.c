@@ -17,19 +17,25 @@ static void put_text(const char *text)
         terminal_put(&terminal, *text++);
 }
 
+static struct framebuffer screen_of(uint32_t width, uint32_t height, uint32_t pitch, uint32_t depth)
+{
+    return (struct framebuffer){
+        .address = 1,
+        .width = width,
+        .height = height,
+        .pitch = pitch,
+        .bytes_per_pixel = depth,
+        .white = UINT32_MAX >> (34 - 8 * depth) % 32,
+    };
+}
+
 UNIT_TEST(a_dot_lands_where_pitch_and_format_put_it_even_after_scrolling)
 {
-    static const uint32_t whites[] = {0, 0xff, 0x7fff, 0xffffff, 0x3fffffff};
-
     for (uint64_t seed = 1; seed <= 24; seed++) {
         uint64_t random = seed;
         uint32_t depth = 1 + seed % 4, width = 16 + random_below(&random, 500);
-        struct framebuffer screen = {1,
-                                     width,
-                                     48 + random_below(&random, 200),
-                                     (width + random_below(&random, 99)) * depth,
-                                     depth,
-                                     whites[depth]};
+        uint32_t height = 48 + random_below(&random, 200), gap = random_below(&random, 99);
+        struct framebuffer screen = screen_of(width, height, (width + gap) * depth, depth);
         size_t size = terminal_bytes(&screen);
         uint8_t *pixels = memset(malloc(size), 0x55, size), *expected = calloc(1, size);
 
@@ -51,7 +57,7 @@ UNIT_TEST(letters_grow_with_the_panel)
     static const uint32_t panels[][3] = {{1024, 768, 1}, {1920, 1080, 2}, {3840, 2160, 4}};
 
     for (size_t i = 0; i < ARRAY_SIZE(panels); i++) {
-        struct framebuffer screen = {1, panels[i][0], panels[i][1], panels[i][0], 1, 0xff};
+        struct framebuffer screen = screen_of(panels[i][0], panels[i][1], panels[i][0], 1);
         void *pixels = malloc(terminal_bytes(&screen));
 
         terminal_open(&terminal, &screen, pixels);
@@ -62,11 +68,12 @@ UNIT_TEST(letters_grow_with_the_panel)
 
 UNIT_TEST(a_framebuffer_that_cannot_be_right_is_not_used)
 {
-    static const struct framebuffer screens[] = {
-        {0, 800, 600, 3200, 4, 1}, {1, 800, 600, 800, 4, 1}, {1, 800, 600, 6400, 8, 1},
-        {1, 800, 600, 3200, 0, 1}, {1, 800, 15, 3200, 4, 1},
+    struct framebuffer screens[] = {
+        screen_of(800, 600, 3200, 4), screen_of(800, 600, 800, 4), screen_of(800, 600, 6400, 8),
+        screen_of(800, 600, 3200, 0), screen_of(800, 15, 3200, 4),
     };
 
+    screens[0].address = 0;
     for (size_t i = 0; i < ARRAY_SIZE(screens); i++)
         assert_int_equal(terminal_bytes(&screens[i]), 0);
 }

@@ -2,7 +2,7 @@
 
 import math
 
-from ptwake_host.log.ktap import option_values
+from ptwake_host.log.ktap import fields
 
 # The kernel's options that let it be silent, in seconds, with its defaults.
 WAITS = {"sleep": 15, "awake": 5, "deadline": 120}
@@ -12,7 +12,7 @@ GRACE_SECONDS = 10.0
 
 def limit(options: str) -> float:
     """In seconds, given what the `# options:` line says."""
-    given = {name: int(value) for name, value in option_values(options).items()
+    given = {name: int(value) for name, value in fields(options).items()
              if value.isdecimal() and len(value) < 10}
     sleep, awake, deadline = (given.get(name, default) for name, default in WAITS.items())
     # The briefing takes twice `awake`, and a soak stays awake for up to that long.
