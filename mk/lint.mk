@@ -11,7 +11,7 @@ LINT_PYTHON = $(sort $(filter %.py,$(LINT_FILES)) $(call scripts_of,python))
 # Tests and their fixtures need no annotations; a module that they import does.
 LINT_TYPED = $(foreach file,$(LINT_PYTHON),$(if $(filter test_% conftest.py,$(notdir $(file))),,$(file)))
 
-LINTERS := lint-format lint-shell lint-flake8 lint-mypy
+LINTERS := lint-format lint-layers lint-shell lint-flake8 lint-mypy
 .PHONY: lint $(LINTERS)
 
 lint: test-packages
@@ -19,6 +19,9 @@ lint: test-packages
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(LINT_C) </dev/null
+
+lint-layers:
+	$(Q)tools/check-layers $(LINT_C) $(filter %.asm %.inc,$(LINT_FILES))
 
 lint-shell:
 	$(Q)shellcheck $(LINT_SHELL)

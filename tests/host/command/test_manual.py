@@ -1,6 +1,7 @@
 """The manual agrees with the product."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -21,3 +22,15 @@ def test_a_page_is_in_the_readme_and_its_links_lead_somewhere(page):
     assert page == PAGES[0] or f"({page.relative_to(ROOT)})" in PAGES[0].read_text()
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("path, header", [
+    ("kernel/cpu/a.c", "kernel/power/sleep.h"), ("drivers/pci/a.c", "drivers/acpi/tables.h"),
+    ("tests/harness/sleep/a.c", "drivers/pt/pt.h"), ("tools/ptemu/a.c", "drivers/pt/pt.h"),
+    ("tests/pt/a.c", "tests/sched/pool.h"), ("drivers/new/a.c", "kernel/lib/base.h")])
+def test_lint_refuses_an_include_that_the_layers_forbid(tmp_path, path, header):
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
+    (tmp_path / path).parent.mkdir(parents=True)
+    (tmp_path / path).write_text(f'#include "{header}"\n')
+    done = subprocess.run([ROOT / "tools/check-layers", path], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 1 and f"{path} may not include {header}" in done.stderr.decode()
