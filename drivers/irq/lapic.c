@@ -160,6 +160,11 @@ static void acknowledge(unsigned vector)
         lapic_write(END_OF_INTERRUPT, 0);
 }
 
+uint32_t lapic_pmi_entry(void)
+{
+    return lapic_read(LVT_PERFORMANCE);
+}
+
 void lapic_unmask_pmi(void)
 {
     lapic_write(LVT_PERFORMANCE, DELIVER_NMI);

@@ -18,3 +18,6 @@ bool lapic_is_pending(unsigned vector);
 
 /* The performance-monitoring interrupt arrives as an NMI, and each one masks the next. */
 void lapic_unmask_pmi(void);
+
+/* Its entry in the local vector table, as that reads now. */
+uint32_t lapic_pmi_entry(void);
