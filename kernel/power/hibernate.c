@@ -48,13 +48,14 @@ bool hibernate_reserve(uint64_t growth)
 {
     struct memory_range gap = largest_low_gap();
 
-    storage_size = SNAPSHOT_HEADER_SIZE + bytes_in_use() + growth + RESTORE_SCRATCH_SIZE;
+    storage_size = HIBERNATION_IMAGE_HEADER_SIZE + bytes_in_use() + growth + RESTORE_SCRATCH_SIZE;
     if (storage_size > gap.end - gap.start)
         return false;
 
-    phys_t middle = align_down((gap.start + gap.end - storage_size) / 2, SNAPSHOT_ALIGNMENT);
+    phys_t middle =
+        align_down((gap.start + gap.end - storage_size) / 2, HIBERNATION_IMAGE_ALIGNMENT);
 
-    storage = page_alloc_within(storage_size, SNAPSHOT_ALIGNMENT, middle, gap.end);
+    storage = page_alloc_within(storage_size, HIBERNATION_IMAGE_ALIGNMENT, middle, gap.end);
     if (storage)
         log_note("hibernation: %lu KiB for the image at %#lx", storage_size / KIB, storage);
     return storage;
@@ -65,34 +66,34 @@ void hibernate_release(void)
     page_free(storage, storage_size);
 }
 
-bool hibernate_snapshot(struct memory_map *left_out)
+bool hibernate_make_image(struct memory_map *left_out)
 {
-    struct snapshot *image = phys_to_virt(storage);
+    struct hibernation_image *image = phys_to_virt(storage);
     struct memory_range idle = heap_untouched_pages();
 
     memory_map_add(left_out, storage, storage_size, MEMORY_KERNEL);
     memory_map_add(left_out, idle.start, idle.end - idle.start, MEMORY_KERNEL);
-    snapshot_begin(image, storage_size - RESTORE_SCRATCH_SIZE);
+    hibernation_image_begin(image, storage_size - RESTORE_SCRATCH_SIZE);
 
-    bool fits = !left_out->overflowed &&
-                snapshot_list(image, image_load_address, virt_to_phys(image_end), left_out);
+    bool fits = !left_out->overflowed && hibernation_image_list(image, image_load_address,
+                                                                virt_to_phys(image_end), left_out);
 
     for_each_memory_range (range, physical_memory())
         for (phys_t start = range->start, end; (end = next_allocated(range, &start)); start = end)
-            fits = fits && snapshot_list(image, start, end, left_out);
+            fits = fits && hibernation_image_list(image, start, end, left_out);
     if (fits)
-        snapshot_fill(image, phys_to_virt(0));
+        hibernation_image_fill(image, phys_to_virt(0));
     return fits;
 }
 
 void hibernate_reset(uint64_t mark)
 {
-    struct snapshot *image = phys_to_virt(storage);
+    struct hibernation_image *image = phys_to_virt(storage);
 
     image->mark = mark;
     image->origin = hibernate_origin();
     image->page_tables = virt_to_phys(boot_page_tables);
-    snapshot_seal(image);
+    hibernation_image_seal(image);
     cpus_take_others_offline(NULL); /* which writes their caches back */
     log_note("reset: announced, to restore %lu KiB in %lu runs", image->data_size / KIB,
              image->run_count);

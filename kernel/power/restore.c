@@ -25,9 +25,9 @@ struct hibernation_loss hibernation_loss;
 static uint64_t machine_checksum;
 
 /* A restored kernel goes on writing to the record, so that must still be its own. */
-struct snapshot_origin hibernate_origin(void)
+struct hibernation_origin hibernate_origin(void)
 {
-    return (struct snapshot_origin){
+    return (struct hibernation_origin){
         .kernel = record_checksum(image_start, rodata_end - image_start),
         .machine = machine_checksum ^ (recorder_run() ? recorder_run()->id : 0),
     };
@@ -47,17 +47,17 @@ static phys_t end_of_spare(const struct memory_range *range, const struct memory
     return MIN(range->end, 4 * GIB);
 }
 
-struct snapshot *hibernate_init(const struct boot_info *boot)
+struct hibernation_image *hibernate_init(const struct boot_info *boot)
 {
     const struct memory_map *map = physical_memory();
 
-    machine_checksum = snapshot_machine_checksum(boot, map);
+    machine_checksum = hibernation_machine_checksum(boot, map);
     for_each_memory_range (range, map) {
         phys_t end = end_of_spare(range, map) - RESTORE_SCRATCH_SIZE;
 
-        for (phys_t at = align_up(MAX(range->start, LOW_MEMORY_END), SNAPSHOT_ALIGNMENT);
-             is_spare(range) && at < MIN(range->end, end); at += SNAPSHOT_ALIGNMENT)
-            if (snapshot_header_whole(phys_to_virt(at), end - at))
+        for (phys_t at = align_up(MAX(range->start, LOW_MEMORY_END), HIBERNATION_IMAGE_ALIGNMENT);
+             is_spare(range) && at < MIN(range->end, end); at += HIBERNATION_IMAGE_ALIGNMENT)
+            if (hibernation_image_header_whole(phys_to_virt(at), end - at))
                 return phys_to_virt(at);
     }
     return NULL;
@@ -73,24 +73,24 @@ static void map_low_memory(struct scratch *scratch)
         scratch->directories[i] = i * (GIB / ENTRIES) | ENTRY_WRITABLE_LARGE_PAGE;
 }
 
-static NORETURN void give_way(const struct snapshot *image)
+static NORETURN void give_way(const struct hibernation_image *image)
 {
     struct scratch *scratch = memset((char *)image + image->room, 0, sizeof(*scratch));
 
     memcpy(scratch->code, restore_code, restore_code_end - restore_code);
     map_low_memory(scratch);
-    ((restorer *)virt_to_phys(scratch->code))(virt_to_phys(image->runs),
-                                              virt_to_phys(snapshot_data(image)), image->run_count,
-                                              virt_to_phys(scratch->top), image->page_tables);
+    ((restorer *)virt_to_phys(scratch->code))(
+        virt_to_phys(image->runs), virt_to_phys(hibernation_image_data(image)), image->run_count,
+        virt_to_phys(scratch->top), image->page_tables);
     __builtin_unreachable();
 }
 
-const char *hibernate_restore(struct snapshot *image)
+const char *hibernate_restore(struct hibernation_image *image)
 {
-    snapshot_erase(image);
+    hibernation_image_erase(image);
     flush_caches(); /* or a reset after a hang would bring it back */
 
-    const char *refusal = snapshot_refusal(image, hibernate_origin());
+    const char *refusal = hibernation_image_refusal(image, hibernate_origin());
 
     if (!refusal)
         give_way(image);

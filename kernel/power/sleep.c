@@ -2,11 +2,11 @@
 
 #include "kernel/cpu/saved_state.h"
 #include "kernel/cpu/smp.h"
+#include "kernel/cpu/trampoline.h"
 #include "kernel/options/options.h"
 #include "kernel/power/device.h"
 #include "kernel/power/phase.h"
 #include "kernel/power/syscore.h"
-#include "kernel/power/trampoline.h"
 #include "kernel/sched/thread.h"
 #include "kernel/time/watchdog.h"
 
@@ -16,7 +16,9 @@ const struct probe_point probe_sleep_quiesced = {"sleep.quiesced"},
                          probe_sleep_resumed = {"sleep.resumed"}, probe_idle_left = {"idle.left"};
 
 struct sleep_request {
-    const struct platform_sleep_ops *ops;
+    const struct platform_sleep_ops *ops; /* NULL if firmware has no part */
+    void (*enter)(void *context);
+    void *context;
     unsigned seconds;
     struct text *error;
 };
@@ -57,7 +59,7 @@ void sleep_stay_awake(void)
     }
 }
 
-static void enter(void *context)
+static void enter_firmware(void *context)
 {
     struct sleep_request *request = context;
 
@@ -77,17 +79,17 @@ static bool suspend_and_sleep(struct sleep_request *request)
     probe(&probe_sleep_suspended);
     phase_enter(PHASE_ASLEEP);
 
-    bool slept = cpu_sleep(enter, request);
+    bool slept = cpu_sleep(request->enter, request->context);
 
     if (slept) {
-        sleeps += request->ops == platform;
+        sleeps += request->ops != NULL;
         probe(&probe_wake_first);
         phase_enter(PHASE_EARLY_RESTORE);
         syscore_early_restore();
         probe(&probe_wake_restored);
     }
     phase_enter(PHASE_SYSCORE_RESUME);
-    if (request->ops->leave)
+    if (request->ops)
         request->ops->leave(slept);
     syscore_resume();
     return slept;
@@ -129,22 +131,34 @@ static bool sleep_on_one_cpu(struct sleep_request *request)
     return slept;
 }
 
-bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struct text *error)
+static bool go_down_and_up(struct sleep_request *request)
 {
+    const struct platform_sleep_ops *ops = request->ops;
     bool slept = false;
 
-    if (ops == platform)
-        sleep_stay_awake();
     quiesce();
     phase_enter(PHASE_FIRMWARE_PREPARE);
-    if (!ops->prepare || ops->prepare(trampoline_address(), error))
-        slept = sleep_on_one_cpu(&(struct sleep_request){ops, seconds, error});
+    if (!ops || ops->prepare(trampoline_address(), request->error))
+        slept = sleep_on_one_cpu(request);
     phase_enter(PHASE_FIRMWARE_FINISH);
-    if (ops->finish)
+    if (ops)
         ops->finish();
     revive();
     last_wake_ns = clock_now_ns();
     return slept;
+}
+
+bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struct text *error)
+{
+    struct sleep_request request = {ops, enter_firmware, &request, seconds, error};
+
+    sleep_stay_awake();
+    return go_down_and_up(&request);
+}
+
+bool sleep_in_software(void (*enter)(void *context), void *context, struct text *error)
+{
+    return go_down_and_up(&(struct sleep_request){NULL, enter, context, .error = error});
 }
 
 void sleep_to_idle(unsigned seconds)

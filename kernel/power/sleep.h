@@ -25,22 +25,25 @@ const struct platform_sleep_ops *sleep_platform(void);
 const char *sleep_unavailable(void);
 
 /*
- * Takes the kernel down as for S3, lets `ops` do what happens at the bottom, and brings it back.
- * With sleep_platform() that is S3; hibernation and a kexec jump have their own, which need only
- * `enter`. True only if the processor came back through cpu_wake_entry. Interrupts must be on.
+ * Takes the kernel down, has firmware's `ops` put the machine to sleep, and brings it back. True
+ * only if the processor came back through cpu_wake_entry. Interrupts must be on.
  */
 bool sleep_through(const struct platform_sleep_ops *ops, unsigned seconds, struct text *error);
 
+/* The same with no part for firmware, as for a kexec jump: `enter` takes the place of the sleep. */
+bool sleep_in_software(void (*enter)(void *context), void *context, struct text *error);
+
 /*
  * Waits until `awake=` seconds after the last wake, which power supplies and embedded controllers
- * need before the next sleep. S3 begins with this.
+ * need before the next sleep. sleep_through() begins with this.
  */
 void sleep_stay_awake(void);
 
 /* Suspend-to-idle. Nothing loses power, and no syscore callback runs. */
 void sleep_to_idle(unsigned seconds);
 
-/* How often the machine has really been in S3. Counted before the first probe point of a wake. */
+/* How often firmware has put the machine to sleep. Counted before the first probe point of a wake.
+ */
 unsigned sleep_count(void);
 
 /* In this order, all with interrupts off. The two of a wake come only if the machine slept. */

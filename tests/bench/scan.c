@@ -7,9 +7,9 @@
 #include "kernel/mm/layout.h"
 #include "kernel/options/options.h"
 #include "kernel/time/watchdog.h"
-#include "tests/harness/pattern.h"
+#include "tests/harness/memory/pattern.h"
+#include "tests/harness/memory/watch.h"
 #include "tests/harness/test.h"
-#include "tests/harness/watch.h"
 
 enum { ROUNDS = 5, UNROLLED = 32 };
 
@@ -58,7 +58,7 @@ static uint64_t time_check(struct watch *watch, struct damage *damage)
 {
     uint64_t start = clock_now_ns();
 
-    watch_check(watch, true, SUSPECT_NO_TRACE, damage);
+    watch_check(watch, true, NULL, NULL, damage);
     return clock_now_ns() - start;
 }
 

@@ -5,15 +5,15 @@
  * Failure:  as in modes.c, on any of them.
  */
 #include "kernel/cpu/smp.h"
-#include "tests/suspend/trial.h"
+#include "tests/harness/pt/subject.h"
 
 static void trace_everywhere(struct test *t, const struct trace_shape *shape)
 {
-    unsigned tracers = MIN(cpu_count(), (unsigned)RIG_TRACERS_MAX);
+    unsigned tracers = all_tracers();
 
     if (tracers == 1)
         return test_skip(t, "there is only one CPU");
-    trial_run(t, &(struct trial){.shape = shape, .scenario = &plain_s3, .tracers = tracers});
+    sleep_test(t, chosen_state(), TRACE(shape, .cpus = tracers), NULL);
     test_summary(t, "The traces of %u of %u CPUs (%s) all went on after the sleep.", tracers,
                  cpu_count(), shape->description);
 }

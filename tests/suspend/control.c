@@ -4,16 +4,16 @@
  *           sample after the wake sets TraceEn with the output registers as S3 left them.
  * Pass:     the memory checker found the trace on page 0 or in the decoy.
  */
-#include "tests/suspend/trial.h"
+#include "tests/harness/pt/subject.h"
 
 static void control_single(struct test *t)
 {
-    trial_run_control(t, &snapshot_single, &plain_s3);
+    sleep_test(t, chosen_state(), TRACE(&snapshot_single), UNFIXED_DRIVER);
 }
 
 static void control_topa(struct test *t)
 {
-    trial_run_control(t, &snapshot_topa, &plain_s3);
+    sleep_test(t, chosen_state(), TRACE(&snapshot_topa), UNFIXED_DRIVER);
 }
 
 TEST(control_single, 110, "suspend.control-single",

@@ -7,7 +7,7 @@
  */
 #include "drivers/irq/lapic.h"
 #include "kernel/cpu/trap.h"
-#include "tests/suspend/trial.h"
+#include "tests/harness/pt/subject.h"
 
 /* One piece of irq_work, whose function is wrapped to count its runs. */
 static struct spy {
@@ -52,7 +52,8 @@ static void see_interrupt_lost(struct cycle *cycle, const struct probe_point *po
         !(spy.work->pending && lapic_is_pending(VECTOR_IRQ_WORK)))
         test_error(cycle->t, "the stop did not queue %s", spy.name);
     if (point == &probe_wake_restored && lapic_is_pending(VECTOR_IRQ_WORK))
-        test_skip(cycle->t, "the local APIC kept its pending interrupt through S3");
+        test_skip(cycle->t, "the local APIC kept its pending interrupt through %s",
+                  cycle->state->title);
 }
 
 static void expect_one_run(struct cycle *cycle)
@@ -107,14 +108,13 @@ static void spy_on_disable(struct cycle *cycle)
 static void run_spied(struct test *t, void (*before_suspend)(struct cycle *), bool cuts_stream)
 {
     struct scenario scenario = {
-        .cuts_stream = cuts_stream,
         .before_suspend = before_suspend,
         .at_probe = see_interrupt_lost,
         .after_sleep = expect_one_run,
     };
 
     spy.work = NULL;
-    trial_run(t, &(struct trial){.shape = &normal_topa, .scenario = &scenario});
+    sleep_test(t, chosen_state(), TRACE(&normal_topa, .cuts_stream = cuts_stream), &scenario);
 }
 
 static void lost_wakeup(struct test *t)
@@ -129,12 +129,8 @@ static void lost_disable(struct test *t)
 
 static void edge_stopped(struct test *t)
 {
-    static const struct scenario scenario = {
-        .cuts_stream = true,
-        .before_suspend = stop_on_full_buffer,
-    };
-
-    trial_run(t, &(struct trial){.shape = &normal_topa, .scenario = &scenario});
+    sleep_test(t, chosen_state(), TRACE(&normal_topa, .cuts_stream = true),
+               &(struct scenario){.before_suspend = stop_on_full_buffer});
 }
 
 TEST(lost_wakeup, 140, "suspend.irq-work-wakeup",

@@ -6,7 +6,8 @@
  * Failure:  as in modes.c, or a filter register that did not come back.
  */
 #include "kernel/cpu/msr.h"
-#include "tests/suspend/trial.h"
+#include "tests/harness/expect.h"
+#include "tests/harness/pt/subject.h"
 
 static void move_to_edge(struct cycle *cycle, const struct probe_point *point)
 {
@@ -16,9 +17,8 @@ static void move_to_edge(struct cycle *cycle, const struct probe_point *point)
 
 static void sleep_at(struct test *t, uint64_t position)
 {
-    static const struct scenario scenario = {.cuts_stream = true, .at_probe = move_to_edge};
-
-    trial_run(t, &(struct trial){&snapshot_topa, &scenario, .context = &position});
+    sleep_test(t, chosen_state(), TRACE(&snapshot_topa, .cuts_stream = true),
+               &(struct scenario){&position, .at_probe = move_to_edge});
 }
 
 /* With single-entry ToPA a snapshot buffer is one region, and its only edge is the ring's end. */
@@ -50,21 +50,18 @@ static void just_wrapped(struct test *t)
     sleep_at(t, 0);
 }
 
-static void expect_msr(struct cycle *cycle, const char *name, uint32_t msr, uint64_t expected)
-{
-    if (msr_read(msr) != expected)
-        test_fail(cycle->t, "after resume %s=%#lx, expected %#lx", name, msr_read(msr), expected);
-}
-
 static void expect_filters(struct cycle *cycle, const struct probe_point *point)
 {
     const struct tracer *tracer = boot_tracer(cycle);
 
     if (point != &probe_sleep_resumed || tracer->evidence.stage != STAGE_RESUMING)
         return;
-    expect_msr(cycle, "CR3_MATCH", IA32_RTIT_CR3_MATCH, tracer->filters.cr3);
-    expect_msr(cycle, "ADDR0_A", IA32_RTIT_ADDR_A(0), tracer->filters.ranges[0].first);
-    expect_msr(cycle, "ADDR0_B", IA32_RTIT_ADDR_B(0), tracer->filters.ranges[0].last);
+    expect_hex(cycle->t, msr_read(IA32_RTIT_CR3_MATCH), tracer->filters.cr3,
+               "CR3_MATCH after resume");
+    expect_hex(cycle->t, msr_read(IA32_RTIT_ADDR_A(0)), tracer->filters.ranges[0].first,
+               "ADDR0_A after resume");
+    expect_hex(cycle->t, msr_read(IA32_RTIT_ADDR_B(0)), tracer->filters.ranges[0].last,
+               "ADDR0_B after resume");
 }
 
 static void filters(struct test *t)
@@ -76,7 +73,7 @@ static void filters(struct test *t)
     if (!caps.cr3_filter || !caps.address_ranges)
         return test_skip(t, "the CPU has no address and CR3 filters");
     shape.filtered = true;
-    trial_run(t, &(struct trial){.shape = &shape, .scenario = &scenario});
+    sleep_test(t, chosen_state(), TRACE(&shape), &scenario);
 }
 
 TEST(filters, 160, "suspend.filters",

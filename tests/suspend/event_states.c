@@ -5,7 +5,7 @@
  * Failure:  a trace where none is due, a start with the reset registers, or a second start.
  */
 #include "kernel/cpu/x86.h"
-#include "tests/suspend/trial.h"
+#include "tests/harness/pt/subject.h"
 
 static struct event *event_of(struct cycle *cycle)
 {
@@ -30,12 +30,8 @@ static void schedule_out_between_callbacks(struct cycle *cycle, const struct pro
 
 static void inactive(struct test *t)
 {
-    static const struct scenario scenario = {
-        .stays_off = true,
-        .at_probe = schedule_out_between_callbacks,
-    };
-
-    trial_run(t, &(struct trial){.shape = &snapshot_topa, .scenario = &scenario});
+    sleep_test(t, chosen_state(), TRACE(&snapshot_topa, .stays_off = true),
+               &(struct scenario){.at_probe = schedule_out_between_callbacks});
 }
 
 static void disable(struct cycle *cycle)
@@ -57,13 +53,9 @@ static void expect_untouched_registers(struct cycle *cycle, const struct probe_p
 
 static void no_event(struct test *t)
 {
-    static const struct scenario scenario = {
-        .stays_off = true,
-        .before_suspend = disable,
-        .at_probe = expect_untouched_registers,
-    };
-
-    trial_run(t, &(struct trial){&snapshot_topa, &scenario, .context = &(struct pt_registers){0}});
+    sleep_test(t, chosen_state(), TRACE(&snapshot_topa, .stays_off = true),
+               &(struct scenario){&(struct pt_registers){0}, .before_suspend = disable,
+                                  .at_probe = expect_untouched_registers});
 }
 
 static void throttle(struct cycle *cycle)
@@ -89,16 +81,11 @@ static void unthrottle_after_resume(struct cycle *cycle, const struct probe_poin
 
 static void throttled(struct test *t)
 {
-    static const struct scenario scenario = {
-        .before_suspend = throttle,
-        .at_probe = unthrottle_after_resume,
-    };
-
-    trial_run(t, &(struct trial){.shape = &snapshot_topa, .scenario = &scenario});
+    sleep_test(t, chosen_state(), TRACE(&snapshot_topa),
+               &(struct scenario){.before_suspend = throttle, .at_probe = unthrottle_after_resume});
 }
 
-/* With nobody reading, until the buffer-full PMI has closed the transaction and left TraceEn clear.
- */
+/* Traces with no reader, until the PMI for a full buffer has left TraceEn clear. */
 static void fill_buffer(struct tracer *tracer)
 {
     for (size_t traced = 0; trace_en() && traced < 4 * aux_size(&tracer->aux); traced += KIB)
@@ -146,12 +133,9 @@ static void unthrottle_and_fill(struct cycle *cycle)
 
 static void throttled_race(struct test *t)
 {
-    static const struct scenario scenario = {
-        .at_probe = race_second_start,
-        .after_sleep = unthrottle_and_fill,
-    };
-
-    trial_run(t, &(struct trial){&normal_topa, &scenario, .context = &(bool){false}});
+    sleep_test(t, chosen_state(), TRACE(&normal_topa),
+               &(struct scenario){&(bool){false}, .at_probe = race_second_start,
+                                  .after_sleep = unthrottle_and_fill});
 }
 
 static void pause(struct cycle *cycle)
@@ -169,12 +153,8 @@ static void unpause_after_resume(struct cycle *cycle, const struct probe_point *
 
 static void paused(struct test *t)
 {
-    static const struct scenario scenario = {
-        .before_suspend = pause,
-        .at_probe = unpause_after_resume,
-    };
-
-    trial_run(t, &(struct trial){.shape = &snapshot_topa, .scenario = &scenario});
+    sleep_test(t, chosen_state(), TRACE(&snapshot_topa),
+               &(struct scenario){.before_suspend = pause, .at_probe = unpause_after_resume});
 }
 
 TEST(inactive, 150, "suspend.inactive",

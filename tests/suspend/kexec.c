@@ -10,11 +10,8 @@
 #include "kernel/cpu/smp.h"
 #include "kernel/mm/layout.h"
 #include "kernel/power/syscore.h"
-#include "tests/suspend/exhibits.h"
-#include "tests/suspend/judge.h"
+#include "tests/harness/pt/subject.h"
 #include "tests/suspend/second_image/visit.h"
-#include "tests/suspend/trial.h"
-#include "tests/suspend/witness.h"
 
 extern const char second_image[], second_image_end[];
 
@@ -29,11 +26,16 @@ static bool load_image(struct test *t)
     return false;
 }
 
+static void unload_image(void)
+{
+    kexec_unload(&image);
+}
+
 /* An image that did not answer must not seem to have found the trace stopped. */
 static void prepare_visit(const struct cycle *cycle)
 {
-    visit =
-        (struct visit){.spare_table = cycle->rig->containment.decoy_table, .found.ctl = UINT64_MAX};
+    visit = (struct visit){.spare_table = trace_of(cycle)->containment.decoy_table,
+                           .found.ctl = UINT64_MAX};
 }
 
 static void judge_visit(struct test *t, const struct tracer *tracer)
@@ -47,17 +49,15 @@ static void judge_visit(struct test *t, const struct tracer *tracer)
                   tracer->cpu, found->ctl, found->base, found->mask_ptrs);
 }
 
-static void enter_image(unsigned seconds, struct text *error)
+static void jump_to_image(void *cycle)
 {
-    (void)seconds;
-    (void)error;
+    prepare_visit(cycle);
     kexec_jump(&image, virt_to_phys(&visit));
 }
 
-static void jump(struct cycle *cycle)
+static bool enter_jump(struct cycle *cycle, struct text *why)
 {
-    prepare_visit(cycle);
-    sleep_or_error(cycle->t, &(struct platform_sleep_ops){.enter = enter_image});
+    return sleep_in_software(jump_to_image, cycle, why);
 }
 
 static void judge_on_return(struct cycle *cycle, const struct probe_point *point)
@@ -66,30 +66,33 @@ static void judge_on_return(struct cycle *cycle, const struct probe_point *point
         judge_visit(cycle->t, boot_tracer(cycle));
 }
 
+static const struct sleep_state state_kexec_jump = {
+    .name = "kexec-jump",
+    .title = "the second image",
+    .effect = STATE_REPLACES_REGISTERS,
+    .open = load_image,
+    .close = unload_image,
+    .enter = enter_jump,
+    .at_probe = judge_on_return,
+};
+
 static void kexec_and_back(struct test *t)
 {
-    static const struct scenario scenario = {jump, .changes_registers = true,
-                                             .at_probe = judge_on_return};
     struct trace_shape shape = snapshot_topa;
     struct pt_caps caps = pt_read_caps();
 
-    if (!load_image(t))
-        return;
     shape.filtered = caps.cr3_filter && caps.address_ranges;
-    trial_run(t, &(struct trial){.shape = &shape, .scenario = &scenario});
+    sleep_test(t, &state_kexec_jump, TRACE(&shape), NULL);
     test_summary(t, "A second image found no trace running and changed the trace registers; back "
                     "in the kernel, the trace went on. That is not S3.");
-    kexec_unload(&image);
 }
 
-static void visit_image(struct tracer *tracer, void *context)
+static void visit_image(struct cycle *cycle, struct tracer *tracer)
 {
-    struct cycle *cycle = context;
-
     prepare_visit(cycle);
     kexec_call(&image, virt_to_phys(&visit));
     judge_visit(cycle->t, tracer);
-    /* Like a wake, this leaves the registers leading elsewhere; unlike one, it has no callback. */
+    /* The image left the registers leading elsewhere, and no callback will put them back. */
     registers_move_to(&tracer->ring, 0);
 }
 
@@ -102,72 +105,59 @@ static void expect_barred(struct test *t, const struct tracer *tracer, const cha
                   tracer->cpu, ctl);
 }
 
-static void try_to_trace(struct tracer *tracer, void *t)
+static void try_to_trace(struct cycle *cycle, struct tracer *tracer)
 {
     uint8_t sample[SAMPLE_BYTES];
 
     event_sample_aux(&tracer->event, sample, sizeof(sample));
-    expect_barred(t, tracer, "an AUX sample");
+    expect_barred(cycle->t, tracer, "an AUX sample");
     tracer_stop(tracer);
     tracer_start(tracer);
-    expect_barred(t, tracer, "enabling the event");
+    expect_barred(cycle->t, tracer, "enabling the event");
 }
 
-static void shut_down(struct cycle *cycle)
+static bool enter_shutdown(struct cycle *cycle, struct text *why)
 {
-    test_step(cycle->t, "shutting down into the second image");
+    (void)why;
     irq_disable();
     syscore_shutdown();
-    rig_on_each_cpu(cycle->rig, visit_image, cycle);
-    rig_on_each_cpu(cycle->rig, try_to_trace, cycle->t);
+    on_each_tracer(cycle, visit_image);
+    on_each_tracer(cycle, try_to_trace);
     irq_enable();
+    return true;
 }
 
-static void stay_up(unsigned seconds, struct text *error)
+static void stay_up(void *context)
 {
-    (void)seconds;
-    (void)error;
+    (void)context;
 }
 
 /* The shutdown stopped the tick too, and the run has yet to end. Resuming starts it again. */
-static void revive_devices(void)
+static void revive_devices(struct cycle *cycle)
 {
     struct text unused = TEXT(1);
 
-    sleep_through(&(struct platform_sleep_ops){.enter = stay_up}, 0, &unused);
+    sleep_in_software(stay_up, cycle, &unused);
 }
 
-static void trace_and_shut_down(struct test *t, struct rig *rig)
-{
-    static const struct scenario scenario = {.go_down = shut_down};
-    struct cycle cycle = {.t = t, .rig = rig, .scenario = &scenario};
-
-    cycle_run(&cycle);
-    revive_devices();
-    judge_one_way(&cycle);
-    log_evidence(&cycle, false);
-    watch_log_coverage(rig->watch);
-    test_summary(t,
-                 "After the shutdown callbacks a second image found no trace running, on %u of "
-                 "%u CPUs, and none could be started again.",
-                 rig->tracer_count, cpu_count());
-    test_pass(t);
-}
+static const struct sleep_state state_shutdown = {
+    .name = "shutdown",
+    .title = "the second image, after a shutdown",
+    .effect = STATE_ENDS_SUBJECT,
+    .most_cycles = 1,
+    .open = load_image,
+    .close = unload_image,
+    .enter = enter_shutdown,
+    .after_cycle = revive_devices,
+};
 
 static void shutdown(struct test *t)
 {
-    unsigned tracers = MIN(cpu_count(), (unsigned)RIG_TRACERS_MAX);
-
-    if (!load_image(t))
-        return;
-
-    struct rig *rig = rig_create(t, tracers);
-
-    if (rig && rig_equip(rig, t, &snapshot_topa, tracers))
-        trace_and_shut_down(t, rig);
-    if (rig)
-        rig_destroy(rig);
-    kexec_unload(&image);
+    sleep_test(t, &state_shutdown, TRACE(&snapshot_topa, .cpus = all_tracers()), NULL);
+    test_summary(t,
+                 "After the shutdown callbacks a second image found no trace running, on %u of "
+                 "%u CPUs, and none could be started again.",
+                 all_tracers(), cpu_count());
 }
 
 TEST(kexec_and_back, 175, "suspend.kexec-jump",

@@ -6,11 +6,11 @@
  * A pass says nothing of memory that was not scanned; under emulation, nothing of any silicon.
  */
 #include "kernel/options/options.h"
-#include "tests/suspend/trial.h"
+#include "tests/harness/pt/subject.h"
 
 static void run_mode(struct test *t, const struct trace_shape *shape)
 {
-    trial_run(t, &(struct trial){.shape = shape, .scenario = &plain_s3});
+    sleep_test(t, chosen_state(), TRACE(shape), NULL);
     test_summary(t,
                  "The %s (%s) wrote no stray byte in %lu sleep%s, and its trace went on where it "
                  "had stopped.",

@@ -2,7 +2,7 @@
  * Hazard:   an AUX sample comes from an NMI, which nothing holds off. Between the suspend callback
  *           and the restart, the output MSRs may hold their reset values.
  * Stimulus: real NMIs that take samples: one every few milliseconds on both sides of the sleep,
- *           and one at each point of that window where the IDT and the APIC are alive.
+ *           and one at each point of that stretch where the IDT and the APIC are alive.
  * Failure:  a sample with the wrong bytes, a trace started early, or as in modes.c.
  */
 #include "drivers/irq/lapic.h"
@@ -10,8 +10,8 @@
 #include "kernel/cpu/trap.h"
 #include "kernel/lib/string.h"
 #include "kernel/sched/thread.h"
-#include "tests/suspend/trial.h"
-#include "tests/suspend/witness.h"
+#include "tests/harness/pt/subject.h"
+#include "tests/harness/pt/witness.h"
 
 #define SAMPLE_PERIOD (2 * MILLISECOND)
 enum { SAMPLES_EACH_SIDE = 5 };
@@ -48,11 +48,11 @@ static void raise_nmi(void)
     sampler.wanted = false;
 }
 
-static void run_sampled(struct test *t, const struct trial *trial, void (*take)(void))
+static void run_sampled(struct test *t, const struct scenario *scenario, void (*take)(void))
 {
     sampler = (struct sampler){.handler.run = sample_in_nmi, .take = take};
     nmi_add_handler(&sampler.handler);
-    trial_run(t, trial);
+    sleep_test(t, chosen_state(), TRACE(&snapshot_topa), scenario);
     nmi_remove_handler(&sampler.handler);
 }
 
@@ -94,7 +94,7 @@ static void sleep_while_sampling(struct cycle *cycle)
     thread_set_priority(thread, PRIORITY_HIGHEST);
     thread_start(thread);
     trace_through_samples(cycle);
-    sleep_or_error(cycle->t, sleep_platform());
+    cycle_sleep(cycle);
     trace_through_samples(cycle);
     store_release(sampler.periodic, false);
     thread_join(thread);
@@ -102,18 +102,18 @@ static void sleep_while_sampling(struct cycle *cycle)
 
 static void nmi_samples(struct test *t)
 {
-    static const struct scenario scenario = {.go_down = sleep_while_sampling};
+    static const struct scenario scenario = {.spare_bytes = MIB,
+                                             .around_sleep = sleep_while_sampling};
 
-    run_sampled(t, &(struct trial){.shape = &snapshot_topa, .scenario = &scenario},
-                take_periodic_sample);
+    run_sampled(t, &scenario, take_periodic_sample);
 }
 
-static const struct probe_point *const window_points[] = {
+static const struct probe_point *const nmi_points[] = {
     &probe_pt_suspended,    &probe_sleep_suspended, &probe_wake_restored, &probe_pt_resuming,
     &probe_pt_base_written, &probe_pt_configured,   &probe_pt_enable,
 };
 
-static void take_window_sample(void)
+static void take_sample_at_point(void)
 {
     struct tracer *tracer = boot_tracer(sampler.cycle);
     uint8_t sample[SAMPLE_BYTES], expected[SAMPLE_BYTES];
@@ -125,19 +125,19 @@ static void take_window_sample(void)
     sampler.started = registers_read().ctl & RTIT_CTL_TRACE_EN;
 }
 
-/* The window opens when suspend has stopped the trace, and its one NMI closes it. */
+/* One NMI is due from when suspend has stopped the trace. */
 static void interrupt_at_point(struct cycle *cycle, const struct probe_point *point)
 {
-    bool *window_is_open = cycle->context;
+    bool *nmi_is_due = cycle->context;
 
     if (point == &probe_pt_stopped) {
         struct pt_registers now = registers_read();
 
-        *window_is_open = registers_locate(&now, &boot_tracer(cycle)->ring, &sampler.position);
+        *nmi_is_due = registers_locate(&now, &boot_tracer(cycle)->ring, &sampler.position);
     }
-    if (point != sampler.point || !*window_is_open)
+    if (point != sampler.point || !*nmi_is_due)
         return;
-    *window_is_open = false;
+    *nmi_is_due = false;
     raise_nmi();
     if (sampler.started)
         test_fail(cycle->t, "an NMI's sample at %s started the trace", point->name);
@@ -152,31 +152,28 @@ static void expect_one_sample(struct cycle *cycle)
         test_error(cycle->t, "the sleep did not pass %s", sampler.point->name);
 }
 
-static bool next_window_point(struct cycle *cycle, unsigned index)
+static void choose_point(struct cycle *cycle)
 {
-    if (index == ARRAY_SIZE(window_points))
-        return false;
     sampler.cycle = cycle;
-    sampler.point = window_points[index];
+    sampler.point = nmi_points[(cycle->number - 1) % ARRAY_SIZE(nmi_points)];
     sampler.taken = 0;
-    return true;
 }
 
-static void nmi_window(struct test *t)
+static void nmi_at_each_point(struct test *t)
 {
-    static const struct scenario scenario = {
+    struct scenario scenario = {
+        .context = &(bool){false},
+        .last_cycle = options.cycles * ARRAY_SIZE(nmi_points),
+        .before_cycle = choose_point,
         .at_probe = interrupt_at_point,
         .after_sleep = expect_one_sample,
     };
 
-    run_sampled(t,
-                &(struct trial){&snapshot_topa, &scenario, .context = &(bool){false},
-                                .next_in_round = next_window_point},
-                take_window_sample);
+    run_sampled(t, &scenario, take_sample_at_point);
 }
 
 TEST(nmi_samples, 135, "suspend.nmi-samples", "periodic AUX samples from NMIs stay right across S3",
      TOPA_ACROSS_S3);
-TEST(nmi_window, 135, "suspend.nmi-window",
+TEST(nmi_at_each_point, 135, "suspend.nmi-window",
      "an NMI's sample at each point between suspend and the restart is right, and starts nothing",
-     TOPA_ACROSS_S3, .sleeps_per_cycle = ARRAY_SIZE(window_points));
+     TOPA_ACROSS_S3, .sleeps_per_cycle = ARRAY_SIZE(nmi_points));

@@ -8,14 +8,77 @@
  *           software, which shows the driver at work but nothing of what the platform does.
  * Failure:  as in modes.c, or a callback that ran when it should not have.
  */
-#include "kernel/cpu/saved_state.h"
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
-#include "tests/suspend/trial.h"
-#include "tests/suspend/witness.h"
+#include "tests/harness/pt/subject.h"
 
-/* The cycle, for callbacks that take no argument. */
-static struct cycle *current;
+static bool refuser_resumed;
+
+/* The chain never reaches the probe point that follows it, so the subject takes that step here. */
+static bool refuse(void)
+{
+    probe(&probe_sleep_suspended);
+    return false;
+}
+
+static void note_resume(void)
+{
+    refuser_resumed = true;
+}
+
+static void must_not_enter(void *t)
+{
+    test_fail(t, "the sleep went on after a callback refused");
+}
+
+/* In front of each member of the chain in turn, and then at its end. */
+static void place_refuser(struct syscore_ops *refuser, uint64_t place)
+{
+    struct syscore_ops *member = syscore_next(NULL);
+
+    while (place--)
+        member = syscore_next(member);
+    if (member)
+        syscore_register_before(refuser, member);
+    else
+        syscore_register(refuser);
+}
+
+static bool expect_abandoned(struct test *t, bool slept)
+{
+    if (slept)
+        test_fail(t, "a sleep that was refused counted as one");
+    return true;
+}
+
+static bool enter_with_refuser(struct cycle *cycle, struct text *why)
+{
+    struct syscore_ops refuser = {.name = "refuser", .suspend = refuse, .resume = note_resume};
+    const uint64_t *places = cycle->context;
+
+    refuser_resumed = false;
+    place_refuser(&refuser, (cycle->number - 1) % *places);
+
+    bool slept = sleep_in_software(must_not_enter, cycle->t, why);
+
+    syscore_unregister(&refuser);
+    if (refuser_resumed)
+        test_fail(cycle->t, "the callback that refused was resumed");
+    return expect_abandoned(cycle->t, slept);
+}
+
+/* In normal mode, so that the trace goes on only if the APIC and its PMI came back too. */
+static void rollback(struct test *t)
+{
+    static const struct sleep_state state = {"rollback", "a sleep that a callback will refuse",
+                                             STATE_KEEPS_REGISTERS, .enter = enter_with_refuser};
+    uint64_t places = 1;
+
+    for (struct syscore_ops *member = NULL; (member = syscore_next(member));)
+        places++;
+    sleep_test(t, &state, TRACE(&normal_topa),
+               &(struct scenario){&places, .last_cycle = options.cycles * places});
+}
 
 static void stay_up(unsigned seconds, struct text *error)
 {
@@ -23,142 +86,48 @@ static void stay_up(unsigned seconds, struct text *error)
     text_add(error, "the platform refused");
 }
 
-static void expect_abandoned(struct cycle *cycle, const struct platform_sleep_ops *ops)
-{
-    struct text why = TEXT(TEST_TEXT_MAX);
-
-    test_step(cycle->t, "starting a sleep that will be abandoned");
-    if (sleep_through(ops, options.sleep, &why))
-        test_fail(cycle->t, "a sleep that was refused counted as one");
-}
-
-static bool refuse(void)
-{
-    witness_sleep(current, boot_tracer(current));
-    return false;
-}
-
-static void must_not_resume(void)
-{
-    test_fail(current->t, "the callback that refused was resumed");
-}
-
-static void must_not_enter(unsigned seconds, struct text *error)
-{
-    test_fail(current->t, "the sleep went on after a callback refused");
-    stay_up(seconds, error);
-}
-
-/* The context is the member in front of which the refuser goes, or NULL for the chain's end. */
-static void go_down_and_be_refused(struct cycle *cycle)
-{
-    struct syscore_ops refuser = {.name = "refuser", .suspend = refuse, .resume = must_not_resume};
-
-    current = cycle;
-    if (cycle->context)
-        syscore_register_before(&refuser, cycle->context);
-    else
-        syscore_register(&refuser);
-    expect_abandoned(cycle, &(struct platform_sleep_ops){.enter = must_not_enter});
-    syscore_unregister(&refuser);
-}
-
-static bool next_place_in_chain(struct cycle *cycle, unsigned index)
-{
-    if (index > 0 && !cycle->context)
-        return false;
-    cycle->context = syscore_next(index > 0 ? cycle->context : NULL);
-    return true;
-}
-
-/* In normal mode, so that the trace goes on only if the APIC and its PMI came back too. */
-static void rollback(struct test *t)
-{
-    static const struct scenario scenario = {go_down_and_be_refused, .keeps_registers = true};
-
-    trial_run(t, &(struct trial){&normal_topa, &scenario, .next_in_round = next_place_in_chain});
-}
-
 /* Everything of S3, _PTS and _WAK too, but the write that would cut the power. */
-static void go_down_without_power_off(struct cycle *cycle)
+static bool enter_without_power_off(struct cycle *cycle, struct text *why)
 {
     struct platform_sleep_ops ops = *sleep_platform();
 
     ops.enter = stay_up;
-    expect_abandoned(cycle, &ops);
+    return expect_abandoned(cycle->t, sleep_through(&ops, options.sleep, why));
 }
 
 static void refused(struct test *t)
 {
-    static const struct scenario scenario = {go_down_without_power_off, .keeps_registers = true};
+    static const struct sleep_state state = {
+        "refused", "a sleep that firmware will refuse", STATE_KEEPS_REGISTERS,
+        .unavailable = sleep_unavailable, .enter = enter_without_power_off};
 
-    trial_run(t, &(struct trial){.shape = &snapshot_topa, .scenario = &scenario});
+    sleep_test(t, &state, TRACE(&snapshot_topa), NULL);
 }
 
-static bool must_not_suspend(void)
+static void expect_never_stopped(struct cycle *cycle, const struct probe_point *point)
 {
-    test_fail(current->t, "suspend-to-idle ran a syscore callback");
-    return true;
-}
+    const struct evidence *e = &boot_tracer(cycle)->evidence;
 
-static void go_idle(struct cycle *cycle)
-{
-    struct syscore_ops spy = {.name = "spy", .suspend = must_not_suspend};
-
-    current = cycle;
-    test_step(cycle->t, "entering suspend-to-idle");
-    syscore_register(&spy);
-    sleep_to_idle(options.sleep);
-    syscore_unregister(&spy);
-}
-
-/* Ticks are traced all through the idle time, so the ring is marked and judged at its end. */
-static void judge_after_idle(struct cycle *cycle, const struct probe_point *point)
-{
-    struct tracer *tracer = boot_tracer(cycle);
-
-    if (point != &probe_idle_left)
-        return;
-    if (tracer->evidence.enables != 1 || registers_read().ctl != tracer->evidence.running.ctl)
+    if (point == &probe_idle_left && (e->enables != 1 || registers_read().ctl != e->running.ctl))
         test_fail(cycle->t, "the trace was stopped in suspend-to-idle: CTL=%#lx after %u starts",
-                  registers_read().ctl, tracer->evidence.enables);
-    witness_steer(cycle, tracer);
-    witness_sleep(cycle, tracer);
-    witness_resume(cycle, tracer);
+                  registers_read().ctl, e->enables);
 }
 
 static void idle(struct test *t)
 {
-    static const struct scenario scenario = {go_idle, .keeps_registers = true,
-                                             .at_probe = judge_after_idle};
-
-    trial_run(t, &(struct trial){.shape = &snapshot_topa, .scenario = &scenario});
+    sleep_test(t, &state_idle, TRACE(&snapshot_topa),
+               &(struct scenario){.at_probe = expect_never_stopped});
     test_summary(t, "The trace went on through suspend-to-idle. That is not S3.");
 }
 
-static void reset_and_wake(unsigned seconds, struct text *error)
-{
-    (void)seconds;
-    (void)error;
-    registers_reset();
-    cpu_wake_entry();
-}
-
-static void go_through_software_reset(struct cycle *cycle)
-{
-    sleep_or_error(cycle->t, &(struct platform_sleep_ops){.enter = reset_and_wake});
-}
-
-static const struct scenario software_reset = {.go_down = go_through_software_reset};
-
 static void control_soft_reset(struct test *t)
 {
-    trial_run_control(t, &snapshot_topa, &software_reset);
+    sleep_test(t, &state_soft_reset, TRACE(&snapshot_topa), UNFIXED_DRIVER);
 }
 
 static void soft_reset(struct test *t)
 {
-    trial_run(t, &(struct trial){.shape = &snapshot_topa, .scenario = &software_reset});
+    sleep_test(t, &state_soft_reset, TRACE(&snapshot_topa), NULL);
     test_summary(t, "The driver restored trace registers that software had put to their reset "
                     "values. The machine did not sleep, so this says nothing of S3.");
 }

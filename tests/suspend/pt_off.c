@@ -11,9 +11,8 @@
 #include "kernel/lib/random.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
-#include "tests/suspend/quiet.h"
-#include "tests/suspend/timing.h"
-#include "tests/suspend/trial.h"
+#include "tests/harness/expect.h"
+#include "tests/harness/sleep/engine.h"
 
 static uint64_t read_xmm7(void)
 {
@@ -49,7 +48,7 @@ static const struct {
     {"IA32_CSTAR", read_cstar, write_cstar},
 };
 
-static void exclude_restless_pages(struct test *t, const struct damage_list *changed)
+static void exclude_restless_pages(struct test *t, struct damage_list *changed)
 {
     struct text where = TEXT(TEST_TEXT_MAX);
     bool excluded = changed->count <= DAMAGE_LISTED_MAX;
@@ -61,43 +60,36 @@ static void exclude_restless_pages(struct test *t, const struct damage_list *cha
         test_error(t, "memory that cannot be excluded changed with PT off, at %s", where.data);
     else if (changed->count)
         log_finding("memory changed while awake with PT off, at %s", where.data);
+    changed->count = 0;
 }
 
-static void sleep_once(struct test *t, struct rig *rig, uint64_t number)
+static void write_sentinels(struct cycle *cycle)
 {
-    uint64_t value = 1 + random_below(&t->random, BIT(46)); /* canonical, as an address must be */
-    struct window window;
+    uint64_t *value = cycle->context;
 
+    *value = 1 + random_below(&cycle->t->random, BIT(46)); /* canonical, as an address must be */
     for (size_t i = 0; i < ARRAY_SIZE(sentinels); i++)
-        sentinels[i].write(value);
-    quiet_cycle(t, rig, &window);
-    if (injected(INJECT_LOSE_REGISTER))
-        write_dr1(0);
+        sentinels[i].write(*value);
+}
+
+static void judge(struct cycle *cycle)
+{
+    const uint64_t *value = cycle->context;
+
+    INJECT(INJECT_LOSE_REGISTER, write_dr1(0));
     for (size_t i = 0; i < ARRAY_SIZE(sentinels); i++) {
-        if (sentinels[i].read() != value)
-            test_fail(t, "%s is %#lx after the sleep, expected %#lx", sentinels[i].name,
-                      sentinels[i].read(), value);
+        expect_hex(cycle->t, sentinels[i].read(), *value, "%s after the sleep", sentinels[i].name);
         sentinels[i].write(0);
     }
-    exclude_restless_pages(t, &window.damage.unexplained);
-    timing_log(t, number, pt_off_shape.name, 0, &window);
+    exclude_restless_pages(cycle->t, &cycle->record.awake.unexplained);
 }
 
 static void pt_off(struct test *t)
 {
-    struct rig *rig = rig_create(t, 1);
-
-    if (!rig)
-        return;
-    rig_equip(rig, t, &pt_off_shape, 0);
-    for (uint64_t number = 1; number <= options.cycles && test_ok(t); number++) {
-        trial_announce(t, number);
-        sleep_once(t, rig, number);
-    }
-    watch_log_coverage(rig->watch);
-    test_summary(t, "With tracing off, the machine slept in S3 and came back whole.");
-    test_pass(t);
-    rig_destroy(rig);
+    sleep_test(t, chosen_state(), NULL,
+               &(struct scenario){&(uint64_t){0}, .before_cycle = write_sentinels, .judge = judge});
+    test_summary(t, "With tracing off, the machine slept in %s and came back whole.",
+                 chosen_state()->title);
 }
 
 TEST(pt_off, 100, "suspend.pt-off", "the machine sleeps in S3 and wakes, with no trace running",

@@ -1,9 +1,14 @@
-/* A cycle with PT off. */
+/* Forwards to the engine, until tests/futex/power.c calls sleep_test() itself. */
 #pragma once
 
-#include "tests/suspend/window.h"
+#include "tests/harness/sleep/engine.h"
 
-extern const struct trace_shape pt_off_shape;
+struct rig;
+struct window {
+    char unused;
+};
 
-/* For a rig with no tracers. What changed while the machine was awake is left in `window`. */
-void quiet_cycle(struct test *t, struct rig *rig, struct window *window);
+#define rig_create(t, cpus) ((struct rig *)(t))
+#define rig_destroy(rig) (void)(rig)
+#define quiet_cycle(t, rig, window) \
+    ((void)(window), sleep_test(t, chosen_state(), NULL, &(struct scenario){.last_cycle = 1}))

@@ -9,13 +9,10 @@
 #include "kernel/options/options.h"
 #include "kernel/power/phase.h"
 #include "kernel/sched/thread.h"
-#include "tests/suspend/judge.h"
-#include "tests/suspend/quiet.h"
-#include "tests/suspend/timing.h"
-#include "tests/suspend/trial.h"
+#include "tests/harness/expect.h"
+#include "tests/harness/sleep/engine.h"
 
-/* Time asleep does not count. Where the way down outlasts a timeout, the next sleep has a longer.
- */
+/* Time asleep does not count. If going down takes too long, the next cycle has a longer one. */
 #define FIRST_TIMEOUT (200 * MILLISECOND)
 #define LAST_TIMEOUT (64 * FIRST_TIMEOUT)
 enum { TIMEOUT_GROWTH = 8 };
@@ -56,12 +53,16 @@ static void wait_for_timeout(void *context)
     pair->waited_ns = clock_now_ns() - start;
 }
 
+static void thaw_too_early(void)
+{
+    threads_thaw();
+    thread_sleep(2 * TICK_NS);
+}
+
 static void watch_frozen_threads(enum phase phase)
 {
-    if (phase == PHASE_FIRMWARE_FINISH && pair_count && injected(INJECT_NO_FREEZE)) {
-        threads_thaw();
-        thread_sleep(2 * TICK_NS);
-    }
+    if (phase == PHASE_FIRMWARE_FINISH && pair_count)
+        INJECT(INJECT_NO_FREEZE, thaw_too_early());
     if (phase == PHASE_SYSCORE_SUSPEND)
         pending_at_sleep = clock_now_ns() - started_ns < timeout_ns / 2;
     for (struct pair *pair = pairs; pair < pairs + pair_count; pair++)
@@ -106,12 +107,8 @@ static void judge_pair(struct test *t, unsigned cpu)
     if (!thread_join_for(pair->waiter, timeout_ns + CPU_ANSWER_NS))
         return test_fail(t, "a timer of cpu %u was lost in the sleep", cpu);
     pair->waiter = NULL;
-    if (pair->waited_ns < timeout_ns)
-        test_fail(t, "a timer of cpu %u ran out after %lu ns, expected %lu", cpu, pair->waited_ns,
-                  timeout_ns);
-    if (pair->waits != WAITS_EXPECTED)
-        test_fail(t, "a thread of cpu %u counts %lu waits, expected %d", cpu, pair->waits,
-                  WAITS_EXPECTED);
+    expect_range(t, pair->waited_ns, timeout_ns, UINT64_MAX, "a timer of cpu %u, in ns", cpu);
+    expect_eq(t, pair->waits, WAITS_EXPECTED, "the waits of a thread of cpu %u", cpu);
 }
 
 static void end_threads(void)
@@ -128,47 +125,49 @@ static void end_threads(void)
     pair_count = 0;
 }
 
-static void sleep_with_threads(struct test *t, struct rig *rig, uint64_t number)
+static void start_threads(struct cycle *cycle)
 {
-    struct window window;
-
     sleep_stay_awake();
     released = finished = false;
     started_ns = clock_now_ns();
-    while (pair_count < MIN(cpu_count(), (unsigned)PAIRS_MAX) && test_ok(t))
+    while (pair_count < MIN(cpu_count(), (unsigned)PAIRS_MAX) && test_ok(cycle->t))
         if (!start_pair(pair_count++))
-            test_error(t, "cannot start threads on cpu %u", pair_count - 1);
-    if (test_ok(t)) {
-        quiet_cycle(t, rig, &window);
-        judge_unexplained(t, &window);
-        for (unsigned cpu = 0; cpu < pair_count && test_ok(t); cpu++)
-            judge_pair(t, cpu);
-        timing_log(t, number, pt_off_shape.name, 0, &window);
-    }
+            test_error(cycle->t, "cannot start threads on cpu %u", pair_count - 1);
+}
+
+static void judge_threads(struct cycle *cycle)
+{
+    for (unsigned cpu = 0; cpu < pair_count && test_ok(cycle->t); cpu++)
+        judge_pair(cycle->t, cpu);
+}
+
+/* A cycle counts only if the timers were still pending at the sleep. */
+static void end_cycle(struct cycle *cycle)
+{
     end_threads();
+    if (pending_at_sleep)
+        return;
+    if (timeout_ns >= LAST_TIMEOUT)
+        test_error(cycle->t, "the way into the sleep took too long for a timer of %lu ns",
+                   timeout_ns);
+    timeout_ns *= TIMEOUT_GROWTH;
+    cycle->last++;
 }
 
 static void threads(struct test *t)
 {
     static struct phase_observer observer = {.entered = watch_frozen_threads};
-    struct rig *rig = rig_create(t, 1);
+    struct scenario scenario = {
+        .spare_bytes = MIB + MIN(cpu_count(), (unsigned)PAIRS_MAX) * 2 * THREAD_STACK_SIZE,
+        .before_cycle = start_threads,
+        .judge = judge_threads,
+        .after_cycle = end_cycle,
+    };
 
-    if (!rig)
-        return;
-    phase_observe(&observer); /* for good: with no pairs it does nothing */
+    if (!timeout_ns)
+        phase_observe(&observer); /* it stays, and does nothing while there are no pairs */
     timeout_ns = FIRST_TIMEOUT;
-    for (uint64_t number = 1, good = 0; good < options.cycles && test_ok(t); number++) {
-        trial_announce(t, number);
-        sleep_with_threads(t, rig, number);
-        if (pending_at_sleep)
-            good++;
-        else if (timeout_ns < LAST_TIMEOUT)
-            timeout_ns *= TIMEOUT_GROWTH;
-        else
-            test_error(t, "the way into the sleep took too long for a timer of %lu ns", timeout_ns);
-    }
-    test_pass(t);
-    rig_destroy(rig);
+    sleep_test(t, chosen_state(), NULL, &scenario);
 }
 
 TEST(threads, 131, "suspend.threads",

@@ -13,7 +13,7 @@ def test_the_stick_holds_one_log_of_both_boots(tmp_path):
     with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), *COM1) as pc:
         pc.until_off()
     assert stick.results() == ["0001/", "0001/results.ktap"]
-    assert re.search(r"(?s)after the snapshot.*# reset: announced.*after the restore.*"
+    assert re.search(r"(?s)after the copy.*# reset: announced.*after the restore.*"
                      r"\nok 2 suspend.hibernate\n.*# end: status=0\n$", stick.log(1))
 
 

@@ -38,7 +38,7 @@ def test_a_silent_hang_names_the_last_step(ptwake):
 
 @pytest.mark.parametrize("injection, test, verdict, reason", [
     ("refuse-suspend", "suspend.snapshot-topa", "ERROR", "did not sleep: the suspend callback"),
-    ("lose-register", "suspend.pt-off", "FAIL", "DR1 is 0x0 after the sleep"),
+    ("lose-register", "suspend.pt-off", "FAIL", "DR1 after the sleep: expected 0x"),
     ("scribble", "suspend.snapshot-topa", "ERROR", "(low memory), cause unknown"),
     ("lap", "suspend.snapshot-topa", "ERROR", "ran too far after the wake"),
     ("lap", "suspend.normal-topa", "ERROR", "ran too far after the wake"),

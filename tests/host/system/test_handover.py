@@ -5,10 +5,10 @@ import re
 import pytest
 
 from support import pc
+from support.command import QUICK
 from support.resets import (clearing_ram, log_after_reset, overwriting, read_alarm, wipe_alarm,
                             write_alarm)
 
-BIOS = ("run", "--firmware", "bios", "--wake", "now")
 NO_S3 = ("--", "-global", "PIIX4_PM.disable_s3=1")
 HIBERNATE = "tests=suspend.hibernate"
 LAST_TWO = "tests=suspend.hibernate,suspend.shutdown"
@@ -22,7 +22,7 @@ def clear_ram(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def hibernated(ptwake):
-    return ptwake(*BIOS, HIBERNATE, "cycles=2")
+    return ptwake(*QUICK, HIBERNATE, "cycles=2")
 
 
 def address(pattern, outcome):
@@ -36,19 +36,19 @@ def assert_one_run(outcome, resets):
 
 
 def test_the_paths_that_need_no_s3_pass_when_asked_for_alone(ptwake):
-    outcome = ptwake(*BIOS, "tests=suspend.idle,suspend.kexec-jump,suspend.soft-reset", *NO_S3)
+    outcome = ptwake(*QUICK, "tests=suspend.idle,suspend.kexec-jump,suspend.soft-reset", *NO_S3)
     assert outcome.status == 0
     assert set(outcome.verdicts.values()) == {"PASS"}
 
 
 def test_a_kexec_jump_is_no_s3_pass(ptwake):
-    outcome = ptwake(*BIOS, "tests=suspend.kexec-jump,suspend.snapshot-topa", *NO_S3)
+    outcome = ptwake(*QUICK, "tests=suspend.kexec-jump,suspend.snapshot-topa", *NO_S3)
     assert outcome.status == 77
     assert outcome.verdicts["suspend.kexec-jump"] == "PASS"
 
 
-def test_without_the_callbacks_the_trace_runs_into_the_image_and_the_snapshot(ptwake):
-    outcome = ptwake(*BIOS, "tests=suspend.kexec-jump,suspend.hibernate", "without=syscore")
+def test_without_the_callbacks_the_trace_runs_into_the_image_and_the_copy(ptwake):
+    outcome = ptwake(*QUICK, "tests=suspend.kexec-jump,suspend.hibernate", "without=syscore")
     assert outcome.status == 1
     assert "still running in the second image" in outcome.results["suspend.kexec-jump"].reason
     assert "still running as its buffer" in outcome.results["suspend.hibernate"].reason
@@ -57,7 +57,7 @@ def test_without_the_callbacks_the_trace_runs_into_the_image_and_the_snapshot(pt
 
 
 def test_a_driver_that_trusts_its_registers_is_caught_after_the_jump_and_the_restore(ptwake):
-    outcome = ptwake(*BIOS, "tests=suspend.kexec-jump,suspend.hibernate", "without=invalidate")
+    outcome = ptwake(*QUICK, "tests=suspend.kexec-jump,suspend.hibernate", "without=invalidate")
     assert outcome.status == 1
     assert "(the decoy)" in outcome.results["suspend.kexec-jump"].reason
     assert re.search(r"after the restore: .*\(the decoy\).* OUTPUT_BASE=0x0 ",
@@ -66,13 +66,13 @@ def test_a_driver_that_trusts_its_registers_is_caught_after_the_jump_and_the_res
 
 
 def test_a_wrong_first_return_is_reported_with_no_reset(ptwake):
-    outcome = ptwake(*BIOS, HIBERNATE, "without=save-offsets")
-    assert "after the snapshot: the trace resumed at" in outcome.results["suspend.hibernate"].reason
+    outcome = ptwake(*QUICK, HIBERNATE, "without=save-offsets")
+    assert "after the copy: the trace resumed at" in outcome.results["suspend.hibernate"].reason
     assert_one_run(outcome, resets=0)
 
 
 def test_without_its_callback_a_shutdown_neither_stops_nor_bars_any_cpu(ptwake):
-    outcome = ptwake(*BIOS, "--smp", "3", "tests=suspend.shutdown", "without=shutdown")
+    outcome = ptwake(*QUICK, "--smp", "3", "tests=suspend.shutdown", "without=shutdown")
     assert outcome.status == 1
     for symptom in ("still running in the second image,", "an AUX sample started the trace again",
                     "enabling the event started the trace again"):
@@ -88,7 +88,7 @@ def test_a_restored_kernel_judges_both_returns_and_can_hibernate_again(hibernate
     assert hibernated.status == 0
     assert HOST_AGREES.items() <= hibernated.verdicts.items()
     assert re.findall(r"cycle (\d): after the (\w+): awake again", hibernated.stdout) == [
-        ("1", "snapshot"), ("1", "restore"), ("2", "snapshot"), ("2", "restore")]
+        ("1", "copy"), ("1", "restore"), ("2", "copy"), ("2", "restore")]
     assert_one_run(hibernated, resets=2)
 
 
@@ -108,7 +108,7 @@ def test_hibernation_under_uefi_with_several_cpus_and_all_ram_watched(ptwake):
 
 
 def test_what_an_image_lacks_is_missed(ptwake, hibernated):
-    outcome = ptwake(*BIOS, HIBERNATE, "inject=thin-image", "--",
+    outcome = ptwake(*QUICK, HIBERNATE, "inject=thin-image", "--",
                      *overwriting(address("scanned: the decoy: ", hibernated)))
     assert outcome.status in (1, 3)
     assert "the restore did not bring back" in outcome.stdout
@@ -116,7 +116,7 @@ def test_what_an_image_lacks_is_missed(ptwake, hibernated):
 
 
 def test_a_damaged_image_is_not_restored(ptwake, hibernated):
-    outcome = ptwake(*BIOS, HIBERNATE, "--",
+    outcome = ptwake(*QUICK, HIBERNATE, "--",
                      *overwriting(address("image at ", hibernated) + pc.MIB))
     assert outcome.status == 77
     assert outcome.results["suspend.hibernate"] == (
@@ -131,7 +131,7 @@ def test_a_damaged_image_is_not_restored(ptwake, hibernated):
 ])
 def test_where_ram_is_cleared_the_run_goes_on_and_keeps_its_standing(ptwake, clear_ram, earlier,
                                                                      options, status):
-    outcome = ptwake(*BIOS, f"{LAST_TWO},{earlier}", "without=active-only", "--", *clear_ram,
+    outcome = ptwake(*QUICK, f"{LAST_TWO},{earlier}", "without=active-only", "--", *clear_ram,
                      *options)
     assert outcome.status == status
     assert {0: "SKIP on emulation, or a pass if", 1: "FAIL on emulation;",
@@ -202,8 +202,8 @@ def test_a_run_leaves_no_alarm_behind(tmp_path):
 
 
 def test_the_scan_benchmark_times_a_checker_that_can_see(ptwake):
-    outcome = ptwake(*BIOS, "--smp", "2", "--mem", "96M", "tests=bench.scan")
+    outcome = ptwake(*QUICK, "--smp", "2", "--mem", "96M", "tests=bench.scan")
     assert outcome.verdicts["bench.scan"] == "PASS"
     assert re.findall(r"^# scan: cpus=(\d) bytes=[1-9]", outcome.stdout, re.MULTILINE) == ["1", "2"]
-    blind = ptwake(*BIOS, "--mem", "96M", "tests=bench.scan", "inject=blind")
+    blind = ptwake(*QUICK, "--mem", "96M", "tests=bench.scan", "inject=blind")
     assert "missed a changed byte" in blind.results["bench.scan"].reason

@@ -1,20 +1,20 @@
-// Built with: kernel/power/snapshot.c drivers/clock/reset_mark.c kernel/mm/memory_map.c
+// Built with: kernel/power/hibernation_image.c drivers/clock/reset_mark.c kernel/mm/memory_map.c
 // Built with: kernel/record/record.c kernel/lib/slice.c kernel/lib/text.c
 #include "drivers/clock/reset_mark.h"
 #include "kernel/lib/random.h"
-#include "kernel/power/snapshot.h"
+#include "kernel/power/hibernation_image.h"
 #include "tests/host/unit/unit.h"
 
 #include <string.h>
 
 enum { PAGES = 64, SECONDS_PER_DAY = 86400 };
-#define ROOM (SNAPSHOT_HEADER_SIZE + PAGES * PAGE_SIZE)
+#define ROOM (HIBERNATION_IMAGE_HEADER_SIZE + PAGES * PAGE_SIZE)
 
-static _Alignas(struct snapshot) char storage[ROOM];
-static struct snapshot *const image = (struct snapshot *)storage;
+static _Alignas(struct hibernation_image) char storage[ROOM];
+static struct hibernation_image *const image = (struct hibernation_image *)storage;
 static char memory[PAGES * PAGE_SIZE];
 static struct memory_map left_out;
-static const struct snapshot_origin origin = {.kernel = 1, .machine = 2};
+static const struct hibernation_origin origin = {.kernel = 1, .machine = 2};
 
 /* Of all `memory` but a few ranges, which may overlap and are in no order. */
 static void take_image(uint64_t *random)
@@ -25,29 +25,30 @@ static void take_image(uint64_t *random)
     for (uint64_t n = random_below(random, 6); n; n--)
         memory_map_add(&left_out, random_below(random, PAGES) * PAGE_SIZE,
                        random_below(random, 8) * PAGE_SIZE, MEMORY_KERNEL);
-    snapshot_begin(image, ROOM);
-    assert_true(snapshot_list(image, 0, sizeof(memory), &left_out));
-    snapshot_fill(image, memory);
-    assert_false(snapshot_header_whole(image, ROOM));
+    hibernation_image_begin(image, ROOM);
+    assert_true(hibernation_image_list(image, 0, sizeof(memory), &left_out));
+    hibernation_image_fill(image, memory);
+    assert_false(hibernation_image_header_whole(image, ROOM));
     image->origin = origin;
-    snapshot_seal(image);
+    hibernation_image_seal(image);
 }
 
 static bool would_be_restored(void)
 {
-    return snapshot_header_whole(image, ROOM) && !snapshot_refusal(image, origin);
+    return hibernation_image_header_whole(image, ROOM) && !hibernation_image_refusal(image, origin);
 }
 
 UNIT_TEST(an_image_holds_each_page_that_is_not_left_out_once)
 {
     for (uint64_t seed = 0; seed < 40; seed++) {
-        const char *data = snapshot_data(image);
+        const char *data = hibernation_image_data(image);
         unsigned copies[PAGES] = {0};
         uint64_t random = seed;
 
         take_image(&random);
         assert_true(would_be_restored());
-        for (struct snapshot_run *run = image->runs; run < image->runs + image->run_count; run++) {
+        for (struct hibernation_run *run = image->runs; run < image->runs + image->run_count;
+             run++) {
             assert_memory_equal(data, memory + run->start, run->size);
             data += run->size;
             for (phys_t page = run->start; page < run->start + run->size; page += PAGE_SIZE)
@@ -69,10 +70,10 @@ static void assert_flip_is_refused(char *byte, unsigned bit)
 UNIT_TEST(no_flipped_bit_is_restored)
 {
     uint64_t random = 1;
-    char *data = snapshot_data(image);
+    char *data = hibernation_image_data(image);
 
     take_image(&random);
-    for (size_t i = 0; i < offsetof(struct snapshot, runs[1]); i++)
+    for (size_t i = 0; i < offsetof(struct hibernation_image, runs[1]); i++)
         assert_flip_is_refused(storage + i, i % 8);
     for (unsigned n = 0; n < 200; n++)
         assert_flip_is_refused(data + random_below(&random, image->data_size), n % 8);
@@ -85,24 +86,26 @@ UNIT_TEST(an_image_is_for_one_boot_of_one_kernel_on_one_machine)
     uint64_t random = 2;
 
     take_image(&random);
-    assert_non_null(strstr(snapshot_refusal(image, (struct snapshot_origin){9, 2}), "build"));
-    assert_non_null(strstr(snapshot_refusal(image, (struct snapshot_origin){1, 9}), "memory map"));
-    assert_false(snapshot_header_whole(image, ROOM - 1));
-    snapshot_erase(image);
+    assert_non_null(
+        strstr(hibernation_image_refusal(image, (struct hibernation_origin){9, 2}), "build"));
+    assert_non_null(
+        strstr(hibernation_image_refusal(image, (struct hibernation_origin){1, 9}), "memory map"));
+    assert_false(hibernation_image_header_whole(image, ROOM - 1));
+    hibernation_image_erase(image);
     assert_false(would_be_restored());
 }
 
 UNIT_TEST(what_does_not_fit_is_refused)
 {
     left_out.count = 0;
-    snapshot_begin(image, ROOM);
-    assert_false(snapshot_list(image, 0, sizeof(memory) + PAGE_SIZE, &left_out));
-    assert_false(snapshot_list(image, 4 * GIB, 4 * GIB + PAGE_SIZE, &left_out));
-    snapshot_begin(image, GIB);
-    for (phys_t n = 0; n <= SNAPSHOT_RUNS_MAX; n++)
+    hibernation_image_begin(image, ROOM);
+    assert_false(hibernation_image_list(image, 0, sizeof(memory) + PAGE_SIZE, &left_out));
+    assert_false(hibernation_image_list(image, 4 * GIB, 4 * GIB + PAGE_SIZE, &left_out));
+    hibernation_image_begin(image, GIB);
+    for (phys_t n = 0; n <= HIBERNATION_IMAGE_RUNS_MAX; n++)
         assert_int_equal(
-            snapshot_list(image, 2 * n * PAGE_SIZE, (2 * n + 1) * PAGE_SIZE, &left_out),
-            n < SNAPSHOT_RUNS_MAX);
+            hibernation_image_list(image, 2 * n * PAGE_SIZE, (2 * n + 1) * PAGE_SIZE, &left_out),
+            n < HIBERNATION_IMAGE_RUNS_MAX);
 }
 
 static struct boot_info boot;
@@ -117,7 +120,7 @@ static uint64_t checksum_of(const char *layout)
     for (size_t i = 0; layout[i]; i++)
         if (layout[i] != '.')
             memory_map_add(&map, i * MIB, MIB, strchr(letters, layout[i]) - letters);
-    return snapshot_machine_checksum(&boot, &map);
+    return hibernation_machine_checksum(&boot, &map);
 }
 
 UNIT_TEST(only_what_firmware_keeps_must_stay_in_place)

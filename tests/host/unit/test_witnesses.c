@@ -1,10 +1,10 @@
-// Built with: tests/suspend/continuity.c tests/harness/packet_shape.c
+// Built with: tests/harness/pt/continuity.c tests/harness/pt/packet_shape.c
 /* The judgements of the trace and memory witnesses, each seen to go both ways. */
 #include <string.h>
 
-#include "tests/harness/packet_shape.h"
+#include "tests/harness/pt/continuity.h"
+#include "tests/harness/pt/packet_shape.h"
 #include "tests/host/unit/unit.h"
-#include "tests/suspend/continuity.h"
 
 enum { SIZE = 4096, TNT = 0x06 };
 

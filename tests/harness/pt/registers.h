@@ -1,0 +1,39 @@
+/* The first witness: the trace registers, read straight from the CPU. */
+#pragma once
+
+#include "tests/harness/memory/watch.h"
+
+struct pt_registers {
+    uint64_t ctl, status, base, mask_ptrs;
+};
+
+/* The output registers are exact only if TraceEn is clear. */
+struct pt_registers registers_read(void);
+
+/*
+ * Clears TraceEn behind the driver's back, and gives exact registers with CTL as it was. Until
+ * registers_thaw(), a witness can work without being traced. Interrupts must be off.
+ */
+struct pt_registers registers_freeze(void);
+void registers_thaw(const struct pt_registers *frozen);
+
+/* One CPU's trace buffer, as the watch gave it out: regions of equal size. */
+struct ring {
+    const struct watch *watch;
+    const struct span *regions;
+    size_t region_count;
+    bool topa;
+};
+
+/*
+ * Where in the ring the next byte would go. False if the registers lead anywhere else. It reads
+ * the tables itself, and only tables that the watch knows.
+ */
+bool registers_locate(const struct pt_registers *registers, const struct ring *ring,
+                      uint64_t *position);
+
+/* Moves the output to `position`, as if the trace had got there. TraceEn must be clear. */
+void registers_move_to(const struct ring *ring, uint64_t position);
+
+bool registers_are_reset(const struct pt_registers *registers);
+void registers_log(const char *when, unsigned cpu, const struct pt_registers *registers);
