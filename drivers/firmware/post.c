@@ -1,9 +1,9 @@
 #include "drivers/firmware/post.h"
 
+#include "kernel/cpu/trampoline.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/mm/layout.h"
 #include "kernel/power/phase.h"
-#include "kernel/power/trampoline.h"
 
 enum { POST_PORT = 0x80 };
 

@@ -55,6 +55,19 @@ static unsigned find_capability(struct pci_address address, uint8_t id)
     return 0;
 }
 
+static bool is_in_d0(struct pci_address address)
+{
+    unsigned power = find_capability(address, POWER);
+
+    return !power || !(pci_read(address, power + POWER_CONTROL, 2) & POWER_STATE);
+}
+
+bool pci_memory_answers(struct pci_address address)
+{
+    return pci_read(address, PCI_VENDOR, 2) != PCI_VENDOR_NONE && is_in_d0(address) &&
+           pci_read(address, PCI_COMMAND, 2) & PCI_DECODE_MEMORY;
+}
+
 static void save(struct pci_path *path, struct pci_address address, uint16_t command)
 {
     struct pci_saved *saved = &path->functions[path->depth++];
@@ -87,11 +100,11 @@ void pci_path_save(struct pci_path *path, struct pci_address address, uint16_t c
 static void restore(const struct pci_saved *saved, bool is_bridge)
 {
     struct pci_address address = saved->address;
-    unsigned power = find_capability(address, POWER), express = find_capability(address, EXPRESS);
+    unsigned express = find_capability(address, EXPRESS);
     uint16_t command = saved->header[PCI_COMMAND / 4];
 
-    if (power && pci_read(address, power + POWER_CONTROL, 2) & POWER_STATE) {
-        pci_write(address, power + POWER_CONTROL, 2, 0);
+    if (!is_in_d0(address)) {
+        pci_write(address, find_capability(address, POWER) + POWER_CONTROL, 2, 0);
         clock_delay(D3_RECOVERY);
     }
     /* It holds the largest packet size, on which both ends of a link must agree. */

@@ -14,6 +14,9 @@ bool pci_find_function(struct pci_address *at);
 /* The address in a memory BAR of 32 or 64 bits, or 0 if the BAR is for ports. */
 phys_t pci_memory_bar(struct pci_address address, unsigned index);
 
+/* Whether it is present, in D0, and decodes memory, so that its registers may be read. */
+bool pci_memory_answers(struct pci_address address);
+
 void pci_set_bus_master(struct pci_address address, bool on);
 
 /* A function and the bridges above it, from the root down. A sleep loses their addresses. */
