@@ -21,7 +21,7 @@ rm -rf "$home" "$doc"
 mkdir -p "$prefix/bin" "$home/build"
 cp --sparse=always "$@" "$home/build/"
 chmod u=rwX,go=rX "$home"/build/*
-mapfile -t sources < <(find tools/ptwake_host -name '*.py' -o -name '*.css')
+mapfile -t sources < <(find tools/ptwake_host -name '*.py' -o -name '*.css' -o -name '*.sh')
 put 644 "$home" VERSION "${sources[@]}"
 put 755 "$home" tools/ptwake
 put 644 "$doc" README.md LICENSE docs/*/* tools/lava/*.yaml

@@ -17,7 +17,7 @@ NO_PT_QEMU_CPU = "qemu64,vendor=GenuineIntel,family=6,model=94"
 
 def entries(topic: str) -> dict[str, str]:
     """The names under one of TOPICS, each with its description."""
-    rows = (line.partition("\t") for line in _ask(TOPICS[topic], topic).splitlines())
+    rows = (line.partition("\t") for line in ask(TOPICS[topic], topic).splitlines())
     found = {name: description for name, _, description in rows}
     if topic == "cpus":
         found[NO_PT] = "An Intel CPU without Intel PT; the emulator is not loaded"
@@ -36,7 +36,7 @@ def check_options(options: Sequence[str]) -> None:
         # In ptwake.cfg, a line break would make two options of the one that was checked.
         if not option.isprintable():
             raise UsageError(f"option {option!r} holds a character that cannot be printed")
-    _ask(KERNEL, "check", *options)
+    ask(KERNEL, "check", *options)
 
 
 def qemu_cpu(profile: str) -> str:
@@ -44,10 +44,10 @@ def qemu_cpu(profile: str) -> str:
     if profile == NO_PT:
         return NO_PT_QEMU_CPU
     check_name("cpus", "--cpu", profile)
-    return _ask(EMULATOR, "qemu-cpu", profile).strip()
+    return ask(EMULATOR, "qemu-cpu", profile).strip()
 
 
-def _ask(catalog: str, *words: str) -> str:
+def ask(catalog: str, *words: str) -> str:
     answer = subprocess.run([product(catalog), *words], capture_output=True, errors="replace")
     message = answer.stderr.strip()
     if answer.returncode == Status.USAGE:
