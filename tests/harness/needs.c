@@ -1,7 +1,7 @@
 #include "tests/harness/needs.h"
 
 #include "drivers/pt/pt.h"
-#include "kernel/power/sleep.h"
+#include "tests/harness/sleep/state.h"
 #include "tests/harness/test.h"
 
 const char *unmet_need(unsigned needs)
@@ -12,5 +12,5 @@ const char *unmet_need(unsigned needs)
         return "the CPU has no single-range output";
     if (needs & NEED_TOPA && !pt_read_caps().topa)
         return "the CPU has no ToPA output";
-    return needs & NEED_S3 ? sleep_unavailable() : NULL;
+    return needs & NEED_S3 ? chosen_state()->unavailable() : NULL;
 }

@@ -15,8 +15,8 @@
 #include "tests/harness/needs.h"
 #include "tests/harness/observer.h"
 #include "tests/harness/plan.h"
+#include "tests/harness/pt/trace_export.h"
 #include "tests/harness/sequel.h"
-#include "tests/harness/trace_export.h"
 
 extern const struct test_case tests_start[], tests_end[];
 
@@ -155,14 +155,19 @@ enum standing run_standing(void)
 
 static void log_verdict(enum exit_status status)
 {
-    struct text caveat = TEXT(64);
+    struct text caveat = TEXT(64), traces = TEXT(64);
+    size_t passed = plan_count_verdicts(&plan, VERDICT_PASS);
+    size_t failed = plan_count_verdicts(&plan, VERDICT_FAIL);
+    size_t errors = plan_count_verdicts(&plan, VERDICT_ERROR);
+    size_t skipped = plan_count_verdicts(&plan, VERDICT_SKIP);
 
     trace_add_caveat(&caveat);
+    trace_add_counts(&traces);
     log_run_identity();
+    log_note("counts: verdict=%s passed=%zu failed=%zu errors=%zu skipped=%zu%s",
+             status_word(status), passed, failed, errors, skipped, traces.data);
     log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped%s",
-             status_word(status), platform_kind(), plan_count_verdicts(&plan, VERDICT_PASS),
-             plan_count_verdicts(&plan, VERDICT_FAIL), plan_count_verdicts(&plan, VERDICT_ERROR),
-             plan_count_verdicts(&plan, VERDICT_SKIP), caveat.data);
+             status_word(status), platform_kind(), passed, failed, errors, skipped, caveat.data);
 }
 
 enum exit_status payload_run(void)

@@ -31,6 +31,7 @@ enum exit_status sequel_end(enum exit_status status)
 {
     enum exit_status own = status == STATUS_PASS ? STATUS_SKIP : status;
 
+    log_note("counts: verdict=%s lost=1", status_word(status));
     log_note("verdict: %s on %s%s; the counts were lost with the hibernation image",
              status_word(own), platform_kind(),
              own == status ? "" : ", or a pass if the whole log bears that out");
