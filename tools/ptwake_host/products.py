@@ -8,6 +8,7 @@ from ptwake_host.status import CommandError
 
 ROOT = Path(__file__).resolve().parents[2]
 OVMF_FOLDER = "/usr/share/OVMF"
+INSTALL_HINT = "on Debian, run `sudo apt-get install {}`"
 
 
 def version() -> str:
@@ -26,7 +27,7 @@ def program(name: str, package: str) -> str:
     """The path of a program that the Debian package `package` supplies."""
     path = shutil.which(name)
     if path is None:
-        raise CommandError(f"cannot find the program {name}: {_install_hint(package)}")
+        raise CommandError(f"cannot find the program {name}: {INSTALL_HINT.format(package)}")
     return path
 
 
@@ -37,9 +38,5 @@ def ovmf() -> tuple[Path, Path]:
         code, variables = folder / f"OVMF_CODE{build}.fd", folder / f"OVMF_VARS{build}.fd"
         if code.is_file() and variables.is_file():
             return code, variables
-    raise CommandError(f"{folder} lacks OVMF_CODE.fd or OVMF_VARS.fd: {_install_hint('ovmf')}, "
-                       "or name their folder in PTWAKE_OVMF")
-
-
-def _install_hint(package: str) -> str:
-    return f"on Debian, run `sudo apt-get install {package}`"
+    raise CommandError(f"{folder} lacks OVMF_CODE.fd or OVMF_VARS.fd: "
+                       f"{INSTALL_HINT.format('ovmf')}, or name their folder in PTWAKE_OVMF")

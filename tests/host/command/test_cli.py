@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import stat
 import subprocess
 
 import pytest
@@ -35,17 +34,11 @@ def test_bad_usage_is_named_and_nothing_boots(mocks, words, named):
 
 @pytest.mark.parametrize("name, advice", [
     ("ptwake.img", "run `make`"), ("ptemu.so", "run `make`"), ("ptwake-catalog", "run `make`"),
-    ("OVMF_VARS.fd", "apt-get install ovmf")])
+    ("OVMF_VARS.fd", "apt-get install ovmf"), ("mock qemu", "apt-get install qemu-system-x86")])
 def test_a_missing_file_says_what_to_run(mocks, name, advice):
-    (mocks.build / name).unlink()
+    (mocks.qemu if name == "mock qemu" else mocks.build / name).unlink()
     outcome = mocks.run([])
     assert outcome.status == 3 and name in outcome.stderr and advice in outcome.stderr
-
-
-def test_a_missing_qemu_says_what_to_run(mocks):
-    mocks.qemu.unlink()
-    outcome = mocks.run([])
-    assert outcome.status == 3 and "apt-get install qemu-system-x86" in outcome.stderr
 
 
 def test_list_gives_a_name_and_a_description_a_line(mocks):
@@ -76,18 +69,6 @@ def test_a_failed_image_leaves_the_old_file(mocks, option, status):
     image.write_text("old")
     assert ptwake("image", option, "-o", image).status == status
     assert list(mocks.temporary.iterdir()) == [image] and image.read_text() == "old"
-
-
-def test_image_refuses_a_block_device(mocks, tmp_path):
-    try:
-        # Major number 0 belongs to no driver, so no disk is behind this node.
-        os.mknod(tmp_path / "node", stat.S_IFBLK | 0o600, os.makedev(0, 1))
-    except PermissionError:
-        pytest.skip("making a device node needs root")
-    (tmp_path / "link").symlink_to("node")
-    outcome = ptwake("image", "-o", tmp_path / "link")
-    assert outcome.status == 2 and "block device" in outcome.stderr
-    assert (tmp_path / "link").is_block_device()
 
 
 def test_image_replaces_only_regular_files(mocks, tmp_path):

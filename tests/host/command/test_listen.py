@@ -109,10 +109,11 @@ def test_no_command_writes_to_a_block_device(tmp_path):
         os.mknod(tmp_path / "report.html", stat.S_IFBLK | 0o600, os.makedev(0, 1))
     except PermissionError:
         pytest.skip("making a device node needs root")
-    outcome = ptwake("report", logs.write(tmp_path / "saved.log", GOOD), "--out", tmp_path)
-    assert outcome.status == 2 and "block device" in outcome.stderr
-    node = tmp_path / "report.html"
-    for words in (["listen", node], ["qemu-args", "--write-log", node], ["image", "-o", node],
-                  ["run", "--out", tmp_path], ["run", "--image", node]):
-        assert ptwake(*words).status == 2, words
+    node, log = tmp_path / "link", logs.write(tmp_path / "saved.log", GOOD)
+    node.symlink_to("report.html")
+    for words in (["report", log, "--out", tmp_path], ["qemu-args", "--write-log", node],
+                  ["image", "-o", node], ["run", "--out", tmp_path]):
+        outcome = ptwake(*words)
+        assert outcome.status == 2 and "block device" in outcome.stderr
+    assert ptwake("listen", node).status == ptwake("run", "--image", node).status == 2
     assert node.is_block_device()

@@ -146,18 +146,13 @@ def test_the_silence_limit_follows_the_kernels_options(options, limit):
     assert silence.limit(options) == limit
 
 
-def test_a_refused_qemu_gets_the_emulators_message(mocks):
-    outcome = mocks.run([["stderr", "ptemu: QEMU 7.2 and 10.0 only"], ["stderr", "noise"],
-                         ["exit", 1]])
-    assert outcome.status == 3
-    assert "ptemu: QEMU 7.2 and 10.0 only" in outcome.stderr
+@pytest.mark.parametrize("message, said", [
+    ("ptemu: QEMU 7.2 and 10.0 only", "ptemu: QEMU 7.2 and 10.0 only"),
+    ("qemu: -plugin x: plugin interface not enabled in this build", "7.2 or 10.0")])
+def test_a_qemu_that_cannot_run_the_emulator_gets_the_reason(mocks, message, said):
+    outcome = mocks.run([["stderr", message], ["stderr", "noise"], ["exit", 1]])
+    assert outcome.status == 3 and said in outcome.stderr
     assert outcome.verdicts == {"host.run": "ERROR"}
-
-
-def test_a_qemu_without_plugins_is_told_which_have_them(mocks):
-    outcome = mocks.run([["stderr", "qemu: -plugin x: plugin interface not enabled in this build"],
-                         ["exit", 1]])
-    assert outcome.status == 3 and "7.2 or 10.0" in outcome.stderr
 
 
 def test_the_kernel_may_refuse_its_options(mocks):
