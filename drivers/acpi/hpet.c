@@ -2,7 +2,7 @@
 
 #include "drivers/acpi/tables.h"
 #include "kernel/cpu/io.h"
-#include "kernel/log/finding.h"
+#include "kernel/log/log.h"
 
 enum { CONFIGURATION = 0x10, LEGACY_ROUTING = 1 << 1 };
 
@@ -30,6 +30,6 @@ void hpet_release_rtc(void)
         return;
     mmio_write(configuration, 4, bits & ~LEGACY_ROUTING);
     if (!reported)
-        FINDING(FINDING_OTHER, "hpet", "firmware left the HPET in legacy routing, which cuts the RTC's alarm off");
+        log_finding("firmware left the HPET in legacy routing, which cuts the RTC's alarm off");
     reported = true;
 }

@@ -1,4 +1,3 @@
-#include "drivers/acpi/button.h"
 #include "drivers/acpi/power.h"
 #include "kernel/log/log.h"
 #include "kernel/power/shutdown.h"
@@ -29,7 +28,7 @@ static void reboot(void)
 
 void acpi_power_off_init(void)
 {
-    static const struct platform_power_ops ops = {prepare_power_off, power_off, reboot, acpi_button_pressed};
+    static const struct platform_power_ops ops = {prepare_power_off, power_off, reboot};
 
     shutdown_set_platform(&ops);
 }

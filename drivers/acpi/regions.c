@@ -2,7 +2,6 @@
 
 #include "drivers/acpi/aml.h"
 #include "drivers/clock/rtc.h"
-#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 
@@ -71,7 +70,7 @@ static acpi_status access_ec(u32 function, acpi_physical_address address, u32 bi
                                                           : ec_write(&ec, address + i, bytes[i]);
     unlock_ec(lock);
     if (!answered && !reported)
-        FINDING(FINDING_DEVICES, "ec", "the embedded controller at port %#x does not answer; disable=ec would hide it",
+        log_finding("the embedded controller at port %#x does not answer; disable=ec would hide it",
                     ec.command_port);
     reported |= !answered;
     return answered ? AE_OK : AE_TIME;
@@ -84,7 +83,7 @@ void acpi_drain_ec(void)
     if (!ec.command_port || !lock_ec(&lock))
         return;
     if (ec_drain_events(&ec) == EC_EVENTS_MAX)
-        FINDING(FINDING_DEVICES, "ec-events", "the embedded controller still has events after %d", EC_EVENTS_MAX);
+        log_finding("the embedded controller still has events after %d", EC_EVENTS_MAX);
     unlock_ec(lock);
 }
 
@@ -139,7 +138,7 @@ static acpi_handle find_ec_device(void)
     if (found.command_port)
         ec = found;
     else
-        FINDING(FINDING_ACPI, "ec-ports", "the embedded controller's _CRS does not give two ports");
+        log_finding("the embedded controller's _CRS does not give two ports");
     aml_call(device, "_GLK", NULL, 0, &needs_lock);
     ec_needs_global_lock = needs_lock;
     return device;

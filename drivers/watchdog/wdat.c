@@ -2,7 +2,7 @@
 
 #include "drivers/acpi/tables.h"
 #include "kernel/cpu/io.h"
-#include "kernel/log/finding.h"
+#include "kernel/log/log.h"
 
 enum { ENTRIES_MAX = 256, ACCESS_DWORD = 3 };
 
@@ -90,7 +90,7 @@ bool wdat_init(void)
     for (size_t i = 0; sound && i < wdat->entries; i++)
         sound = map_register(i);
     if (!sound)
-        FINDING(FINDING_ACPI, ACPI_SIG_WDAT, "the WDAT table is malformed, so its watchdog may reset the machine");
+        log_finding("the WDAT table is malformed, so its watchdog may reset the machine");
     return sound;
 }
 
