@@ -67,6 +67,14 @@ void log_cpuid_once(void);
     }                                                      \
     TEST(check##_on_each_cpu, order, name, description, .needs = NEED_PT)
 
+/* For tests that share one check, and give it different arguments after `c`. */
+#define PT_TEST_WITH(id, call, ...) \
+    static void id(struct check *c) \
+    {                               \
+        call;                       \
+    }                               \
+    PT_TEST(id, __VA_ARGS__)
+
 static inline bool check_ok(const struct check *c)
 {
     return test_ok(&c->test);

@@ -107,21 +107,13 @@ static void blocks_output(struct check *c, uint64_t sticky)
     expect_no_stray_write(c);
 }
 
-static void sticky_stopped(struct check *c)
-{
-    blocks_output(c, RTIT_STATUS_STOPPED);
-}
-
-static void sticky_error(struct check *c)
-{
-    blocks_output(c, RTIT_STATUS_ERROR);
-}
-
 PT_TEST(enable_packets, 230, "pt.enable-packets", "an enable gives PSB+, MODE.Exec and TIP.PGE", 0);
 PT_TEST(disable_packets, 230, "pt.disable-packets", "a disable gives FUP and TIP.PGD", 0);
 PT_TEST(frozen, 230, "pt.frozen", "with TraceEn clear, neither the MSRs nor the buffer change", 0);
 PT_TEST(resume, 230, "pt.resume", "setting TraceEn alone goes on where the trace stopped", 0);
 PT_TEST(status_enables, 230, "pt.status-enables",
         "TriggerEn, ContextEn and FilterEn follow the settings", 0);
-PT_TEST(sticky_stopped, 230, "pt.sticky-stopped", "Stopped stays set, and lets nothing out", 0);
-PT_TEST(sticky_error, 230, "pt.sticky-error", "Error stays set, and lets nothing out", 0);
+PT_TEST_WITH(sticky_stopped, blocks_output(c, RTIT_STATUS_STOPPED), 230, "pt.sticky-stopped",
+             "Stopped stays set, and lets nothing out", 0);
+PT_TEST_WITH(sticky_error, blocks_output(c, RTIT_STATUS_ERROR), 230, "pt.sticky-error",
+             "Error stays set, and lets nothing out", 0);

@@ -64,21 +64,6 @@ static void bad_single_range(struct check *c, uint64_t base_offset, uint64_t mas
         recovers(c, &output);
 }
 
-static void mask_hole(struct check *c)
-{
-    bad_single_range(c, 0, rtit_single_range(PAGE_SIZE, 0) & ~BIT(9));
-}
-
-static void base_in_mask(struct check *c)
-{
-    bad_single_range(c, BIT(9), rtit_single_range(PAGE_SIZE, 0));
-}
-
-static void offset_past_mask(struct check *c)
-{
-    bad_single_range(c, 0, rtit_single_range(PAGE_SIZE, PAGE_SIZE));
-}
-
 static bool one_region(struct check *c, struct output *output)
 {
     return output_topa(c, output, &(struct topa_layout){.sizes = {REGION}});
@@ -111,21 +96,6 @@ static void each_bit_is_bad(struct check *c, size_t index, uint64_t bits)
 static void reserved_bits(struct check *c)
 {
     each_bit_is_bad(c, 0, ENTRY_RESERVED);
-}
-
-static void address_too_wide(struct check *c)
-{
-    each_bit_is_bad(c, 0, -BIT(c->physical_bits));
-}
-
-static void region_misaligned(struct check *c)
-{
-    each_bit_is_bad(c, 0, PAGE_SIZE);
-}
-
-static void end_with_markers(struct check *c)
-{
-    each_bit_is_bad(c, 1, TOPA_INT | TOPA_STOP);
 }
 
 /* A sound copy of the table, at `offset` in a page of its own. */
@@ -191,22 +161,25 @@ static void single_entry_rules(struct check *c)
     bad_entry(c, &output, 1, other | TOPA_END);
 }
 
-PT_TEST(mask_hole, 260, "pt.error-mask-hole", "a mask with a hole sets Error", HAS_SINGLE_RANGE);
-PT_TEST(base_in_mask, 260, "pt.error-range-alignment", "a misaligned single range sets Error",
-        HAS_SINGLE_RANGE);
-PT_TEST(offset_past_mask, 260, "pt.error-range-offset", "an offset above the mask sets Error",
-        HAS_SINGLE_RANGE);
+PT_TEST_WITH(mask_hole, bad_single_range(c, 0, rtit_single_range(PAGE_SIZE, 0) & ~BIT(9)), 260,
+             "pt.error-mask-hole", "a mask with a hole sets Error", HAS_SINGLE_RANGE);
+PT_TEST_WITH(base_in_mask, bad_single_range(c, BIT(9), rtit_single_range(PAGE_SIZE, 0)), 260,
+             "pt.error-range-alignment", "a misaligned single range sets Error", HAS_SINGLE_RANGE);
+PT_TEST_WITH(offset_past_mask, bad_single_range(c, 0, rtit_single_range(PAGE_SIZE, PAGE_SIZE)), 260,
+             "pt.error-range-offset", "an offset above the mask sets Error", HAS_SINGLE_RANGE);
 PT_TEST(reserved_bits, 260, "pt.error-entry-reserved", "a reserved bit in an entry sets Error",
         HAS_TOPA);
-PT_TEST(address_too_wide, 260, "pt.error-entry-address",
-        "an address bit beyond MAXPHYADDR in an entry sets Error", HAS_TOPA);
-PT_TEST(region_misaligned, 260, "pt.error-region-alignment",
-        "a region that is not aligned to its size sets Error", HAS_TOPA);
+PT_TEST_WITH(address_too_wide, each_bit_is_bad(c, 0, -BIT(c->physical_bits)), 260,
+             "pt.error-entry-address", "an address bit beyond MAXPHYADDR in an entry sets Error",
+             HAS_TOPA);
+PT_TEST_WITH(region_misaligned, each_bit_is_bad(c, 0, PAGE_SIZE), 260, "pt.error-region-alignment",
+             "a region that is not aligned to its size sets Error", HAS_TOPA);
 PT_TEST(table_misaligned, 260, "pt.error-table-alignment",
         "a table that is not aligned to 4 KiB sets Error", HAS_TOPA);
 PT_TEST(offset_past_region, 260, "pt.error-region-offset",
         "an offset as large as the region sets Error", HAS_TOPA);
-PT_TEST(end_with_markers, 260, "pt.error-end-markers", "END with INT or STOP sets Error", HAS_TOPA);
+PT_TEST_WITH(end_with_markers, each_bit_is_bad(c, 1, TOPA_INT | TOPA_STOP), 260,
+             "pt.error-end-markers", "END with INT or STOP sets Error", HAS_TOPA);
 PT_TEST(end_first, 260, "pt.error-end-first", "END in a table's first entry sets Error", HAS_TOPA);
 PT_TEST(single_entry_rules, 260, "pt.error-single-entry",
         "a second region or a chain sets Error on a single-entry CPU", HAS_TOPA);

@@ -21,16 +21,6 @@ static void known_walks(struct check *c, uint64_t ctl)
     export_capture(c, NULL, 0);
 }
 
-static void known_path(struct check *c)
-{
-    known_walks(c, TRACE_KERNEL);
-}
-
-static void no_ret_compression(struct check *c)
-{
-    known_walks(c, TRACE_KERNEL | RTIT_CTL_DIS_RETC);
-}
-
 static void no_branches(struct check *c)
 {
     const uint64_t branches = BIT(PACKET_TNT) | (IP_PACKETS & ~BIT(PACKET_FUP));
@@ -141,8 +131,10 @@ static void ptwrite(struct check *c)
         export_capture(c, NULL, 0);
 }
 
-PT_TEST(known_path, 270, "pt.known-path", "each TNT and TIP matches the branch that was taken", 0);
-PT_TEST(no_ret_compression, 270, "pt.no-ret-compression", "with DisRETC, each return is a TIP", 0);
+PT_TEST_WITH(known_path, known_walks(c, TRACE_KERNEL), 270, "pt.known-path",
+             "each TNT and TIP matches the branch that was taken", 0);
+PT_TEST_WITH(no_ret_compression, known_walks(c, TRACE_KERNEL | RTIT_CTL_DIS_RETC), 270,
+             "pt.no-ret-compression", "with DisRETC, each return is a TIP", 0);
 PT_TEST(no_branches, 270, "pt.no-branches", "without BranchEn, no branch is traced", 0);
 PT_TEST(fault, 270, "pt.fault", "an exception gives FUP and TIP, and its IRET a TIP", 0);
 PT_TEST(nmi, 270, "pt.nmi", "an NMI gives FUP and TIP, and costs no branch", 0);

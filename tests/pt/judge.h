@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tests/harness/trace_export.h"
+#include "tests/harness/pt/trace_export.h"
 #include "tests/pt/packets.h"
 
 enum { WALK_STEPS_MAX = 8192 };

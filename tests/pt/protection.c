@@ -81,21 +81,6 @@ static void illegal_values_fault(struct check *c, enum ctl_field_id id)
         }
 }
 
-static void mtc_freq(struct check *c)
-{
-    illegal_values_fault(c, FIELD_MTC_FREQ);
-}
-
-static void cyc_thresh(struct check *c)
-{
-    illegal_values_fault(c, FIELD_CYC_THRESH);
-}
-
-static void psb_freq(struct check *c)
-{
-    illegal_values_fault(c, FIELD_PSB_FREQ);
-}
-
 static void addr_cfg(struct check *c)
 {
     for (unsigned range = 0; range < ADDRESS_RANGES_MAX; range++)
@@ -174,11 +159,6 @@ static void other_writes_fault(struct check *c, uint64_t status)
     trace_msrs_reset();
 }
 
-static void writes_while_tracing(struct check *c)
-{
-    other_writes_fault(c, 0);
-}
-
 static void writes_while_stopped(struct check *c)
 {
     check_case(c, "with TraceEn and Stopped");
@@ -205,9 +185,12 @@ static void ctl_while_tracing(struct check *c)
 PT_TEST(absent_msrs, 220, "pt.gp-absent-msr", "an MSR that CPUID does not announce faults", 0);
 PT_TEST(ctl_reserved, 220, "pt.gp-ctl-reserved", "a reserved bit of CTL faults", 0);
 PT_TEST(ctl_features, 220, "pt.gp-ctl-feature", "a CTL bit for an absent feature faults", 0);
-PT_TEST(mtc_freq, 220, "pt.gp-mtc-freq", "an MTCFreq that CPUID does not list faults", 0);
-PT_TEST(cyc_thresh, 220, "pt.gp-cyc-thresh", "a CycThresh that CPUID does not list faults", 0);
-PT_TEST(psb_freq, 220, "pt.gp-psb-freq", "a PSBFreq that CPUID does not list faults", 0);
+PT_TEST_WITH(mtc_freq, illegal_values_fault(c, FIELD_MTC_FREQ), 220, "pt.gp-mtc-freq",
+             "an MTCFreq that CPUID does not list faults", 0);
+PT_TEST_WITH(cyc_thresh, illegal_values_fault(c, FIELD_CYC_THRESH), 220, "pt.gp-cyc-thresh",
+             "a CycThresh that CPUID does not list faults", 0);
+PT_TEST_WITH(psb_freq, illegal_values_fault(c, FIELD_PSB_FREQ), 220, "pt.gp-psb-freq",
+             "a PSBFreq that CPUID does not list faults", 0);
 PT_TEST(addr_cfg, 220, "pt.gp-addr-cfg", "ADDRn_CFG above 2, or for an absent range, faults", 0);
 PT_TEST(status_reserved, 220, "pt.gp-status-reserved", "a reserved bit of STATUS faults", 0);
 PT_TEST(base_reserved, 220, "pt.gp-base-reserved", "a reserved bit of OUTPUT_BASE faults", 0);
@@ -217,8 +200,8 @@ PT_TEST(not_canonical, 220, "pt.gp-not-canonical", "a range address that is not 
         HAS_ADDRESS_FILTER);
 PT_TEST(single_range_absent, 220, "pt.gp-no-single-range",
         "TraceEn without ToPA faults on a CPU that has no single range", 0);
-PT_TEST(writes_while_tracing, 220, "pt.gp-while-tracing",
-        "a write to any MSR but CTL faults while TraceEn is set", 0);
+PT_TEST_WITH(writes_while_tracing, other_writes_fault(c, 0), 220, "pt.gp-while-tracing",
+             "a write to any MSR but CTL faults while TraceEn is set", 0);
 PT_TEST(writes_while_stopped, 220, "pt.gp-while-stopped",
         "those writes fault even when Stopped or Error has ended the output", 0);
 PT_TEST(ctl_while_tracing, 220, "pt.gp-ctl-while-tracing",
