@@ -1,6 +1,5 @@
 /* libipt as the judge of a trace. Nothing here knows the emulator. */
-#ifndef TESTS_EMULATOR_DECODE_H
-#define TESTS_EMULATOR_DECODE_H
+#pragma once
 
 #include <intel-pt.h>
 #include <stdio.h>
@@ -20,5 +19,3 @@ int decode_flow(const struct decode_job *job);
 
 /* Writes every packet but PAD, from the first byte on, as a line. Returns as decode_flow() does. */
 int decode_packets(const struct pt_config *config, FILE *out);
-
-#endif

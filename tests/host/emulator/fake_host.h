@@ -1,6 +1,5 @@
 /* A host for the model in unit tests: one CPU, 16 MiB of RAM and a clock that the test moves. */
-#ifndef TESTS_EMULATOR_FAKE_HOST_H
-#define TESTS_EMULATOR_FAKE_HOST_H
+#pragma once
 
 #include "tests/host/unit/unit.h"
 #include "tools/ptemu/model/cpu.h"
@@ -54,5 +53,3 @@ const char *fake_log(void);
 const char *fake_packets(void);
 
 bool fake_is_blank(uint64_t address, size_t size);
-
-#endif

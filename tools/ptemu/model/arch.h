@@ -2,8 +2,7 @@
  * Intel PT's registers and tables, as the SDM defines them. Drivers must not include this file:
  * a wrong constant would then agree with itself.
  */
-#ifndef PTEMU_ARCH_H
-#define PTEMU_ARCH_H
+#pragma once
 
 #include <stdint.h>
 
@@ -87,5 +86,3 @@ enum { LEAF_FEATURES = 7, LEAF_PT = 0x14, LEAF_CRYSTAL = 0x15, LEAF_HYBRID = 0x1
 #define HAS_TOPA_ENTRIES BIT(1)
 #define HAS_SINGLE_RANGE BIT(2)
 #define HAS_LINEAR_IP BIT(31)
-
-#endif

@@ -1,6 +1,5 @@
 /* Straight runs of instructions: the unit in which the model follows a guest. */
-#ifndef PTEMU_BLOCK_H
-#define PTEMU_BLOCK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -42,5 +41,3 @@ struct ptemu_block ptemu_block_describe(size_t size, const uint8_t *last, size_t
 
 /* Whether a PTEMU_EXIT_COND_TO_NEXT branch was taken, from the registers after it. */
 bool ptemu_block_taken(struct ptemu_block block, uint64_t rflags, uint64_t rcx);
-
-#endif

@@ -4,8 +4,7 @@
  * A struct ptemu_cpu belongs to the thread that runs that CPU. Only the functions of machine.h
  * touch several, and they need every CPU at rest.
  */
-#ifndef PTEMU_CPU_H
-#define PTEMU_CPU_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -168,5 +167,3 @@ static inline uint64_t ptemu_traced_ip(const struct ptemu_cpu *pt, uint64_t ip)
         return ip;
     return (uint32_t)(pt->flow.place.cs_base + ip);
 }
-
-#endif

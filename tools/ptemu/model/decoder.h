@@ -1,6 +1,5 @@
 /* An instruction decoder for 16, 32 or 64-bit code. */
-#ifndef PTEMU_DECODER_H
-#define PTEMU_DECODER_H
+#pragma once
 
 #include <Zydis/Zydis.h>
 
@@ -16,5 +15,3 @@ static inline ZydisDecoder ptemu_decoder(unsigned bits)
         ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_16, ZYDIS_STACK_WIDTH_16);
     return decoder;
 }
-
-#endif

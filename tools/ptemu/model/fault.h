@@ -1,6 +1,5 @@
 /* The faults that need code of their own. The rest are a ptemu_has_fault() in the model. */
-#ifndef PTEMU_FAULT_H
-#define PTEMU_FAULT_H
+#pragma once
 
 #include "tools/ptemu/model/cpu.h"
 
@@ -57,5 +56,3 @@ void ptemu_fault_garble_msrs(struct ptemu_cpu *pt);
 
 /* Changes memory as firmware-scribble does. */
 void ptemu_fault_scribble(struct ptemu_machine *machine);
-
-#endif

@@ -4,8 +4,7 @@
  *
  * Call these only while pt->watching is set.
  */
-#ifndef PTEMU_FLOW_H
-#define PTEMU_FLOW_H
+#pragma once
 
 #include "tools/ptemu/model/cpu.h"
 
@@ -29,5 +28,3 @@ void ptemu_flow_delivered(struct ptemu_cpu *pt);
 
 /* The PTWRITE at `ip` has an operand of 4 or 8 bytes. */
 void ptemu_flow_ptwrite(struct ptemu_cpu *pt, uint64_t ip, uint64_t value, unsigned size);
-
-#endif

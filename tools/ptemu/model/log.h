@@ -1,6 +1,5 @@
 /* The write log, in the format of docs/reference/emulator.md. With no log these do nothing. */
-#ifndef PTEMU_LOG_H
-#define PTEMU_LOG_H
+#pragma once
 
 #include "tools/ptemu/model/cpu.h"
 
@@ -15,5 +14,3 @@ void ptemu_log_note_write(struct ptemu_cpu *pt, uint64_t start, uint64_t size);
 void ptemu_log_writes(struct ptemu_cpu *pt);
 
 void ptemu_log_flush(const struct ptemu_machine *machine);
-
-#endif

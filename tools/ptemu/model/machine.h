@@ -1,6 +1,5 @@
 /* Power events, which concern every CPU. No CPU may run during any but ptemu_machine_exit(). */
-#ifndef PTEMU_MACHINE_H
-#define PTEMU_MACHINE_H
+#pragma once
 
 #include "tools/ptemu/model/cpu.h"
 
@@ -18,5 +17,3 @@ void ptemu_machine_reset(struct ptemu_machine *machine, bool cold);
 
 /* Completes the log. */
 void ptemu_machine_exit(struct ptemu_machine *machine);
-
-#endif

@@ -1,6 +1,5 @@
 /* The RTIT MSRs, and the ToPA bit of the performance status. The host checks the CPL. */
-#ifndef PTEMU_MSR_H
-#define PTEMU_MSR_H
+#pragma once
 
 #include "tools/ptemu/model/cpu.h"
 
@@ -12,5 +11,3 @@ bool ptemu_msr_read(struct ptemu_cpu *pt, uint32_t msr, uint64_t *value);
 
 /* The CPU is at the WRMSR, and `next_ip` follows it. */
 bool ptemu_msr_write(struct ptemu_cpu *pt, uint32_t msr, uint64_t value, uint64_t next_ip);
-
-#endif

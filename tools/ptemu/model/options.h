@@ -1,6 +1,5 @@
 /* What a user can choose: the CPU, the faults, slack and the write log. */
-#ifndef PTEMU_OPTIONS_H
-#define PTEMU_OPTIONS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -51,5 +50,3 @@ struct ptemu_options {
 /* Reads `name=value` words. At a bad one it writes a line to `errors` and returns false. */
 bool ptemu_options_parse(struct ptemu_options *options, int count, char *const *words,
                          FILE *errors);
-
-#endif

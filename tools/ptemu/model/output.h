@@ -1,6 +1,5 @@
 /* Takes the byte stream to memory: a single range or the ToPA engine, and the PMI. */
-#ifndef PTEMU_OUTPUT_H
-#define PTEMU_OUTPUT_H
+#pragma once
 
 #include <endian.h>
 #include <string.h>
@@ -45,5 +44,3 @@ static inline bool ptemu_output_wants_psb(const struct ptemu_cpu *pt)
     return pt->msr.byte_count >= ptemu_output_psb_period(pt) &&
            !ptemu_has_fault(pt, PTEMU_LOST_PSB);
 }
-
-#endif

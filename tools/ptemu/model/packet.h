@@ -1,6 +1,5 @@
 /* Encodes packets. Each function first sends whatever must precede its packet. */
-#ifndef PTEMU_PACKET_H
-#define PTEMU_PACKET_H
+#pragma once
 
 #include "tools/ptemu/model/cpu.h"
 
@@ -56,5 +55,3 @@ void ptemu_packet_time(struct ptemu_cpu *pt);
 
 /* The MTCs that have come due. */
 void ptemu_packet_mtc(struct ptemu_cpu *pt);
-
-#endif

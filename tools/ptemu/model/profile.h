@@ -1,6 +1,5 @@
 /* The CPUs that the emulator can be, with the CPUID values of the real ones. */
-#ifndef PTEMU_PROFILE_H
-#define PTEMU_PROFILE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -60,5 +59,3 @@ bool ptemu_cpuid_concerns(uint32_t leaf);
 /* Turns the answer of a CPU without Intel PT into that of `core`. */
 void ptemu_cpuid_amend(const struct ptemu_core *core, uint32_t leaf, uint32_t subleaf,
                        struct ptemu_cpuid *answer);
-
-#endif

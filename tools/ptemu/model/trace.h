@@ -1,6 +1,5 @@
 /* Starts and stops a trace, and decides when it is on: TriggerEn, ContextEn and FilterEn. */
-#ifndef PTEMU_TRACE_H
-#define PTEMU_TRACE_H
+#pragma once
 
 #include "tools/ptemu/model/cpu.h"
 
@@ -25,5 +24,3 @@ bool ptemu_trace_gate(struct ptemu_cpu *pt, uint64_t ip, bool name_target);
 
 /* Periodic work, between two instructions, when pt->countdown has run out. `ip` runs next. */
 void ptemu_trace_poll(struct ptemu_cpu *pt, uint64_t ip);
-
-#endif

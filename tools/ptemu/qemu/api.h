@@ -3,8 +3,7 @@
  * interface cannot change a guest, so this also declares internals that Debian's binaries export.
  * Everything is looked up when the plugin loads: none of it is linked.
  */
-#ifndef PTEMU_QEMU_API_H
-#define PTEMU_QEMU_API_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -120,5 +119,3 @@ size_t qemu_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t room
 
 /* Reports what stops the plugin once it has loaded, and ends QEMU. */
 __attribute__((noreturn)) void qemu_give_up(const char *message);
-
-#endif

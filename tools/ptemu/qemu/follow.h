@@ -1,6 +1,5 @@
 /* Tells the model what each CPU executes: blocks, early exits, exceptions and interrupts. */
-#ifndef PTEMU_QEMU_FOLLOW_H
-#define PTEMU_QEMU_FOLLOW_H
+#pragma once
 
 #include "tools/ptemu/qemu/vcpu.h"
 
@@ -15,5 +14,3 @@ void follow_cpu(struct vcpu *vcpu);
 
 /* QEMU has discarded every translation. */
 void follow_flushed(uint64_t id);
-
-#endif

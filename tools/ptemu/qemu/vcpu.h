@@ -1,6 +1,5 @@
 /* Pairs each of QEMU's CPUs with the model's, and gives the model its view of them. */
-#ifndef PTEMU_QEMU_VCPU_H
-#define PTEMU_QEMU_VCPU_H
+#pragma once
 
 #include "tools/ptemu/model/cpu.h"
 #include "tools/ptemu/qemu/api.h"
@@ -38,5 +37,3 @@ unsigned vcpu_code_bits(const struct vcpu *vcpu);
 
 /* What QEMU itself answers. */
 struct ptemu_cpuid vcpu_cpuid(const struct vcpu *vcpu, uint32_t leaf, uint32_t subleaf);
-
-#endif

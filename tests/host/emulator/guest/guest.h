@@ -2,8 +2,7 @@
  * A small guest for testing the emulator on QEMU's `pc` machine. Its command line is a scenario's
  * name and `name=hex` words. It reports `name=hex` lines on the debug console and judges nothing.
  */
-#ifndef TESTS_EMULATOR_GUEST_H
-#define TESTS_EMULATOR_GUEST_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -105,5 +104,3 @@ void scenario_pmi(void);
 void scenario_sleep(void);
 void scenario_reset(void);
 void scenario_init(void);
-
-#endif
