@@ -279,7 +279,7 @@ void lapic_init(void)
     x2apic_wanted = options.apic == APIC_X2APIC;
     lapic_online();
     boot_cpu.apic_id = lapic_id();
-    irq_set_controller(&controller);
+    irq_controller = &controller;
     cpu_hotplug_register(&hotplug);
     syscore_register(&ops);
     log_note("apic: %s mode, ID %#x", in_x2apic_mode() ? "x2APIC" : "xAPIC", lapic_id());

@@ -39,6 +39,15 @@ unsigned cpu_online_count(void)
     return count;
 }
 
+unsigned cpu_last_online(void)
+{
+    unsigned last = 0;
+
+    for_each_online_cpu (index)
+        last = index;
+    return last;
+}
+
 void cpu_report_failure(unsigned index, const char *what, struct text *error)
 {
     struct text message = TEXT(sizeof(failure));

@@ -38,6 +38,7 @@ static inline uint32_t cpu_apic_id(unsigned index)
 /* The first online CPU from `index` on, or cpu_count(). */
 unsigned cpu_next_online(unsigned index);
 unsigned cpu_online_count(void);
+unsigned cpu_last_online(void); /* 0 if there is no other */
 
 #define for_each_cpu(index) for (unsigned index = 0; (index) < cpu_count(); (index)++)
 #define for_each_online_cpu(index)                                   \

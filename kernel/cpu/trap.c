@@ -52,16 +52,6 @@ void trap_load_idt(void)
     load_idt((struct table_pointer){sizeof(idt) - 1, (uintptr_t)idt});
 }
 
-void irq_set_controller(const struct irq_controller *controller)
-{
-    irq_controller = controller;
-}
-
-void irq_send_self(unsigned vector)
-{
-    irq_controller->send_self(vector);
-}
-
 void irq_set_handler(unsigned vector, void (*handler)(struct trap_frame *frame))
 {
     irq_handlers[vector] = handler;

@@ -50,9 +50,6 @@ struct user_trap_ops {
 
 extern const struct user_trap_ops *user_traps;
 
-void irq_set_controller(const struct irq_controller *controller);
-void irq_send_self(unsigned vector);
-
 /* The handler runs with interrupts off, after the interrupt was acknowledged. */
 void irq_set_handler(unsigned vector, void (*handler)(struct trap_frame *frame));
 

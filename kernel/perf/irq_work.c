@@ -19,7 +19,7 @@ void irq_work_queue(struct irq_work *work)
                                           __ATOMIC_SEQ_CST));
     /* Only the first entry raises the interrupt, so losing it would block all later work. */
     if (!first)
-        irq_send_self(VECTOR_IRQ_WORK);
+        irq_controller->send_self(VECTOR_IRQ_WORK);
 }
 
 static struct irq_work *reverse(struct irq_work *list)
@@ -58,7 +58,7 @@ static void irq_work_interrupt(struct trap_frame *frame)
 static void irq_work_resume(void)
 {
     if (*this_cpu_ptr(&newest) && safeguard_on(SAFEGUARD_IRQ_WORK_RESEND))
-        irq_send_self(VECTOR_IRQ_WORK);
+        irq_controller->send_self(VECTOR_IRQ_WORK);
 }
 
 void irq_work_init(void)

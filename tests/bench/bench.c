@@ -86,21 +86,14 @@ void bench_close(struct bench *bench)
     bench->process = NULL;
 }
 
-static void *checked(struct bench *bench, void *memory)
+void *bench_alloc(struct bench *bench, uint64_t size, bool touched)
 {
+    struct process *process = bench->process;
+    void *memory = touched ? process_map_touched(process, size) : space_map(&process->space, size);
+
     if (!memory)
         out_of_memory(bench, "the heap");
     return memory;
-}
-
-void *bench_alloc(struct bench *bench, uint64_t size)
-{
-    return checked(bench, space_map(&bench->process->space, size));
-}
-
-void *bench_alloc_touched(struct bench *bench, uint64_t size)
-{
-    return checked(bench, process_map_touched(bench->process, size));
 }
 
 static bool is_healthy(struct bench *bench)

@@ -33,9 +33,8 @@ void bench_end(struct bench *bench, const char *settings, ...) PRINTF_LIKE(2);
 bool bench_open(struct bench *bench);
 void bench_close(struct bench *bench);
 
-/* Zeroed heap. The test's thread may touch only the second kind. */
-void *bench_alloc(struct bench *bench, uint64_t size);
-void *bench_alloc_touched(struct bench *bench, uint64_t size);
+/* Zeroed heap. The test's thread may use it only if it is `touched`, that is, faulted in. */
+void *bench_alloc(struct bench *bench, uint64_t size, bool touched);
 
 /*
  * Starts `count` threads, one to a CPU in turn, and waits until all have blocked. Each one's

@@ -99,7 +99,7 @@ static void collect(struct bench *bench, const struct workload *workload, const 
 static void run_round(struct bench *bench, const struct workload *workload)
 {
     struct round *round =
-        bench_alloc_touched(bench, sizeof(*round) + workload->wakers * sizeof(struct waker));
+        bench_alloc(bench, sizeof(*round) + workload->wakers * sizeof(struct waker), true);
 
     if (!round)
         return;

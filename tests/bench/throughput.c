@@ -62,9 +62,9 @@ static void lock_and_unlock(void *argument)
 static struct run *set_up(struct bench *bench, uint64_t word_count, uint64_t stride)
 {
     struct run *run =
-        bench_alloc_touched(bench, sizeof(*run) + bench->threads * sizeof(struct worker));
+        bench_alloc(bench, sizeof(*run) + bench->threads * sizeof(struct worker), true);
     uint64_t size = ((bench->threads - 1) * stride + word_count) * sizeof(uint32_t);
-    uint32_t *words = run ? bench_alloc(bench, size) : NULL;
+    uint32_t *words = run ? bench_alloc(bench, size, false) : NULL;
 
     if (!words)
         return NULL;

@@ -143,11 +143,7 @@ static bool returns_despite(struct caller caller, const uint64_t *hog, unsigned 
 
 static void inversion(struct fixture *fixture)
 {
-    unsigned cpu = 0;
-
-    for_each_online_cpu (index)
-        cpu = index;
-
+    unsigned cpu = cpu_last_online();
     uint32_t *inner = &fixture->words[0], *outer = &fixture->words[1];
     uint64_t *hog = (uint64_t *)&fixture->words[2];
     struct caller owner = caller_on(fixture, LOW, cpu), link = caller_on(fixture, ABOVE_LOW, cpu);

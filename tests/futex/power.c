@@ -8,7 +8,7 @@
 #include "kernel/cpu/smp.h"
 #include "kernel/sched/futex.h"
 #include "tests/futex/fixture.h"
-#include "tests/suspend/quiet.h"
+#include "tests/harness/sleep/engine.h"
 
 enum { WAITERS_MAX = 64 };
 
@@ -46,7 +46,7 @@ static void carry_threads_across(struct test *t, void (*transition)(struct test 
     struct fixture fixture;
     struct caller waiters[WAITERS_MAX];
     uint64_t before[ARRAY_SIZE(msrs)];
-    unsigned count = 0, last_cpu = 0;
+    unsigned count = 0;
 
     if (!fixture_open(&fixture, t))
         return;
@@ -57,9 +57,8 @@ static void carry_threads_across(struct test *t, void (*transition)(struct test 
         if (count < WAITERS_MAX) {
             waiters[count] = caller_on(&fixture, PRIORITY_NORMAL, cpu);
             expect_call(waiters[count++], WAIT(fixture.words, 0), BLOCKED, "a wait");
-            last_cpu = cpu;
         }
-    fixture_start(&fixture, spin_and_count, spins, PRIORITY_LOWEST, last_cpu);
+    fixture_start(&fixture, spin_and_count, spins, PRIORITY_LOWEST, cpu_last_online());
     read_msrs(before);
     if (fixture_await(&fixture, load_acquire(*spins), "the spinner's start"))
         transition(t);
@@ -104,13 +103,7 @@ TEST(hotplug, 440, "futex.hotplug", "threads in ring 3 go on after their CPU was
 
 static void sleep_once(struct test *t)
 {
-    struct rig *rig = rig_create(t, 1);
-    struct window window;
-
-    if (!rig)
-        return;
-    quiet_cycle(t, rig, &window);
-    rig_destroy(rig);
+    sleep_test(t, chosen_state(), NULL, &(struct scenario){.last_cycle = 1});
 }
 
 static void s3(struct test *t)

@@ -136,8 +136,12 @@ static void supervise(struct fixture *fixture, const struct shared *shared)
     }
 }
 
-static void run_workers(struct fixture *fixture, struct shared *shared)
+static void stress(struct fixture *fixture)
 {
+    struct shared *shared = fixture_alloc(fixture, sizeof(*shared));
+
+    if (!shared)
+        return;
     for (struct worker *w = shared->workers; w < shared->workers + WORKERS; w++) {
         unsigned priority = PRIORITY_NORMAL + random_below(&fixture->t->random, 4);
 
@@ -157,14 +161,6 @@ static void run_workers(struct fixture *fixture, struct shared *shared)
     expect_eq(fixture->t, shared->outer.word | shared->inner.word, 0, "the free locks' words");
     for (const struct worker *w = shared->workers; w < shared->workers + WORKERS; w++)
         expect_eq(fixture->t, w->thread->priority, w->thread->own_priority, "a thread's priority");
-}
-
-static void stress(struct fixture *fixture)
-{
-    struct shared *shared = fixture_alloc(fixture, sizeof(*shared));
-
-    if (shared)
-        run_workers(fixture, shared);
 }
 
 FIXTURE_TEST(stress, 430, "futex.stress", "seeded threads fight over futexes, and lose no wake-up");

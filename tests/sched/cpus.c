@@ -122,7 +122,7 @@ static void hotplug_timers(struct test *t)
     if (!have_second_cpu(t))
         return;
     for (uint64_t delay = TICK_NS; test_ok(t) && delay <= 2 * CPU_ANSWER_NS; delay *= 2)
-        if (leave_with_timer(t, last_cpu(), delay))
+        if (leave_with_timer(t, cpu_last_online(), delay))
             return test_pass(t);
     test_error(t, "the CPU never went offline before its timer ran out");
 }
@@ -156,7 +156,7 @@ static void deaf_cpu(struct test *t)
     struct deafness deafness = {.pool.t = t};
     struct text error = TEXT(TEST_TEXT_MAX);
     uint64_t answer_ms = options.answer_ms;
-    unsigned cpu = last_cpu(), calls = 0;
+    unsigned cpu = cpu_last_online(), calls = 0;
 
     if (cpu_take_failure(&error))
         return test_error(t, "%s", error.data);

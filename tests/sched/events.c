@@ -32,7 +32,7 @@ static void let_other_wait(struct test *t, unsigned cpu, uintptr_t times)
 static void events_scope(struct test *t)
 {
     struct counter of_thread, of_cpu;
-    unsigned far = last_cpu();
+    unsigned far = cpu_last_online();
 
     counter_start(&of_thread, "wait", SOFTWARE_PER_THREAD, 0);
     counter_start(&of_cpu, "wait", SOFTWARE_PER_CPU, 0);

@@ -66,18 +66,9 @@ void spin_for_ticks(unsigned ticks)
     }
 }
 
-unsigned last_cpu(void)
-{
-    unsigned last = 0;
-
-    for_each_online_cpu (index)
-        last = index;
-    return last;
-}
-
 bool have_second_cpu(struct test *t)
 {
-    if (!last_cpu())
+    if (!cpu_last_online())
         test_skip(t, "only one CPU is online");
-    return last_cpu();
+    return cpu_last_online();
 }

@@ -55,8 +55,5 @@ void raise_flag(struct timer *timer);
 /* Spins until the caller's CPU, which must be its only one, has taken at least so many ticks. */
 void spin_for_ticks(unsigned ticks);
 
-/* The last online CPU. It is 0 if there is no other. */
-unsigned last_cpu(void);
-
-/* Gives a SKIP if there is no other. */
+/* Gives a SKIP if only one CPU is online. */
 bool have_second_cpu(struct test *t);

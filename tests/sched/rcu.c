@@ -46,14 +46,14 @@ static void rcu_grace(struct test *t)
     struct shared shared = {.pool.t = t};
 
     if (!have_second_cpu(t) ||
-        !pool_add(&shared.pool, "reader", hold_one_read, &shared, last_cpu(), ABOVE_TEST))
+        !pool_add(&shared.pool, "reader", hold_one_read, &shared, cpu_last_online(), ABOVE_TEST))
         return;
     if (!eventually(load_acquire(shared.readers))) {
         test_error(t, "the reader did not start");
     } else if (pool_add(&shared.pool, "updater", synchronize, &shared, 0, ABOVE_TEST)) {
         spin_for_ticks(HELD_TICKS);
         if (load_acquire(shared.updated))
-            test_fail(t, "a grace period ended while CPU %u was still reading", last_cpu());
+            test_fail(t, "a grace period ended while CPU %u was still reading", cpu_last_online());
     }
     pool_join(&shared.pool);
     test_pass(t);

@@ -103,7 +103,7 @@ static void move_other(struct test *t)
 {
     struct thread_pool pool = {.t = t};
     struct spinner spinner;
-    const unsigned route[] = {last_cpu(), 0, cpu_next_online(1)};
+    const unsigned route[] = {cpu_last_online(), 0, cpu_next_online(1)};
 
     pool_add_spinner(&pool, &spinner, 0, BELOW_TEST);
     for (size_t i = 0; i < ARRAY_SIZE(route) && test_ok(t); i++) {
@@ -129,7 +129,7 @@ static void balance(struct test *t)
     struct thread_pool pool = {.t = t}, hogs = {.t = t};
     struct spinner hog[HOGS], pair[2];
     struct cpu_set both = {0};
-    unsigned far = last_cpu();
+    unsigned far = cpu_last_online();
 
     if (!have_second_cpu(t))
         return;

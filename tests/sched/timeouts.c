@@ -72,8 +72,8 @@ static void run_on(struct test *t, unsigned cpu)
 static void timeouts(struct test *t)
 {
     run_on(t, 0);
-    if (last_cpu())
-        run_on(t, last_cpu());
+    if (cpu_last_online())
+        run_on(t, cpu_last_online());
     test_pass(t);
 }
 

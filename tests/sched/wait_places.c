@@ -159,8 +159,8 @@ static void run_cases(struct test *t, const struct wait_case *cases, size_t coun
 {
     for (size_t i = 0; i < count; i++) {
         run_case(t, &cases[i], 0);
-        if (last_cpu())
-            run_case(t, &cases[i], last_cpu());
+        if (cpu_last_online())
+            run_case(t, &cases[i], cpu_last_online());
     }
     test_pass(t);
 }

@@ -78,7 +78,7 @@ static void run(struct test *t, const struct switch_case *switch_case)
     struct measured waiter = {.switch_case = switch_case, .pool = &rivals};
 
     test_context(t, "%s", switch_case->label);
-    if (!pool_add(&pool, "waiter", run_waiter, &waiter, last_cpu(), PRIORITY_HIGHEST))
+    if (!pool_add(&pool, "waiter", run_waiter, &waiter, cpu_last_online(), PRIORITY_HIGHEST))
         return;
     pool_join(&pool);
     pool_join(&rivals);

@@ -1,2 +1,0 @@
-/* Moved. */
-#include "kernel/cpu/trampoline.h"
