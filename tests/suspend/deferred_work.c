@@ -37,13 +37,6 @@ static void spy_on(const char *name, struct tracer *tracer, struct irq_work *wor
     work->run = count_run;
 }
 
-static void end_spying(void)
-{
-    if (spy.work)
-        spy.work->run = spy.real_run;
-    spy.work = NULL;
-}
-
 static void see_interrupt_lost(struct cycle *cycle, const struct probe_point *point)
 {
     if (!spy.work)
@@ -63,7 +56,9 @@ static void expect_one_run(struct cycle *cycle)
                   spy.name, spy.runs);
     else if (spy.ran_early)
         test_fail(cycle->t, "%s ran before the event had restarted", spy.name);
-    end_spying();
+    if (spy.work)
+        spy.work->run = spy.real_run;
+    spy.work = NULL;
 }
 
 static void lower_watermark(struct cycle *cycle)

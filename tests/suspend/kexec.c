@@ -40,7 +40,7 @@ static void prepare_visit(const struct cycle *cycle)
 
 static void judge_visit(struct test *t, const struct tracer *tracer)
 {
-    const struct visit_registers *found = &visit.found;
+    const struct pt_registers *found = &visit.found;
 
     if (found->ctl & RTIT_CTL_TRACE_EN)
         test_fail(t,

@@ -1,12 +1,27 @@
 /*
- * Hazard:   S3 resets the trace MSRs while the driver believes them programmed.
+ * Hazard:   S3 resets the trace MSRs while the driver believes them programmed. The other CPUs lose
+ *           theirs by another path: they go offline, which schedules their events out.
  * Stimulus: trace, sleep in S3 with the event running, and go on tracing and sampling.
  * Failure:  a byte outside the buffer, a register not restored, or a trace that does not go on
  *           exactly where it stopped.
  * A pass says nothing of memory that was not scanned; under emulation, nothing of any silicon.
+ *
+ * A checker that cannot see the bug passes everything, so the controls run the bug itself: with no
+ * syscore callback, an AUX sample after the wake sets TraceEn with the registers as S3 left them.
+ * They pass if the trace is found on page 0 or in the decoy.
  */
-#include "kernel/options/options.h"
+#include "kernel/cpu/smp.h"
 #include "tests/harness/pt/subject.h"
+
+static void control_single(struct test *t)
+{
+    sleep_test(t, chosen_state(), TRACE(&snapshot_single), UNFIXED_DRIVER);
+}
+
+static void control_topa(struct test *t)
+{
+    sleep_test(t, chosen_state(), TRACE(&snapshot_topa), UNFIXED_DRIVER);
+}
 
 static void run_mode(struct test *t, const struct trace_shape *shape)
 {
@@ -33,6 +48,34 @@ static void with_reader(struct test *t)
     run_mode(t, &normal_topa);
 }
 
+static void trace_everywhere(struct test *t, const struct trace_shape *shape)
+{
+    unsigned tracers = all_tracers();
+
+    if (tracers == 1)
+        return test_skip(t, "there is only one CPU");
+    sleep_test(t, chosen_state(), TRACE(shape, .cpus = tracers), NULL);
+    test_summary(t, "The traces of %u of %u CPUs (%s) all went on after the sleep.", tracers,
+                 cpu_count(), shape->description);
+}
+
+static void all_snapshot(struct test *t)
+{
+    trace_everywhere(t, &snapshot_topa);
+}
+
+static void all_normal(struct test *t)
+{
+    trace_everywhere(t, &normal_topa);
+}
+
+TEST(control_single, 110, "suspend.control-single",
+     "the unfixed driver, with single-range output, must be caught writing to page 0",
+     .needs = NEED_S3 | NEED_PT | NEED_SINGLE_RANGE, .selection = SELECT_BY_DEFAULT,
+     .sleeps = SLEEPS_ONCE);
+TEST(control_topa, 110, "suspend.control-topa",
+     "the unfixed driver, with ToPA output, must be caught taking page 0 for a table",
+     .needs = NEED_S3 | NEED_PT | NEED_TOPA, .selection = SELECT_BY_DEFAULT, .sleeps = SLEEPS_ONCE);
 TEST(in_single_range, 120, "suspend.snapshot-single",
      "a snapshot trace in a single range goes on across S3",
      .needs = NEED_S3 | NEED_PT | NEED_SINGLE_RANGE, .selection = SELECT_BY_DEFAULT,
@@ -43,3 +86,7 @@ TEST(in_topa_ring, 120, "suspend.snapshot-topa",
 TEST(with_reader, 120, "suspend.normal-topa",
      "a trace with a reader, kept going by PMIs, goes on across S3", TOPA_ACROSS_S3,
      .selection = SELECT_BY_DEFAULT);
+TEST(all_snapshot, 130, "suspend.all-cpus-snapshot",
+     "a snapshot trace on every CPU goes on across S3", TOPA_ACROSS_S3);
+TEST(all_normal, 130, "suspend.all-cpus-normal",
+     "a trace with a reader on every CPU goes on across S3", TOPA_ACROSS_S3);

@@ -31,19 +31,6 @@ static void must_not_enter(void *t)
     test_fail(t, "the sleep went on after a callback refused");
 }
 
-/* In front of each member of the chain in turn, and then at its end. */
-static void place_refuser(struct syscore_ops *refuser, uint64_t place)
-{
-    struct syscore_ops *member = syscore_next(NULL);
-
-    while (place--)
-        member = syscore_next(member);
-    if (member)
-        syscore_register_before(refuser, member);
-    else
-        syscore_register(refuser);
-}
-
 static bool expect_abandoned(struct test *t, bool slept)
 {
     if (slept)
@@ -54,10 +41,17 @@ static bool expect_abandoned(struct test *t, bool slept)
 static bool enter_with_refuser(struct cycle *cycle, struct text *why)
 {
     struct syscore_ops refuser = {.name = "refuser", .suspend = refuse, .resume = note_resume};
+    struct syscore_ops *member = syscore_next(NULL);
     const uint64_t *places = cycle->context;
 
     refuser_resumed = false;
-    place_refuser(&refuser, (cycle->number - 1) % *places);
+    /* In front of each member of the chain in turn, and then at its end. */
+    for (uint64_t place = (cycle->number - 1) % *places; place; place--)
+        member = syscore_next(member);
+    if (member)
+        syscore_register_before(&refuser, member);
+    else
+        syscore_register(&refuser);
 
     bool slept = sleep_in_software(must_not_enter, cycle->t, why);
 

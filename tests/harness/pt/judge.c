@@ -121,7 +121,8 @@ static void judge_tracer(const struct cycle *cycle, const struct tracer *tracer)
     const struct evidence *e = &tracer->evidence;
     struct test *t = cycle->t;
 
-    if (!judge_way_in(t, e))
+    /* A trace that is not meant to come back need only have started. */
+    if ((cycle->effect == STATE_ENDS_SUBJECT && e->stage != STAGE_STARTING) || !judge_way_in(t, e))
         return;
     if (e->state_kept && e->at_sleep.ctl & RTIT_CTL_TRACE_EN)
         return skip_kept_state(cycle); /* it never stopped, so it cannot resume */
@@ -150,15 +151,6 @@ static void judge_driver(const struct cycle *cycle)
         judge_tracer(cycle, tracer);
     }
     memcpy(t->context, context.data, sizeof(t->context));
-}
-
-/* The trace is not meant to come back, so it need only have started and kept to its buffer. */
-static void judge_one_way(const struct cycle *cycle)
-{
-    judge_stray_writes(cycle);
-    for_each_tracer (tracer, cycle)
-        if (tracer->evidence.stage == STAGE_STARTING)
-            judge_way_in(cycle->t, &tracer->evidence);
 }
 
 static void judge_control(const struct cycle *cycle)
@@ -201,8 +193,6 @@ void judge_trace(struct cycle *cycle)
     if (cycle->scenario->control_without) {
         judge_control(cycle);
         summarize_control(cycle);
-    } else if (cycle->effect == STATE_ENDS_SUBJECT) {
-        judge_one_way(cycle);
     } else {
         judge_driver(cycle);
         cycle->t->traced_across_s3 |= cycle_slept(cycle) && boot_tracer(cycle)->evidence.traced;

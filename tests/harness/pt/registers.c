@@ -1,19 +1,7 @@
 #include "tests/harness/pt/registers.h"
 
-#include "drivers/pt/registers.h"
-#include "kernel/cpu/msr.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/layout.h"
-
-struct pt_registers registers_read(void)
-{
-    return (struct pt_registers){
-        .ctl = msr_read(IA32_RTIT_CTL),
-        .status = msr_read(IA32_RTIT_STATUS),
-        .base = msr_read(IA32_RTIT_OUTPUT_BASE),
-        .mask_ptrs = msr_read(IA32_RTIT_OUTPUT_MASK_PTRS),
-    };
-}
 
 struct pt_registers registers_freeze(void)
 {

@@ -1,6 +1,8 @@
 /* The first witness: the trace registers, read straight from the CPU. */
 #pragma once
 
+#include "drivers/pt/registers.h"
+#include "kernel/cpu/msr.h"
 #include "tests/harness/memory/watch.h"
 
 struct pt_registers {
@@ -8,7 +10,15 @@ struct pt_registers {
 };
 
 /* The output registers are exact only if TraceEn is clear. */
-struct pt_registers registers_read(void);
+static inline struct pt_registers registers_read(void)
+{
+    return (struct pt_registers){
+        .ctl = msr_read(IA32_RTIT_CTL),
+        .status = msr_read(IA32_RTIT_STATUS),
+        .base = msr_read(IA32_RTIT_OUTPUT_BASE),
+        .mask_ptrs = msr_read(IA32_RTIT_OUTPUT_MASK_PTRS),
+    };
+}
 
 /*
  * Clears TraceEn behind the driver's back, and gives exact registers with CTL as it was. Until

@@ -20,7 +20,7 @@ const struct trace_shape snapshot_single = {"snapshot-single", "snapshot mode, s
                          normal_topa = {"normal-topa", "normal mode, ToPA", SEVERAL_TABLES};
 
 /* As perf does: take the data, and enable an event that a full buffer disabled. */
-void tracer_read(struct tracer *tracer)
+static void tracer_read(struct tracer *tracer)
 {
     if (tracer->reading) {
         aux_read(&tracer->aux, NULL, SIZE_MAX);

@@ -33,9 +33,6 @@ void tracer_close(struct tracer *tracer);
 void tracer_start(struct tracer *tracer);
 void tracer_stop(struct tracer *tracer);
 
-/* What the reader does when it is woken. */
-void tracer_read(struct tracer *tracer);
-
 /* Runs the workload for at least this many bytes of trace. */
 void tracer_run(struct tracer *tracer, size_t bytes);
 

@@ -4,18 +4,18 @@ import re
 
 import pytest
 
-from support.command import ptwake
+from support.command import QUICK, ptwake
 from support.safeguards import NEEDS
 
 
 @pytest.mark.parametrize("safeguard", NEEDS)
 def test_the_suite_fails_without(safeguard, capsys):
-    outcome = ptwake("run", "--firmware", "bios", "--wake", "now", "--smp", "2",
-                     "tests=suspend.*", f"without={safeguard}")
+    test, symptom, *more = NEEDS[safeguard]
+    outcome = ptwake(*QUICK, *sum(more, ()), "--smp", "2", "tests=suspend.*",
+                     f"without={safeguard}")
     failed = [name for name, verdict in outcome.verdicts.items() if verdict == "FAIL"]
     with capsys.disabled():
         print(f"\nwithout={safeguard}: {len(failed)} fail:", *failed)
-    test, symptom = NEEDS[safeguard]
     assert outcome.status == 1
     assert test in failed
     assert re.search(symptom, outcome.results[test].reason)

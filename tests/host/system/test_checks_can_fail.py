@@ -24,14 +24,9 @@ def test_a_crash_gives_registers_and_a_backtrace(ptwake, injection, message, fun
                      outcome.stdout)
 
 
-def test_a_triple_fault_names_the_last_step(ptwake):
-    outcome = ptwake(*QUICK, "inject=triple-fault")
-    assert outcome.status == 3
-    assert "last step: suspend.pt-off: starting" in outcome.results["suspend.pt-off"].reason
-
-
-def test_a_silent_hang_names_the_last_step(ptwake):
-    outcome = ptwake(*QUICK, "--timeout", "15", "inject=silent-hang")
+@pytest.mark.parametrize("injection", ["triple-fault", "silent-hang"])
+def test_a_crash_with_no_last_words_names_the_last_step(ptwake, injection):
+    outcome = ptwake(*QUICK, "--timeout", "15", f"inject={injection}")
     assert outcome.status == 3
     assert "last step: suspend.pt-off: starting" in outcome.results["suspend.pt-off"].reason
 

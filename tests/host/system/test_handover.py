@@ -39,12 +39,7 @@ def test_the_paths_that_need_no_s3_pass_when_asked_for_alone(ptwake):
     outcome = ptwake(*QUICK, "tests=suspend.idle,suspend.kexec-jump,suspend.soft-reset", *NO_S3)
     assert outcome.status == 0
     assert set(outcome.verdicts.values()) == {"PASS"}
-
-
-def test_a_kexec_jump_is_no_s3_pass(ptwake):
-    outcome = ptwake(*QUICK, "tests=suspend.kexec-jump,suspend.snapshot-topa", *NO_S3)
-    assert outcome.status == 77
-    assert outcome.verdicts["suspend.kexec-jump"] == "PASS"
+    assert "this says nothing of S3" in outcome.stdout
 
 
 def test_without_the_callbacks_the_trace_runs_into_the_image_and_the_copy(ptwake):

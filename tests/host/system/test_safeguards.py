@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.command import QUICK
 from support.safeguards import NEEDS
 
 
@@ -14,9 +15,8 @@ def test_every_safeguard_has_a_test(ptwake):
 
 @pytest.mark.parametrize("safeguard", NEEDS)
 def test_removing_a_safeguard_fails_its_test(ptwake, safeguard):
-    test, symptom = NEEDS[safeguard]
-    outcome = ptwake("run", "--firmware", "bios", "--wake", "now", f"tests={test}",
-                     f"without={safeguard}")
+    test, symptom, *more = NEEDS[safeguard]
+    outcome = ptwake(*QUICK, *sum(more, ()), f"tests={test}", f"without={safeguard}")
     assert outcome.status == 1
     assert outcome.verdicts[test] == "FAIL"
     assert re.search(symptom, outcome.results[test].reason)

@@ -43,12 +43,6 @@ def test_without_s3_the_other_paths_run_and_are_no_s3_pass(ptwake):
     assert not WITHOUT_S3 & not_passed(outcome)
 
 
-def test_asking_only_for_the_software_reset_can_pass(ptwake):
-    outcome = ptwake(*QUICK, "tests=suspend.soft-reset", *NO_S3)
-    assert outcome.status == 0
-    assert "this says nothing of S3" in outcome.stdout
-
-
 def test_the_software_reset_needs_the_fix(ptwake):
     outcome = ptwake(*QUICK, "tests=suspend.soft-reset", "without=invalidate", *NO_S3)
     assert outcome.verdicts["suspend.soft-reset"] == "FAIL"

@@ -11,15 +11,6 @@
 #define OWN_CTL (RTIT_CTL_USER | RTIT_CTL_TOPA | RTIT_CTL_DIS_RETC | RTIT_CTL_BRANCH_EN)
 enum { OWN_OFFSET = 0x100 };
 
-static struct visit_registers read_registers(void)
-{
-    return (struct visit_registers){
-        .ctl = msr_read(IA32_RTIT_CTL),
-        .base = msr_read(IA32_RTIT_OUTPUT_BASE),
-        .mask_ptrs = msr_read(IA32_RTIT_OUTPUT_MASK_PTRS),
-    };
-}
-
 /* They let nothing of the first kernel through. */
 static void filter_for(phys_t own_page)
 {
@@ -35,7 +26,7 @@ static void filter_for(phys_t own_page)
 
 __attribute__((section(".entry"))) void second_image_main(struct visit *visit)
 {
-    visit->found = read_registers();
+    visit->found = registers_read();
     msr_write(IA32_RTIT_CTL, OWN_CTL); /* first: it ends a trace that would make the rest fault */
     msr_write(IA32_RTIT_STATUS, 0);
     msr_write(IA32_RTIT_OUTPUT_BASE, visit->spare_table);

@@ -1,16 +1,9 @@
 /* All that the kernel and the second image know of each other. */
 #pragma once
 
-#include "kernel/lib/base.h"
-
-struct visit_registers {
-    uint64_t ctl, base, mask_ptrs;
-};
+#include "tests/harness/pt/registers.h"
 
 struct visit {
-    /* From the kernel: a ToPA table where a stray trace does no harm. */
-    phys_t spare_table;
-
-    /* From the image. */
-    struct visit_registers found;
+    phys_t spare_table;        /* from the kernel: a ToPA table where a stray trace does no harm */
+    struct pt_registers found; /* from the image */
 };

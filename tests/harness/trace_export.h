@@ -1,1 +1,0 @@
-#include "tests/harness/pt/trace_export.h"
