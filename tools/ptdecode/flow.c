@@ -1,10 +1,8 @@
-#include "tools/ptdecode/flow.h"
-
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "tools/ptdecode/status.h"
+#include "tools/ptdecode/ptdecode.h"
 
 /* A wrong trace can lead into an endless loop of direct jumps, which needs no packet. */
 enum { MOST_INSTRUCTIONS_A_PACKET = 1000000 };

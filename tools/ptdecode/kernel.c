@@ -9,7 +9,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "tools/ptdecode/status.h"
+#include "tools/ptdecode/ptdecode.h"
 
 static Elf_Scn *find_section(Elf *elf, const char *path, const char *wanted, GElf_Shdr *header)
 {

@@ -5,9 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/ptdecode/flow.h"
-#include "tools/ptdecode/packets.h"
-#include "tools/ptdecode/status.h"
+#include "tools/ptdecode/ptdecode.h"
 
 enum { TRACE_MAX = 256 << 20, FILTERS_MAX = 4, ADDR_CFG_FILTER = 1, ADDR_CFG_BITS = 4 };
 

@@ -1,10 +1,8 @@
-#include "tools/ptdecode/packets.h"
-
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "tools/ptdecode/status.h"
+#include "tools/ptdecode/ptdecode.h"
 
 static const char *const names[] = {
     [ppt_pad] = "PAD",         [ppt_psb] = "PSB",   [ppt_psbend] = "PSBEND",

@@ -13,6 +13,7 @@ from ptwake_host.reports.overview import Report
 from ptwake_host.reports.page import layout
 from ptwake_host.status import Status, UsageError, worst
 from support import logs
+from support.logs import encode as join
 
 TESTS = {"suspend.soak": "PASS", "suspend.other": "SKIP", "pt.last": "PASS"}
 GOOD = list(logs.log(TESTS, [*logs.cycles(2), "wait: site=a+0x1 count=1 total_ns=5 max_ns=5",
@@ -30,10 +31,6 @@ def read(tmp_path):
         path.write_bytes(data if isinstance(data, bytes) else join(data))
         return [each.finish("") for each in capture.read_runs(path)]
     return read
-
-
-def join(lines, end="\r\n"):
-    return "".join(line + end for line in lines).encode()
 
 
 def status(runs):

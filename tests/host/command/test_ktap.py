@@ -9,6 +9,7 @@ from ptwake_host.log.ktap import Result, Verdict
 from ptwake_host.log.lines import MAX_LINE_BYTES, LineSplitter
 from ptwake_host.log.transcript import Transcript
 from ptwake_host.status import Status, worst
+from support.logs import encode
 
 ROUNDS = 300
 NOISE = [b"\x1b[2J", b"\x1b[01;01H", b"\x1b[=3h", b"\x1bc", b"\r", b"\0", b"\xff\xfe",
@@ -30,10 +31,6 @@ def make_log(rng, verdicts=tuple(Verdict)):
     for number, result in enumerate(results, 1):
         lines += [f"# step: {result.name}: {rng.choice(TRICKY)}", result.line(number)]
     return [*lines, f"# end: status={status.value}"], results, status
-
-
-def encode(lines):
-    return "".join(line + "\r\n" for line in lines).encode()
 
 
 def read(*chunks):

@@ -64,6 +64,10 @@ def cycles(count: int, resume_us: int = 3000, spike_at: int = 0) -> Iterator[str
                f"suspend_us={rng.randrange(900, 1400)} resume_us={resume} verdict=pass")
 
 
+def encode(lines: Iterable[str], end: str = "\r\n") -> bytes:
+    return "".join(line + end for line in lines).encode()
+
+
 def write(path: Path, *logs: Iterable[str]) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8") as file:

@@ -86,9 +86,6 @@ def fields(text: str) -> dict[str, str]:
     return {key: quoted or plain for key, quoted, plain in _WORD.findall(text)}
 
 
-option_values = fields
-
-
 class Log:
     """The state of one run, as far as its log has been read."""
 

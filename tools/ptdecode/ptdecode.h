@@ -1,10 +1,16 @@
-/* Following a trace through the kernel's code, an instruction at a time. */
+/* The two views of a trace: its packets, and its path through the kernel's code. */
 #pragma once
 
 #include <intel-pt.h>
 #include <stdbool.h>
 
 #include "tools/ptdecode/kernel.h"
+
+enum exit_status {
+    STATUS_DECODED = 0,
+    STATUS_BAD_TRACE = 1, /* the output has a line for each error */
+    STATUS_UNUSABLE = 2,  /* a bad argument or file: nothing is known about the trace */
+};
 
 enum { WAYPOINTS = 16 };
 
@@ -13,6 +19,9 @@ struct flow_request {
     bool list_symbols;                /* a line for each run of instructions in one symbol */
     uint64_t first_waypoint, spacing; /* a line for each of them that ran, unless spacing is 0 */
 };
+
+/* Prints a line for each packet from the first PSB on. False if some bytes were no packet. */
+bool packets_print(const struct pt_config *config);
 
 /* Prints the lines that docs/reference/formats.md describes. False if any of them is an error. */
 bool flow_print(const struct pt_config *config, const struct flow_request *request);
