@@ -9,7 +9,7 @@
 /* The reset mark is kept in the RTC and in the image. Either is enough, and each is used once. */
 void start_from_hibernation(const struct boot_info *boot)
 {
-    struct snapshot *image = hibernate_init(boot);
+    struct hibernation_image *image = hibernate_init(boot);
     unsigned note = 0;
     bool marked = rtc_mark_take(&note) || (image && rtc_mark_is_fresh(image->mark, &note));
 
@@ -17,7 +17,7 @@ void start_from_hibernation(const struct boot_info *boot)
     /* A loader that keeps a record has already decided whether this is a new run. */
     if (recorder_run() ? !recorder_in_test() : !marked) {
         if (image)
-            snapshot_erase(image);
+            hibernation_image_erase(image);
         return;
     }
 
