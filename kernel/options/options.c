@@ -2,6 +2,7 @@
 
 #include "kernel/lib/string.h"
 #include "kernel/options/console_spec.h"
+#include "kernel/options/lists.h"
 
 enum option_kind { KIND_NUMBER, KIND_CHOICE, KIND_SET, KIND_STRING };
 

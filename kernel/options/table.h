@@ -13,6 +13,11 @@
 /* clang-format off */
 /* The run, and the suspend suite. */
 STRING(tests, "", NULL, "tests to run, as GLOB[,GLOB]; without it, the main job")
+STRING(skip, "", NULL, "tests to leave out, as GLOB[,GLOB]")
+NUMBER(loop, "1", 1, CYCLES_MAX, "how often each test runs, up to the first failure")
+STRING(on_cpus, "", on_cpus_check, "the CPUs that run the per-CPU tests, such as 0,2-5; without it, all")
+STRING(wrmsr, "", wrmsr_check, "MSR:VALUE[,...] to write on each CPU, at boot and after each wake")
+CHOICE(state, "s3", STATE_WORDS, "the sleep that tests use; auto is S3 where firmware offers it, else S4")
 NUMBER(cycles, "1", 1, CYCLES_MAX, "sleeps for each test of the suspend suite; a control sleeps once")
 NUMBER(first, "1", 1, CYCLES_MAX, "the cycle at which suspend.soak starts; cycles= is its last")
 NUMBER(sleep, "15", 2, 3600, "seconds asleep; a real machine needs 5 or more")
@@ -24,8 +29,13 @@ CHOICE(region_size, "any", REGION_SIZE_WORDS, "pins the size of those regions")
 NUMBER(offset, "0", 0, 524287, "pins where in its buffer the soak's trace is at the sleep; 0 varies it")
 NUMBER(tracers, "0", 0, 4096, "pins how many CPUs trace in the soak; 0 varies it")
 CHOICE(jitter, "on", OFF_ON, "whether the soak stays awake up to twice as long as awake= says")
+NUMBER(soak_traces, "8", 0, CYCLES_MAX, "traced cycles of a soak whose traces are sent to be decoded")
 NUMBER(seed, "0", 0, UINT64_MAX, "replays a run's random choices; 0 picks a new seed")
-CHOICE(scan, "low", SCAN_WORDS, "memory checked for stray writes: the first MiB, or all free RAM too")
+CHOICE(scan, "auto", SCAN_WORDS,
+       "memory checked for stray writes: the first MiB, all free RAM too, or as much as time allows")
+NUMBER(scan_ms, "5000", 1, 3600000, "milliseconds a sleep that scan=auto may spend on free RAM")
+CHOICE(timings, "all", TIMINGS_WORDS,
+       "log the phases of every cycle, or of the first, the last and the unusual ones, with totals")
 SET(without, "", SAFEGUARDS, "safeguards of the PT driver to remove")
 SET(inject, "", INJECTIONS, "faults to put into ptwake itself, to see its checks fail")
 
@@ -60,6 +70,12 @@ SET(inject_sched, "", SCHED_INJECTIONS, "faults to put into the scheduler, to se
 /* Firmware. */
 SET(disable, "", DISABLE_WORDS,
     "parts of ptwake to leave out, on a machine that cannot bear them")
+STRING(audit, "", audit_check, "msr:MSR[,...] to add to the comparison across each sleep")
+CHOICE(drives, "running", DRIVES_WORDS,
+       "which drives are stopped before a sleep; stop adds those whose controller must be started")
+NUMBER(watchdog, "0", 0, 600,
+       "seconds after which the hardware watchdog resets a machine that hangs; 0 keeps it stopped")
+NUMBER(slow, "15", 1, 3600, "seconds above which a suspend or a resume is a finding")
 CHOICE(alarm, "auto", ALARM_WORDS, "what ends a sleep: the RTC, or ACPI's Time and Alarm device")
 CHOICE(pts, "strict", PTS_WORDS, "whether a _PTS that fails is an ERROR, or only a finding")
 

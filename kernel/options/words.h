@@ -17,8 +17,17 @@ enum soak_mode { MODE_WORDS(AS_ENUM) };
     X(REGION_16K, "16k") X(REGION_32K, "32k")
 enum region_size { REGION_SIZE_WORDS(AS_ENUM) };
 
-#define SCAN_WORDS(X) X(SCAN_LOW, "low") X(SCAN_ALL, "all")
+#define SCAN_WORDS(X) X(SCAN_LOW, "low") X(SCAN_ALL, "all") X(SCAN_AUTO, "auto")
 enum scan { SCAN_WORDS(AS_ENUM) };
+
+#define STATE_WORDS(X) X(STATE_S3, "s3") X(STATE_S4, "s4") X(STATE_AUTO, "auto")
+enum state_choice { STATE_WORDS(AS_ENUM) };
+
+#define TIMINGS_WORDS(X) X(TIMINGS_ALL, "all") X(TIMINGS_SUMMARY, "summary")
+enum timings { TIMINGS_WORDS(AS_ENUM) };
+
+#define DRIVES_WORDS(X) X(DRIVES_RUNNING, "running") X(DRIVES_STOP, "stop")
+enum drives { DRIVES_WORDS(AS_ENUM) };
 
 #define END_WORDS(X) X(END_POWEROFF, "poweroff") X(END_REBOOT, "reboot") X(END_HALT, "halt") \
     X(END_AUTO, "auto")
@@ -43,7 +52,11 @@ enum software_event { EVENTS_WORDS(AS_ENUM) SOFTWARE_EVENTS };
 #define DISABLE_WORDS(X) X(FEATURE_TPM, "tpm") X(FEATURE_EC, "ec") X(FEATURE_GPE, "gpe") \
     X(FEATURE_HPET, "hpet") X(FEATURE_WDAT, "wdat") X(FEATURE_TCO, "tco") \
     X(FEATURE_DMA_STOP, "dma-stop") X(FEATURE_MCA, "mca") X(FEATURE_MSR_AUDIT, "msr-audit") \
-    X(FEATURE_POST, "post")
+    X(FEATURE_POST, "post") X(FEATURE_USB, "usb") X(FEATURE_BUTTON, "button") \
+    X(FEATURE_DRIVES, "drives") X(FEATURE_MTRR, "mtrr") X(FEATURE_CHIPSET, "chipset") \
+    X(FEATURE_CPUID_LIMIT, "cpuid-limit") X(FEATURE_LOW_PAGES, "low-pages") \
+    X(FEATURE_CALL_DEADLINE, "call-deadline") X(FEATURE_FPDT, "fpdt") X(FEATURE_COUNTER, "counter") \
+    X(FEATURE_IOMMU, "iommu")
 enum feature { DISABLE_WORDS(AS_ENUM) };
 
 #define ALARM_WORDS(X) X(ALARM_AUTO, "auto") X(ALARM_RTC, "rtc") X(ALARM_TAD, "tad")

@@ -11,8 +11,8 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[3]
 PTWAKE = [sys.executable, str(ROOT / "tools/ptwake")]
 DEADLINE_SECONDS = 300
-# The quickest boot and wake.
-QUICK = ("run", "--firmware", "bios", "--wake", "now")
+# The quickest boot, wake and check of memory. A later scan= overrides this one.
+QUICK = ("run", "--firmware", "bios", "--wake", "now", "scan=low")
 
 # Not the command's own parser, so that a mistake there cannot hide itself.
 _RESULT = re.compile(r"^(ok|not ok) \d+ (\S+)(?: # (SKIP|FAIL|ERROR) ?(.*))?$", re.MULTILINE)

@@ -28,7 +28,7 @@ UNIT_TEST(defaults_suit_a_real_machine)
     options_set_defaults(&options);
     assert_int_equal(options.sleep, 15);
     assert_int_equal(options.cycles, 1);
-    assert_int_equal(options.scan, SCAN_LOW);
+    assert_int_equal(options.scan, SCAN_AUTO);
     assert_int_equal(options.without, 0);
     assert_string_equal(options.tests, "");
 }
