@@ -10,7 +10,8 @@
 enum { TRACE_MAX = 256 << 20, FILTERS_MAX = 4, ADDR_CFG_FILTER = 1, ADDR_CFG_BITS = 4 };
 
 static const char usage[] =
-    "usage: ptdecode packets <TRACE\n"
+    "usage: ptdecode checksum --kernel ELF\n"
+    "       ptdecode packets [--errata FAMILY/MODEL/STEPPING] <TRACE\n"
     "       ptdecode events|path --kernel ELF [--checksum CRC] [--errata FAMILY/MODEL/STEPPING]\n"
     "                [--filter FIRST-LAST]... [--waypoints FIRST+SPACING] <TRACE\n";
 
@@ -128,6 +129,10 @@ int main(int argc, char **argv)
     const char *command =
         read_flags(&settings, argc, argv) && optind == argc - 1 ? argv[optind] : "";
 
+    if (strcmp(command, "checksum") == 0 && settings.kernel) {
+        printf("0x%08x\n", kernel_load(settings.kernel).checksum);
+        return STATUS_DECODED;
+    }
     if (strcmp(command, "packets") == 0) {
         read_trace(&settings.config);
         return packets_print(&settings.config) ? STATUS_DECODED : STATUS_BAD_TRACE;

@@ -112,6 +112,30 @@ static bool print_stretch(struct pt_packet_decoder *decoder)
     }
 }
 
+static bool parses_from(struct pt_packet_decoder *decoder, uint64_t offset)
+{
+    struct pt_packet packet;
+    int status = pt_pkt_sync_set(decoder, offset);
+
+    if (status < 0)
+        return false;
+    while (status >= 0)
+        status = pt_pkt_next(decoder, &packet, sizeof(packet));
+    return status == -pte_eos;
+}
+
+/* A trace that lost its start may begin inside a packet, and none is longer than a PSB. */
+static bool print_without_psb(struct pt_packet_decoder *decoder)
+{
+    enum { PSB_SIZE = 16 };
+    uint64_t offset = 0;
+
+    while (offset < PSB_SIZE && !parses_from(decoder, offset))
+        offset++;
+    puts("# the trace has no PSB, so its first few packets may be misread");
+    return pt_pkt_sync_set(decoder, offset % PSB_SIZE) >= 0 && print_stretch(decoder);
+}
+
 bool packets_print(const struct pt_config *config)
 {
     struct pt_packet_decoder *decoder = pt_pkt_alloc_decoder(config);
@@ -119,8 +143,14 @@ bool packets_print(const struct pt_config *config)
 
     if (!decoder)
         errx(STATUS_UNUSABLE, "libipt cannot make a packet decoder");
-    while (pt_pkt_sync_forward(decoder) >= 0 && !print_stretch(decoder))
-        sound = false;
+    if (pt_pkt_sync_forward(decoder) < 0)
+        sound = config->begin == config->end || print_without_psb(decoder);
+    else
+        while (!print_stretch(decoder)) {
+            sound = false;
+            if (pt_pkt_sync_forward(decoder) < 0)
+                break;
+        }
     pt_pkt_free_decoder(decoder);
     return sound;
 }

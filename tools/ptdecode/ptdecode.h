@@ -20,7 +20,7 @@ struct flow_request {
     uint64_t first_waypoint, spacing; /* a line for each of them that ran, unless spacing is 0 */
 };
 
-/* Prints a line for each packet from the first PSB on. False if some bytes were no packet. */
+/* Prints a line for each packet, from the first PSB if any. False if some bytes were no packet. */
 bool packets_print(const struct pt_config *config);
 
 /* Prints the lines that docs/reference/formats.md describes. False if any of them is an error. */

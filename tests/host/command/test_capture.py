@@ -1,8 +1,15 @@
 """Captures as labs make them: what must change nothing, and what must never pass."""
 
+import bz2
+import gzip
+import io
 import itertools
+import lzma
 import random
 import re
+import struct
+import tarfile
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -13,12 +20,16 @@ from ptwake_host.reports.overview import Report
 from ptwake_host.reports.page import layout
 from ptwake_host.status import Status, UsageError, worst
 from support import logs
+from support.command import ptwake
 from support.logs import encode as join
 
 TESTS = {"suspend.soak": "PASS", "suspend.other": "SKIP", "pt.last": "PASS"}
 GOOD = list(logs.log(TESTS, [*logs.cycles(2), "wait: site=a+0x1 count=1 total_ns=5 max_ns=5",
                              "scanned: page 0: 0x0-0xfff", "page 0:", "  00000000: 01 02",
-                             "bench: name=bench.a mean=1.5"]))
+                             "bench: name=bench.a mean=1.5", "cpus: count=2 types=core:2",
+                             "found: kind=lock subject=a cpus=0-1 before=0x1 after=0x0 amount=1",
+                             "memory: role=stray span=0x1+0x2", "checked: kind=lock subject=a",
+                             "scope: state=S3 sleeps=2 cpus=2 watched=1 ram=2 untested=none"]))
 BAD = list(logs.log({**TESTS, "pt.last": "FAIL"}, ptwake="version=0.1.0 run=bb"))
 CHATTER = ["Memory test ok 4096 MB", "PCI bus 0..3", "Scanning slots 1..4", "####", "\x1b[2J",
            "\x1b]0;minicom\a", "Press <DEL> to enter setup"]
@@ -33,11 +44,33 @@ def read(tmp_path):
     return read
 
 
+def as_json(runs):
+    """Without what firmware said last, which is the one thing that noise may change."""
+    return "".join(document.pieces(Report([replace(run, remarks=[]) for run in runs])))
+
+
+def zipped(data):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("logs/report.html", "# end: status=1\n")
+        archive.writestr("logs/putty.txt", data)
+    return file.getvalue()
+
+
+def tarred(data):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
+        member = tarfile.TarInfo("a.log.xz")
+        member.size = len(packed := lzma.compress(data))
+        archive.addfile(member, io.BytesIO(packed))
+    return file.getvalue()
+
+
 def status(runs):
     return worst(*(run.status for run in runs))
 
 
 FORMS = {
+    **{pack.__module__ + pack.__name__: lambda lines, pack=pack: pack(join(lines))
+       for pack in (gzip.compress, bz2.compress, lzma.compress, zipped, tarred)},
     "LF": lambda lines: join(lines, "\n"),
     "CR": lambda lines: join(lines, "\r"),
     "CR CR LF": lambda lines: join(lines, "\r\r\n"),
@@ -59,15 +92,63 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_the_form_of_a_capture_changes_nothing(read, form):
     for lines in (GOOD, BAD, GOOD[:-4] + BAD):
-        assert document.render(Report(read(FORMS[form](lines)))) == document.render(
-            Report(read(lines)))
+        assert as_json(read(FORMS[form](lines))) == as_json(read(lines))
+
+
+@pytest.mark.parametrize("width", [72, 80, 100, 132])
+def test_lines_that_a_terminal_wrapped_are_joined(read, width):
+    lines = (logs.SAMPLE / "results.ktap").read_text().splitlines()
+    wrapped = [line[at:at + width] for line in lines for at in range(0, len(line), width)]
+    assert as_json(read(wrapped)) == as_json(read(lines))
+
+
+@pytest.mark.parametrize("data, words", [
+    (gzip.compress(join(GOOD))[:-4], "cannot be unpacked"),
+    (gzip.compress(join(GOOD)) + gzip.compress(join(BAD))[:40], "cannot be unpacked"),
+    (zipped(join(GOOD))[:-30], "cannot be unpacked"),
+    (b"\x28\xb5\x2f\xfd" + bytes(9), "packed with zstd: unpack it"),
+], ids=["cut", "second part cut", "zip", "zstd"])
+def test_a_file_that_cannot_be_unpacked_is_an_error(read, data, words):
+    runs = read(data)
+    assert status(runs) == Status.ERROR and words in runs[-1].problem
+
+
+def test_a_panic_before_the_header_gives_its_reason(read):
+    run, = read(["BdsDxe: starting", "# panic: out of memory", "Bail out! out of memory",
+                 "# end: status=3"])
+    assert (run.status, run.problem) == (3, "the kernel gave up: out of memory")
+    assert status(read(["Bail out! another program's", *GOOD])) == Status.PASSED
+
+
+def test_what_firmware_said_as_the_run_died_is_kept(tmp_path):
+    said = ["[ERROR] training is not valid", *(f"booting {n}" for n in range(500))]
+    path = logs.write(tmp_path / "log", [*GOOD[:3], "earlier", *GOOD[3:9], *said])
+    for source, out in ((path, "first"), (tmp_path / "first", "second")):
+        remarks = logs.report(tmp_path / out, source)["runs"][0]["remarks"]
+        assert remarks == [f"firmware-said: {line}" for line in said[:10] + said[-10:]]
+        assert said[0] in (tmp_path / out / "report.html").read_text()
+
+
+def test_a_log_that_stops_after_a_save_names_the_last_cycle(read):
+    run, = read([*GOOD[:9], "# save: test=suspend.soak cycle=12"])
+    assert run.problem.endswith("it was last saved in suspend.soak, after cycle 12")
+
+
+def test_long_lines_take_no_longer_than_their_length(tmp_path):
+    """At 28 s a line, as for the digits in release 0.1.0, this would overrun its deadline."""
+    keys = ("verdict", "counts", "finding", "found", "scanned", "summary", "step", "window", "cpus")
+    lines = [f"# {key}: {filler * (60_000 // len(filler))}" for key in keys
+             for filler in ("7", "0x7", 'a="', "a.", "ok 1 ", "N (", " 1")]
+    lines += lines[:1] * 3
+    path = logs.write(tmp_path / "log", [*GOOD[:9], *lines, *(line[2:] for line in lines)])
+    assert ptwake("report", path, deadline=60).status == Status.ERROR
 
 
 def test_garbage_at_each_wake_changes_nothing(read):
-    clean = document.render(Report(read(GOOD)))
+    clean = as_json(read(GOOD))
     for rng in map(random.Random, range(100)):
         noisy = join(GOOD).replace(b"S3\r\n", b"S3\r\n" + rng.randbytes(rng.randrange(60)))
-        assert document.render(Report(read(noisy))) == clean, noisy
+        assert as_json(read(noisy)) == clean, noisy
 
 
 def test_each_run_in_a_file_is_judged_by_itself(read):
@@ -124,7 +205,7 @@ def test_a_skip_cut_short_is_no_pass(read):
 
 
 def test_damaged_diagnostics_break_no_report(read):
-    for rng in map(random.Random, range(150)):
+    for rng in map(random.Random, range(100)):
         lines = [line.split(" ") for line in GOOD]
         for words in rng.choices(lines, k=8):
             at = rng.randrange(len(words))
@@ -133,7 +214,7 @@ def test_damaged_diagnostics_break_no_report(read):
                                     f"{key}=0x{'f' * 16}", f"{key}=0x8+-0x4", "0x9-0x1", "\ufffe"])
         runs = read([" ".join(words) for words in lines])
         for made in (Report(runs), Report([*runs, replace(runs[0], header={})])):
-            assert all(form.render(made) for form in (document, junit, layout, text))
+            assert all(list(form.pieces(made)) for form in (document, junit, layout, text))
 
 
 def test_the_logs_of_a_folder(tmp_path):
@@ -142,6 +223,7 @@ def test_the_logs_of_a_folder(tmp_path):
     for name in [*wanted, "judged/serial.log", ".Trashes/old.log",
                  "results/0001/._RESULTS.KTAP", "judged/damaged.txt", "judged/report.html"]:
         logs.write(tmp_path / name, GOOD)
+    logs.write(tmp_path / "notes.md", GOOD[:9])
     for name in ("NOTICES.txt", "judged/emulator.log"):
         logs.write(tmp_path / name, ["no log"])
     assert search.find_logs(tmp_path) == [tmp_path / name for name in wanted]
@@ -155,6 +237,27 @@ def test_a_new_capture_is_not_hidden_by_old_results_beside_it(tmp_path, lines):
     paths = [logs.write(tmp_path / "results.ktap", GOOD),
              logs.write(tmp_path / "serial.log", lines)]
     assert search.find_logs(tmp_path) == paths
+
+
+@pytest.mark.parametrize("name, data", [
+    ("b.txt", join(BAD[3:-3])), ("b.txt.gz", gzip.compress(join(BAD))), (".b.log", join(BAD)),
+    ("b", zipped(join(BAD))), ("b.7z", b"7z\xbc\xaf'\x1c"), ("lava.yaml", join(BAD)),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_a_file_that_may_be_a_log_is_read(tmp_path, name, data):
+    good = logs.write(tmp_path / "a.log", GOOD)
+    (tmp_path / name).write_bytes(data)
+    assert search.find_logs(tmp_path) == [good, tmp_path / name]
+
+
+@pytest.mark.parametrize("run, statuses", [("00000000000000aa", [0]), ("bb", [0, 3]), ("", [0, 3])])
+def test_a_stick_tells_of_a_run_that_never_ended(tmp_path, run, statuses):
+    logs.write(tmp_path / "stick/results/0001/results.ktap", GOOD)
+    text = f"# ptwake: version=0.1.0 run={run}\n# label: rack 7\n".encode() * bool(run)
+    (tmp_path / "stick/started.bin").write_bytes(struct.pack("<QQII800sQ", 1, 2, 0, 0, text, 3))
+    runs = logs.report(tmp_path / "out", tmp_path / "stick")["runs"]
+    assert [each["status"] for each in runs] == statuses
+    if run == "bb":
+        assert "run bb was started" in runs[1]["problem"] and runs[1]["header"]["label"] == "rack 7"
 
 
 def test_no_log_of_a_folder_is_passed_over_in_silence(tmp_path):

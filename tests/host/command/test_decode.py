@@ -2,17 +2,19 @@
 
 import base64
 import random
+import shutil
 import subprocess
 import zlib
 
 import pytest
 
-from ptwake_host.checks import decode
+from ptwake_host.checks import decode, kernels
 from ptwake_host.checks.host_check import Evidence
 from ptwake_host.log import traces
 from ptwake_host.log.ktap import Verdict
 from ptwake_host.log.transcript import Transcript
-from support.command import ROOT
+from support import logs
+from support.command import ROOT, ptwake
 
 BASE = 0x100000
 START, STOP, SPIN, WAYPOINTS, SPACING = BASE, BASE + 4, BASE + 6, BASE + 0x10, 4
@@ -235,10 +237,55 @@ def test_listings_and_saved_files(lines, kernel, tmp_path):
         "enable at=_start+0x0", "run at=_start+0x0 instructions=1",
         "run at=waypoints+0xc instructions=2", "run at=_start+0x2 instructions=1",
         "disable at=stop+0x0", "total instructions=4"]
-    (tmp_path / "trace-0009-pt.earlier-cpu0.pt").touch()
     traces.save([trace], tmp_path)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {
         "trace-0001-pt.example-cpu1.pt": trace.data}
+
+
+def saved_log(path, trace_lines):
+    return logs.write(path, logs.log({"pt.example": "PASS"}, [line[2:] for line in trace_lines]))
+
+
+def decode_result(document):
+    return document["runs"][0]["tests"][-1]
+
+
+@pytest.mark.parametrize("data, verdict, reason", [
+    (WHOLE, Verdict.SKIP, "traces not decoded"),
+    (ENABLE + b"\x02\xff" + last_steps("a"), Verdict.FAIL, "libipt stops at byte 0x1b"),
+    (last_steps("a"), Verdict.ERROR, "no PSB"),
+])
+def test_without_its_kernel_the_packets_are_still_checked(lines, data, verdict, reason):
+    result = decode.DecodeCheck().judge(read(lines(data)))
+    assert result.verdict is verdict and reason in result.reason
+
+
+@pytest.mark.parametrize("place", ["boot/ptwake.elf", "results/kernels/0123456789abcdef.elf"])
+def test_a_sticks_kernel_is_found_among_others(lines, kernel, tmp_path, place):
+    log = saved_log(tmp_path / "results/0001/results.ktap", lines(WHOLE, "3f0a"))
+    logs.write(tmp_path / "results/kernels/00.elf", ["no ELF file"])
+    (tmp_path / "boot").mkdir()
+    shutil.copy(kernel, tmp_path / place)
+    assert kernels.find(kernels.build_of(kernel), kernels.near(log)) == tmp_path / place
+
+
+def test_results_stand_alone_once_they_have_met_their_kernel(lines, kernel, tmp_path):
+    log = saved_log(tmp_path / "a/b/c/log", lines(WHOLE, "3f0a"))
+    first = logs.report(tmp_path / "first", log)
+    assert first["status"] == 0 and first["runs"][0]["traces_not_decoded"]
+    assert "held. Note: traces not decoded" in (tmp_path / "first/report.html").read_text()
+    second = logs.report(tmp_path / "second", tmp_path / "first", "--kernel", kernel)
+    assert decode_result(second)["verdict"] == "PASS" and len(second["runs"][0]["tests"]) == 2
+    # Not to decode them is no regression, and a wrong kernel is no pass.
+    assert ptwake("report", log, "--baseline", tmp_path / "second").status == 0
+    assert ptwake("report", log, "--kernel", ROOT / "build/ptwake.elf").status == 3
+
+
+def test_a_trace_with_no_psb_is_listed_up_to_its_end(lines, kernel, tmp_path):
+    log = saved_log(tmp_path / "log", lines(b"\x02\xff" + last_steps("3f"), start="mid-stream"))
+    packets, path = ptwake("decode", log), ptwake("decode", log, "--path", "--kernel", kernel)
+    assert packets.status == 0 and packets.stdout.endswith("0100004\n000019 TIP.PGD\n")
+    assert path.status == 3 and "no PSB" in path.stderr
 
 
 @pytest.mark.parametrize("words, message", [

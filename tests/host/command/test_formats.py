@@ -4,15 +4,13 @@ The sample is a real run in QEMU. Never make it again: a new format gets a folde
 """
 
 import json
-from pathlib import Path
 
 import pytest
 
 from ptwake_host.log.ktap import Note
 from ptwake_host.log.released import Upgrader
 from support import logs
-
-SAMPLE = Path(__file__).parents[1] / "format-1"
+from support.logs import SAMPLE
 
 
 def losses(old, new, place=""):

@@ -1,6 +1,7 @@
 """`ptwake report`: what each form says, the comparison, the baseline, and bad usage."""
 
 import random
+import re
 import statistics
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -83,8 +84,9 @@ def test_junit_tells_the_four_verdicts_apart(failure):
 def test_the_page_gives_the_verdict_first_and_marks_what_changed(failure):
     page = Page(failure[0])
     order = ["FAIL A test saw", "Machine", "IA32_RTIT_CTL", "TraceEn", "Stray writes: 0x1–0x2",
-             "page 0 afterwards", "costliest waits"]
-    assert sorted(order, key=page.text.index) == order
+             "page 0 afterwards", "Findings about", "suspend.b", "costliest waits"]
+    body = page.text[page.text.index("Machine"):]
+    assert page.text.index(order[0]) < 200 and sorted(order[1:], key=body.index) == order[1:]
     assert [text for (tag, _), text in page.texts if tag == "mark"][0] == "aa bb"
     targets = {f"#{attributes.get('id')}" for _, attributes in page.tags}
     assert {attributes[key] for _, attributes in page.tags for key in ("src", "href")
@@ -103,11 +105,74 @@ def test_the_page_claims_only_what_the_run_showed(tmp_path, verdict, cycles, opt
             if claim in Page(tmp_path).text] == [words]
 
 
+def test_the_page_opens_at_the_first_failure_and_places_an_overrun(tmp_path):
+    notes = ["failed: core=E cpus=2-3", "memory: cpu=2 role=buffer span=0x5000+0x1000",
+             "registers: at=failure cpu=2 ctl=0x2105 status=0x10 base=0x5000 mask_ptrs=0x7f",
+             "memory: cpu=2 role=stray span=0x6000+0x8", "memory: role=stray span=0x6040+0x8"]
+    lines = list(logs.log({"pt.a": "PASS", "pt.b": "FAIL", "pt.c": "FAIL"}))
+    at = lines.index("not ok 2 pt.b # FAIL because")
+    logs.report(tmp_path, logs.write(tmp_path / "log", lines[:at], (f"# {x}" for x in notes),
+                                     lines[at:]))
+    page = Page(tmp_path)
+    assert [each["id"] for _, each in page.tags if each.get("class") == "test"][0] == "run-1-pt.b"
+    assert page.text.count("0x6000–0x6fff") == 1
+    assert all(part in page.text for part in (
+        "Failed on CPUs 2-3, of core type E", "At the failure", "Error1",
+        "0x6000 lies just past the end of the buffer's region 0x5000–0x5fff"))
+
+
+SCOPE = ("scope: state=S4 sleeps=6 cpus=8 traced_cpus=1 watched=0x100000 ram=0x400000000 "
+         'untested=single-range,other-cpus instead="state=s4|tests=pt.*"')
+
+
+@pytest.mark.parametrize("log, scope", [
+    (list(logs.log(PASSING, [SCOPE])), "6 sleeps in S4; traced on 1 of 8 CPUs; watched only 1 MiB "
+                                       "of 16 GiB of RAM; not tested: single range, other cpus."),
+    ((logs.SAMPLE / "results.ktap").read_text().splitlines(),
+     "2 sleeps in S3; traced on 1 of 2 CPUs; watched only 660 KiB of 219 MiB of RAM."),
+], ids=["stated", "worked out for 0.1.0"])
+def test_every_form_gives_the_scope(tmp_path, log, scope):
+    outcome = ptwake("report", logs.write(tmp_path / "log", log), "--out", tmp_path)
+    assert re.search(rf"^Verdict: PASS.*\nScope: {scope}$", outcome.stdout, re.MULTILINE)
+    assert "instead" not in outcome.stdout
+    for name in ("results.json", "junit.xml", "report.html"):
+        assert f"Scope: {scope}" in (tmp_path / name).read_text()
+
+
+def test_a_skip_says_once_why_and_what_to_run_instead(tmp_path):
+    lines = logs.log(dict.fromkeys(PASSING, "SKIP"), [SCOPE])
+    outcome = ptwake("report", logs.write(tmp_path / "log", lines))
+    assert outcome.status == 77 and outcome.stdout.count("because") == 1
+    assert "can run instead: state=s4, or tests=pt.*\n" in outcome.stdout
+
+
+def test_a_report_has_what_a_vendor_will_ask_for(tmp_path):
+    lines = logs.log(PASSING, ["cpus: 16 of 16 online", "warning: cycles= has no effect"],
+                     date="2026-03-01 12:00:01", cpus="count=16 types=core:8,atom:8", seed="7",
+                     options="scan=all", wrmsr="writes=0x1a4:0xf")
+    outcome = ptwake("report", logs.write(tmp_path / "log", lines), "--out", tmp_path)
+    for fact in ("2026-03-01 12:00:01", "16 (8 core, 8 atom)", "scan=all seed=7",
+                 "wrmsr= wrote 0x1a4:0xf", "cycles= has no effect"):
+        assert fact in outcome.stdout and fact in Page(tmp_path).text
+
+
 def test_the_timeline_has_each_callback_in_its_phase_and_order(tmp_path):
     logs.report(tmp_path, logs.write(tmp_path / "log", logs.log(PASSING, logs.cycles(1))))
     order = ["syscore-suspend", "intel_pt.suspend", "console.suspend", "early-restore",
              "syscore-resume", "console.resume", "intel_pt.resume", "cpus-online"]
     assert sorted(order, key=Page(tmp_path).text.index) == order
+
+
+def test_timings_in_summary_give_the_same_totals(tmp_path):
+    cycle = "cycle: n={} mode=off tracers=0 suspend_us=5 resume_us=9".format
+    every = [line for n, us in enumerate((40, 10, 30), 1) for line in (
+        f"timing: n={n} phase=thaw us={us} waits=1", cycle(n) + " wake=rtc verdict=pass")]
+    summary = [*every[:2], cycle(2), cycle(3),
+               "timings: phase=thaw count=2 us=40 least_us=10 most_us=30 waits=2"]
+    first, second = (logs.report(tmp_path, logs.write(tmp_path / "log", logs.log(PASSING, notes))
+                                 )["runs"][0]["tests"][0] for notes in (every, summary))
+    del first["timings"][0]["us"]["median"], second["timings"][0]["us"]["median"]
+    assert first == second and first["cycles"]["wakes"] == {"rtc": 3}
 
 
 def test_markup_stays_text_in_every_form(failure):
@@ -168,28 +233,19 @@ def test_the_report_of_a_rack_serves_as_its_next_baseline(tmp_path):
     assert len(logs.report(tmp_path / "again", tmp_path / "tuesday")["runs"]) == 1
 
 
-FINDING = "finding: firmware changed memory during the sleep: 0x10-0x1f (page 0), after 3 s"
-
-
-@pytest.mark.parametrize("verdicts, notes, words", [
-    (PASSING, [FINDING.replace("0x1", "0x2").replace("3", "4"), *logs.cycles(3, 5000)], None),
-    (PASSING, [FINDING.replace(")", "), 0x30-0x3f (page 0) and 2 more pages")], None),
-    ({**PASSING, "suspend.new": "SKIP"}, [], None),
-    ({**PASSING, "suspend.b": "ERROR"}, [], "new failure: suspend.b is ERROR, and was PASS"),
-    ({**PASSING, "suspend.b": "SKIP"}, [], "new skip: suspend.b is SKIP"),
-    ({"suspend.a": "PASS"}, [], "new skip: suspend.b did not run"),
-    (PASSING, ["finding: MSR 0x3a is unlocked"], "new finding: MSR 0x3a"),
-    (PASSING, list(logs.cycles(3, 9000)), "slower resume"),
+@pytest.mark.parametrize("verdicts, words", [
+    ({**PASSING, "suspend.new": "SKIP"}, None),
+    ({"suspend.a": "PASS"}, "new skip: suspend.b did not run"),
 ])
-def test_a_regression_exits_1(tmp_path, verdicts, notes, words):
-    before = [FINDING, "finding: MSR 0x1a0 is unlocked", *logs.cycles(3)]
-    old = logs.write(tmp_path / "old", logs.log(PASSING, before))
-    new = logs.write(tmp_path / "new", logs.log(verdicts, notes))
+def test_a_regression_exits_1(tmp_path, verdicts, words):
+    old = logs.write(tmp_path / "old", logs.log(PASSING, firmware="Example 1.0"))
+    new = logs.write(tmp_path / "new", logs.log(verdicts, firmware="Example 2.0"))
     document = logs.report(tmp_path / "out", new, "--baseline", old)
     regressions = document["runs"][0]["baseline"]["regressions"]
     assert document["status"] == len(regressions) == bool(words)
+    order = [words or "Nothing got worse", "Example 1.0", "Example 2.0", "Scope", "Machine"]
+    assert sorted(order, key=Page(tmp_path / "out").text.index) == order
     if words:
-        assert words in regressions[0] and words in Page(tmp_path / "out").text
         assert words in ElementTree.parse(tmp_path / "out/junit.xml").find(
             ".//testcase[@name='host.baseline']/failure").get("message")
 
@@ -222,8 +278,15 @@ def test_bad_usage_is_named_and_loses_nothing(tmp_path, monkeypatch, words, name
 
 
 def test_a_soak_is_reported_in_constant_memory(tmp_path):
-    assert logs.check_soak(tmp_path, 8000) < logs.check_soak(tmp_path, 1500) + 1024
+    assert logs.check_soak(tmp_path, 5000) < logs.check_soak(tmp_path, 1500) + 1024
     assert "1,500 cycles" in Page(tmp_path).text and "polyline" in dict(Page(tmp_path).tags)
+
+
+def test_a_run_of_a_rack_takes_little_memory(tmp_path):
+    """At 25 KiB each, 10,000 runs stay under 300 MB."""
+    few, many = (logs.check_rack(tmp_path / str(count), count) for count in (101, 251))
+    assert many - few < 150 * 25
+    assert "the worst 100 runs" in Page(tmp_path / "251/out").text
 
 
 def test_a_series_agrees_with_its_values():

@@ -31,6 +31,7 @@ def window(**changes):
 WOKEN = ["sleep", "wake", ENABLE, write(0x5f00, 0x200)]
 CPU_1 = ["enable cpu=1 tsc=0x60", write(0x9000, cpu=1)]
 WINDOW_1 = window(cpu=1, buffer="0x9000+0x1000")
+BOTH = window(cpus="0-1", buffer="0x5000+0x1000*2/0x1000,0x9000+0x1000*2/0x4000")
 AWAKE = {"wake": 0, "slept": 0, "from": 0x10}
 REBOOTED = ["enable cpu=0 tsc=0x910", write(0x5000), "reset", "reset", ENABLE, write(0x5080)]
 ACROSS_RESET = [window(wake=0, slept=0, from_resets=0, resets=1)]
@@ -65,12 +66,14 @@ def judge(tmp_path):
      [window(), window(test="suspend.b", slept=0, traced=0, stray="0x0+0x80",
                        **{"from": 0x180, "to": 0x280})], Verdict.FAIL),
     ([*WOKEN, *CPU_1], [window(cpu=0), WINDOW_1], Verdict.PASS),
+    ([*WOKEN, *CPU_1], [BOTH], Verdict.PASS),
     ([ENABLE, write(0x5000)], [window(**AWAKE)], Verdict.PASS),
     ([*REBOOTED, "enable cpu=0 tsc=0x200", write(0), *WOKEN],
      [*ACROSS_RESET, window(resets=1)], Verdict.PASS),
 ], ids=["clean", "PT off", "both saw a stray write", "control", "more ranges than fit a line",
         "firmware's writes", "writes outside the window", "trace on through the sleep",
-        "a cycle that never slept", "a window for each CPU", "no S3", "across a reset"])
+        "a cycle that never slept", "a window for each CPU", "one for both",
+        "no S3", "across a reset"])
 def test_agreement(judge, lines, windows, verdict):
     assert judge(lines, windows, verdict) == Result("host.emulator-log", Verdict.PASS)
 
@@ -92,6 +95,7 @@ def test_agreement(judge, lines, windows, verdict):
     (["enable cpu=0 tsc=0x910", write(0x5000), "sleep", "wake"], [window()],
      "wrote nothing to its buffer (0x5000+0x1000,"),
     ([*WOKEN, *CPU_1, write(0x5000, cpu=1)], [window(cpu=0), WINDOW_1], "CPU 1, wake 1: the emu"),
+    ([*WOKEN, *CPU_1, write(0xa000, cpu=1)], [BOTH], "CPU 1, wake 1: the emulator wrote 0xa000"),
     (WOKEN, [window(cpu=0), WINDOW_1], "wrote nothing to its buffer (0x9000"),
     (WOKEN, [window(cpu=0), window(cpu=0)], "calls wake 2 wake 1"),
     ([], [window(**AWAKE)], "wrote nothing"),
@@ -126,6 +130,7 @@ def test_nothing_to_compare_is_a_skip(judge):
     (HEADER, [ENABLE, "write cpu=0 start=0x"], [window()]),
     (HEADER, WOKEN, [window(stray="0x10")]),
     (HEADER, WOKEN, [window(traced="")]),
+    (HEADER, WOKEN, [window(cpus="0-2")]),
 ])
 def test_what_cannot_be_read_is_an_error(judge, header, lines, windows):
     assert judge(lines, windows, header=header).verdict is Verdict.ERROR

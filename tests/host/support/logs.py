@@ -9,8 +9,9 @@ from typing import Any
 
 from support.command import PTWAKE, ptwake
 
+SAMPLE = Path(__file__).parents[1] / "format-1"
 HEADER = {
-    "ptwake": "version=0.1.0 run=00000000000000aa platform=silicon",
+    "ptwake": "version=0.1.0 run=00000000000000aa platform=silicon build=0x1",
     "firmware": "Example, version 1.0 of 01/02/2020",
     "board": "Example, Board A",
     "options": "(defaults)",
@@ -50,7 +51,8 @@ def cycles(count: int, resume_us: int = 3000, spike_at: int = 0) -> Iterator[str
     rng = random.Random(count)
     for n in range(1, count + 1):
         yield f"step: suspend.soak: cycle {n}: entering S3"
-        yield f"finding: firmware changed memory during the sleep: {n:#x}-{n + 8:#x} (low memory)"
+        yield f"finding: firmware changed memory at {n % 4000:#x}"
+        yield f"found: kind=memory subject=asleep cycle={n} range={n % 4000:#x}+0x8"
         yield (f"window: test=suspend.soak wake={n} from={n:#x} to={n:#x} "
                f"buffer={n << 12:#x}+0x1000 stray=none traced=1")
         yield f"registers: at=sleep ctl=0x2505 status=0x0 base={n << 12:#x} mask_ptrs=0x7f"
@@ -60,7 +62,7 @@ def cycles(count: int, resume_us: int = 3000, spike_at: int = 0) -> Iterator[str
         for name in CALLBACKS:
             yield f"timing: n={n} callback={name} us={rng.getrandbits(6)}"
         resume = SPIKE_US if n == spike_at else resume_us + rng.randrange(resume_us // 10)
-        yield (f"cycle: n={n} mode=snapshot-topa cpus=4 asleep_s=2 wake=rtc "
+        yield (f"cycle: n={n} mode=snapshot-topa cpus=4 tracers=1 asleep_s=2 wake=rtc "
                f"suspend_us={rng.randrange(900, 1400)} resume_us={resume} verdict=pass")
 
 
@@ -84,15 +86,32 @@ def report(out: Path, *words: str | Path) -> Any:
     return document
 
 
+def measure(*words: str | Path) -> int:
+    """Run `ptwake report`, which must pass. Return its peak memory in KiB."""
+    # GNU time, since a child of this process would count this one's memory as its own.
+    done = subprocess.run(["time", "--format=%M KiB, %U s", *PTWAKE, "report", *words],
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    print(done.stderr.strip())
+    return int(done.stderr.split()[0])
+
+
+def check_rack(folder: Path, count: int) -> int:
+    """Report on `count` copies of a real run in one file. Return the peak memory in KiB."""
+    lines = SAMPLE.joinpath("results.ktap").read_text().splitlines()
+    peak = measure(write(folder / "rack.log", *[lines] * count), "--out", folder / "out")
+    with (folder / "out/results.json").open() as file:
+        assert sum(line.count('"last_step"') for line in file) == count
+    assert (folder / "out/report.html").stat().st_size < 5_000_000
+    return peak
+
+
 def check_soak(folder: Path, count: int) -> int:
     """Report on a soak of `count` cycles, and check the result. Return the peak memory in KiB."""
     spike_at = count * 2 // 3
     path = write(folder / "soak.log", log({"suspend.soak": "PASS"}, cycles(count, 3000, spike_at)))
-    # GNU time, since a child of this process would count this one's memory as its own.
-    done = subprocess.run(["time", "--format=%M KiB, %U s", *PTWAKE, "report", path,
-                           "--out", folder], capture_output=True, text=True, check=True)
+    peak = measure(path, "--out", folder)
     size = (folder / "report.html").stat().st_size
-    print(f"{count} cycles, {path.stat().st_size} bytes: {done.stderr.strip()}, page {size} bytes")
+    print(f"{count} cycles, {path.stat().st_size} bytes, page {size} bytes")
     for name in ("soak.log", "results.ktap"):
         (folder / name).unlink()
     resume = json.loads((folder / "results.json").read_text())["runs"][0]["tests"][0]["cycles"][
@@ -101,4 +120,4 @@ def check_soak(folder: Path, count: int) -> int:
     spike, = (part for part in resume["course"] if part["max"] == SPIKE_US)
     assert spike["first"] <= spike_at < spike["first"] + spike["count"]
     assert size < 5_000_000
-    return int(done.stderr.split()[0])
+    return peak

@@ -1,6 +1,7 @@
 """host.decode: libipt must follow each trace through the kernel's own code."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,54 +9,73 @@ from pathlib import Path
 from typing import Literal
 
 from ptwake_host import products
+from ptwake_host.checks import kernels
 from ptwake_host.checks.host_check import Evidence, HostCheck
-from ptwake_host.log.ktap import Result, Verdict
+from ptwake_host.log.ktap import DECODE_RESULT, NOT_DECODED, Result, Verdict
 from ptwake_host.log.traces import Trace
 from ptwake_host.status import CommandError
 
-NAME = "host.decode"
 DEADLINE_SECONDS = 120
 # ptdecode's exit statuses for a trace that it has read, be it good or bad.
 _READ = (0, 1)
 _STEPS_SHOWN = 8
+_PSB = b"\x02\x82" * 8
+_BAD_PACKET = re.compile(r"^([0-9a-f]+) error: (.*)", re.MULTILINE)
 
 View = Literal["packets", "events", "path"]
 Complaint = tuple[Verdict, str]
 
 
 class DecodeCheck(HostCheck):
-    def __init__(self, kernel: Path | None = None) -> None:
-        """`kernel` is the ELF file of the kernel that ran, if that is not the one built here."""
-        self._kernel = kernel
+    name = DECODE_RESULT
+
+    def __init__(self, kernel: Path | None = None, also: Sequence[Path] = ()) -> None:
+        """`kernel` is the ELF file that the user says ran. Without it, `also` are those to try."""
+        self._kernel, self._candidates = kernel, also
+
+    def kernel_for(self, trace: Trace) -> Path | None:
+        return self._kernel or kernels.find(trace.build, self._candidates)
+
+    def kernels(self, evidence: Evidence) -> list[Path]:
+        candidates = [*filter(None, [self._kernel]), *self._candidates]
+        builds = {trace.build for trace in evidence.traces.traces}
+        return [elf for build in builds if (elf := kernels.find(build, candidates))]
 
     def judge(self, evidence: Evidence) -> Result:
+        traces, left_out = evidence.traces.traces, evidence.traces.left_out
         found = [(Verdict.ERROR, problem) for problem in evidence.traces.problems()]
-        if not found and not evidence.traces.traces:
-            return Result(NAME, Verdict.SKIP, "the log holds no trace")
-        for trace in evidence.traces.traces:
+        skipped = "" if traces else "the log holds no trace"
+        if traces and left_out:
+            skipped = f"{left_out} left out by traces_kib; the {len(traces)} sent are good"
+        for trace in traces:
             try:
-                found += [(verdict, f"{trace}: {why}")
-                          for verdict, why in complaints(trace, self._kernel)]
+                kernel = self.kernel_for(trace)
+                found += [(verdict, f"{trace}: {why}") for verdict, why in
+                          (_complaints(trace, kernel) if kernel else _packet_complaints(trace))]
+                if not kernel:
+                    skipped = f"{NOT_DECODED}, though their packets are sound: {no_kernel(trace)}"
             except CommandError as error:
                 found.append((Verdict.ERROR, f"{trace}: {error}"))
-        if not found and evidence.traces.left_out:
-            return Result(NAME, Verdict.SKIP, f"{evidence.traces.left_out} left out by traces_kib; "
-                                              f"the {len(evidence.traces.traces)} sent are good")
         if not found:
-            return Result(NAME, Verdict.PASS)
+            return Result(self.name, Verdict.SKIP if skipped else Verdict.PASS, skipped)
         verdict, why = min(found, key=lambda complaint: complaint[0] is not Verdict.FAIL)
         others = f" (and {len(found) - 1} more)" if len(found) > 1 else ""
-        return Result(NAME, verdict, why + others)
+        return Result(self.name, verdict, why + others)
+
+
+def no_kernel(trace: Trace) -> str:
+    return (f"name the ptwake.elf of build {trace.build:#010x} with --kernel; the stick that ran "
+            "has it in boot/")
 
 
 def listing(trace: Trace, view: View, kernel: Path | None = None) -> str:
     """What ptdecode prints. Raises CommandError if it cannot read the trace at all."""
     command = [str(products.product("ptdecode")), view]
+    if trace.tolerate_errata:
+        command.append(f"--errata={trace.model}")
     if view != "packets":
-        command += [f"--kernel={kernel or products.product('ptwake.elf')}",
-                    f"--checksum={trace.kernel}", *(f"--filter={each}" for each in trace.filters)]
-        if trace.tolerate_errata:
-            command.append(f"--errata={trace.model}")
+        command += [f"--kernel={kernel}", f"--checksum={trace.build:#010x}",
+                    *(f"--filter={each}" for each in trace.filters)]
     if view == "events" and trace.waypoints:
         command.append(f"--waypoints={trace.waypoints}")
     try:
@@ -76,7 +96,7 @@ class _Flow:
     stretches: list[str]  # of the path, with an overflow between each two
 
 
-def _follow(trace: Trace, kernel: Path | None) -> _Flow:
+def _follow(trace: Trace, kernel: Path) -> _Flow:
     instructions, errors, stretches = 0, [], [""]
     for line in listing(trace, "events", kernel).splitlines():
         word, _, fields = line.partition(" ")
@@ -91,7 +111,16 @@ def _follow(trace: Trace, kernel: Path | None) -> _Flow:
     return _Flow(instructions, errors, stretches)
 
 
-def complaints(trace: Trace, kernel: Path | None = None) -> Iterator[Complaint]:
+def _packet_complaints(trace: Trace) -> Iterator[Complaint]:
+    """What can be said without the kernel's code."""
+    if _PSB not in trace.data:
+        if trace.least_instructions:
+            yield Verdict.ERROR, "it has no PSB, so no decoder could follow it"
+    elif bad := _BAD_PACKET.search(listing(trace, "packets")):
+        yield Verdict.FAIL, f"libipt stops at byte {int(bad[1], 16):#x}: {bad[2]}"
+
+
+def _complaints(trace: Trace, kernel: Path) -> Iterator[Complaint]:
     """Why this trace is wrong, or cannot be judged."""
     flow = _follow(trace, kernel)
     if flow.errors:

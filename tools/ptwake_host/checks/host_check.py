@@ -20,6 +20,12 @@ class Evidence:
 class HostCheck(ABC):
     """One object serves one run, and adds one result to its KTAP."""
 
+    name: str  # of that result
+
+    def kernels(self, evidence: Evidence) -> list[Path]:
+        """The ELF files that must be kept, if this log is to be judged again."""
+        return []
+
     def observe(self, note: Note) -> None:
         """See each diagnostic line as it arrives, and keep what judge() will need."""
 

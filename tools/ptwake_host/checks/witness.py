@@ -14,6 +14,8 @@ NAME = "host.emulator-log"
 
 
 class EmulatorLogCheck(HostCheck):
+    name = NAME
+
     def __init__(self) -> None:
         # On disk, since a soak has a window for each cycle and CPU.
         self._windows = tempfile.TemporaryFile("w+", encoding="utf-8")
@@ -44,8 +46,7 @@ class EmulatorLogCheck(HostCheck):
         caught: dict[str, bool] = {}  # by control
         wakes = _WakeCount()
         self._windows.seek(0)
-        for line in self._windows:
-            seen = window.parse(line.rstrip())
+        for seen in (each for line in self._windows for each in window.parse(line.rstrip())):
             yield from wakes.add(seen)
             writes = _writes_within(seen, log)
             stray = [part for write in writes

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ptwake_host.checks import decode
+from ptwake_host.checks import decode, kernels
 from ptwake_host.commands import summary
 from ptwake_host.log import capture, search
 from ptwake_host.log.traces import Trace
 from ptwake_host.reports import folder
-from ptwake_host.status import Status, UsageError, worst
+from ptwake_host.status import CommandError, Status, UsageError, worst
 
 TRACE_SUFFIX = ".pt"
 _ERROR_LINE = re.compile(r"^(?:[0-9a-f]+ error:|error) ", re.MULTILINE)
@@ -38,11 +38,20 @@ def list_traces(source: Path, view: decode.View, number: int | None, kernel: Pat
                          + (", ".join(map(str, every)) or "none"))
     if is_trace:
         chosen = [replace(chosen[0], data=source.read_bytes())]
+    check = decode.DecodeCheck(kernel, [elf for log in logs for elf in kernels.near(log)])
     return worst(Status.ERROR if problems else Status.PASSED,
-                 *(_print(trace, view, kernel) for trace in chosen))
+                 *(_print(trace, view, check.kernel_for(trace)) for trace in chosen))
 
 
 def _print(trace: Trace, view: decode.View, kernel: Path | None) -> Status:
+    if view != "packets" and not kernel:
+        raise CommandError(f"the path of {trace} needs its kernel: {decode.no_kernel(trace)}")
     text = decode.listing(trace, view, kernel)
     print(f"# {trace}, {len(trace.data)} bytes", text, sep="\n", end="", flush=True)
-    return Status.FAILED if _ERROR_LINE.search(text) else Status.PASSED
+    if _ERROR_LINE.search(text):
+        return Status.FAILED
+    if not text or text == "total instructions=0\n":
+        summary.say(f"{trace} " + ("has no PSB to start a path from; without --path its packets "
+                                   "are listed" if text and trace.data else "holds no packet"))
+        return Status.ERROR
+    return Status.PASSED

@@ -1,12 +1,14 @@
 """`ptwake report`: judge saved logs, compare them, and write the reports."""
 
 import itertools
+import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+from ptwake_host.checks import kernels
 from ptwake_host.checks.decode import DecodeCheck
 from ptwake_host.checks.witness import EmulatorLogCheck
 from ptwake_host.commands import summary
@@ -14,9 +16,11 @@ from ptwake_host.log import capture, search
 from ptwake_host.log.ktap import END, HEADER
 from ptwake_host.log.lines import printable
 from ptwake_host.log.transcript import Transcript
-from ptwake_host.reports import folder, compare, text
-from ptwake_host.reports.overview import MERGED_RUNS, Baseline, Report
+from ptwake_host.reports import folder, text
+from ptwake_host.reports.baseline import Baseline, compare, identity
+from ptwake_host.reports.overview import MERGED_RUNS, Report
 from ptwake_host.results.digest import Run
+from ptwake_host.results.store import RunStore, outline
 from ptwake_host.status import Status, UsageError, worst
 
 
@@ -28,43 +32,51 @@ def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
     if baseline and not earlier:
         raise UsageError(f"--baseline {baseline} holds no result to compare with")
     # Each run's KTAP, one after another: none may be saved before all are read.
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as ktap:
-        runs = [run for log in logs for run in _judge(log, kernel, [ktap] if out else [])]
-        made = Report(runs, _compare(runs, earlier) if earlier else {})
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as ktap, tempfile.TemporaryFile() as spool:
+        store = RunStore(spool)
+        for log in logs:
+            for run in _judge(log, kernel, [ktap] if out else []):
+                store.add(run)
+        runs = store.outlines
+        made = Report(runs, _compare(runs, earlier) if earlier else {}, store.load)
         if out:
             ktap.seek(0)
             _save(out, made, ktap, logs + baseline_logs)
-    print(text.render(made), flush=True)
+        sys.stdout.writelines(text.pieces(made))
+        sys.stdout.flush()
     if out:
         print(f"Report: {printable(str(out / folder.PAGE))}", flush=True)
     return made.status
 
 
-def _judge(log: Path, kernel: Path | None, outputs: Sequence[IO[str]]) -> list[Run]:
+def _judge(log: Path, kernel: Path | None, outputs: Sequence[IO[str]]) -> Iterator[Run]:
     """A raw log that `ptwake run` saved gets the same checks as it did then."""
     beside = log.with_name(folder.WRITE_LOG)
     write_log = beside if log.name == folder.SERIAL and beside.is_file() else None
+    kept = kernels.near(log)
 
     def new_transcript() -> Transcript:
         emulator = [EmulatorLogCheck()] if write_log else []
-        return Transcript(outputs, [*emulator, DecodeCheck(kernel)])
+        return Transcript(outputs, [*emulator, DecodeCheck(kernel, kept)])
 
-    return [transcript.finish(printable(str(log)), write_log=write_log)
-            for transcript in capture.read_runs(log, new_transcript)]
+    for transcript in capture.read_runs(log, new_transcript):
+        yield transcript.finish(printable(str(log)), write_log=write_log)
 
 
 def _read_baseline(logs: list[Path]) -> list[Run]:
     """Its traces are not decoded again: the kernel that made them may be long gone."""
-    return [transcript.finish(printable(str(log))) for log in logs
+    return [outline(transcript.finish(printable(str(log)))) for log in logs
             for transcript in capture.read_runs(log) if transcript.log.results]
 
 
 def _compare(runs: list[Run], earlier: list[Run]) -> dict[int, Baseline]:
     """A run whose machine is not in the baseline is named, and the others are compared."""
+    # Each machine's last run, and a whole one if it has any.
+    latest = {identity(run): run for run in sorted(earlier, key=lambda run: not run.problem)}
     baselines = {}
     for number, run in enumerate(runs, 1):
-        if baseline := compare.against(run, earlier):
-            baselines[number] = baseline
+        if chosen := earlier[0] if len(earlier) == 1 else latest.get(identity(run)):
+            baselines[number] = compare(run, chosen)
         else:
             summary.say(f"the baseline has no run from {run.machine} ({run.source})")
     if not baselines:
@@ -103,9 +115,11 @@ def _copy_ktap(source: IO[str], run: Run, path: Path) -> None:
 
 def _merge_ktap(made: Report, path: Path) -> None:
     """One document, since a parser that met several would judge only the first."""
-    results = [replace(test.result, name=f"run{number}.{test.result.name}")
-               for number, run in made.numbered for test in run.tests]
-    lines = [HEADER, f"1..{len(results)}", folder.MERGED_NOTE,
-             *(each.line(at) for at, each in enumerate(results, 1)),
-             f"{END}status={worst(*(run.status for run in made.runs)).value}"]
-    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
+    results = (replace(test.result, name=f"run{number}.{test.result.name}")
+               for number, run in made.numbered for test in run.tests)
+    lines = itertools.chain(
+        [HEADER, f"1..{sum(len(run.tests) for run in made.runs)}", folder.MERGED_NOTE],
+        (each.line(at) for at, each in enumerate(results, 1)),
+        [f"{END}status={worst(*(run.status for run in made.runs)).value}"])
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(line + "\n" for line in lines)

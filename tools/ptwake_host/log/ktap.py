@@ -15,18 +15,25 @@ HEADER = "KTAP version 1"
 BAIL_OUT = "Bail out!"
 END = "# end: "
 IDENTITY = "# ptwake: version="
+DECODE_RESULT = "host.decode"
+NOT_DECODED = "traces not decoded"
 MAX_RESULTS = 100_000
+MAX_CPUS = 8192
+# Of what firmware prints after the kernel's last line, this many lines at each end are kept.
+CHATTER_KEPT = 10
+CHATTER_LENGTH = 200
 TEST_NAME = r"[a-z0-9]+\.[\w.-]+"
 
 # Where the kernel's text starts, after a timestamp or what firmware began and did not finish.
-_KERNEL_TEXT = re.compile(rf"# |(?:not )?ok \d|1\.\.\d+$|{BAIL_OUT}|{HEADER}$")
+KERNEL_TEXT = re.compile(rf"# |(?:not )?ok \d|1\.\.\d+$|{BAIL_OUT}|{HEADER}$")
 _PLAN = re.compile(r"1\.\.([0-9]{1,9})")
 _RESULT = re.compile(rf"(ok|not ok) (\d{{1,9}}) ({TEST_NAME})(?: # (SKIP|FAIL|ERROR)(?: (.*))?)?")
 _NOTE = re.compile(r"# ([a-z-]+): (.*)")
 _WORD = re.compile(r'(?<!\S)([^\s=]+)=(?:"([^"]*)"|(\S*))')
 _COUNT_WORDS = ("passed", "failed", "errors", "skipped")  # in the order of Verdict
 # What shows that a run is under way, though its header was never seen.
-_INSIDE_A_RUN = re.compile(rf"{IDENTITY}|# step: |{END}status=|\bok \d+ {TEST_NAME}")
+INSIDE_A_RUN = re.compile(rf"{IDENTITY}|# (?:step|panic|verdict|window): |# trace: id=|{END}status="
+                          rf"|\bok \d+ {TEST_NAME}")
 _END_STATUS = {f"status={status.value}": status for status in Status}
 
 
@@ -55,6 +62,11 @@ class Result:
         """The best status that a run with this result can have."""
         statuses = {Verdict.FAIL: Status.FAILED, Verdict.ERROR: Status.ERROR}
         return statuses.get(self.verdict, Status.PASSED)
+
+    @property
+    def is_undecoded(self) -> bool:
+        """Whether the host had no kernel to decode the traces with."""
+        return self.name == DECODE_RESULT and self.reason.startswith(NOT_DECODED)
 
 
 @dataclass(frozen=True)
@@ -86,6 +98,22 @@ def fields(text: str) -> dict[str, str]:
     return {key: quoted or plain for key, quoted, plain in _WORD.findall(text)}
 
 
+def number(text: str) -> int:
+    """Read a decimal or hexadecimal number of the kernel's, or raise ValueError."""
+    value = int(text, 0)
+    if not 0 <= value < 1 << 64:
+        raise ValueError(text)
+    return value
+
+
+def cpu_numbers(text: str) -> list[int]:
+    """Read a list such as `0-3,8`, or raise ValueError."""
+    cpus: set[int] = set()
+    for first, _, last in (part.partition("-") for part in text.split(",")):
+        cpus.update(range(number(first), min(number(last or first) + 1, MAX_CPUS)))
+    return sorted(cpus)
+
+
 class Log:
     """The state of one run, as far as its log has been read."""
 
@@ -95,7 +123,9 @@ class Log:
         self.results: list[Result] = []
         self.options = ""
         self.last_step = ""
-        self.last_chatter = ""
+        self.last_save: dict[str, str] = {}  # the words of a `# save:` line that no step followed
+        self.chatter: list[str] = []  # what others have printed since the kernel's last line
+        self.incomplete = ""  # why the file cannot give the rest of the log
         self.bail_out: str | None = None
         self.damage = ""
         self.end: Status | None = None
@@ -118,7 +148,7 @@ class Log:
             return None
         if line.startswith("# "):  # Nearly every line of a soak, so it skips the search.
             return self._read_note(line)
-        start = _KERNEL_TEXT.search(line)
+        start = KERNEL_TEXT.search(line)
         if start is None:
             return self._chatter(line)
         text = line[start.start():]
@@ -141,7 +171,9 @@ class Log:
     def observe(self, note: Note) -> None:
         """Take a note that read() gave, once it has been brought up to date."""
         if note.key == "step":
-            self.last_step = note.value
+            self.last_step, self.last_save = note.value, {}
+        elif note.key == "save":
+            self.last_save = note.words
         elif note.key == "test" and re.fullmatch(TEST_NAME, name := note.words.get("name", "")):
             self.running = (*self.running[:1], name)
         elif note.key == "options":
@@ -157,6 +189,8 @@ class Log:
         """Why this is not the whole and sound log of a run, or "" if it is."""
         if self.bail_out is not None:
             return f"the kernel gave up: {self.bail_out}"
+        if self.incomplete:
+            return self.incomplete
         if self.damage:
             return f"the log is damaged: {self.damage}"
         if self.superseded:
@@ -189,8 +223,10 @@ class Log:
     def _read_start(self, line: str) -> bool:
         """Look for the start of the run. Return whether `line` is part of its body."""
         if line.endswith(HEADER):
-            self.started = True
-        elif _INSIDE_A_RUN.search(line):
+            self.started, self.bail_out = True, None
+        elif BAIL_OUT in line:  # The kernel may give up before it has printed its header.
+            self.bail_out = line.partition(BAIL_OUT)[2].strip()
+        elif INSIDE_A_RUN.search(line):
             self.started = True
             self._damaged("its first lines are missing")
             return True
@@ -203,6 +239,8 @@ class Log:
         if parts is None:
             return Note(text)
         key, value = parts.groups()
+        if self.chatter and key != "ptwake":
+            self.chatter = []
         if key == "end":
             self.end = _END_STATUS.get(value, Status.ERROR)
             # A kernel that has lost its earlier results ends with SKIP at best. The host has them.
@@ -215,24 +253,26 @@ class Log:
         return None if self.superseded else Note(text, key, value)
 
     def _read_result(self, parts: re.Match[str]) -> Item:
-        outcome, number, name, directive, reason = parts.groups()
+        outcome, position, name, directive, reason = parts.groups()
         verdict = Verdict(directive or ("PASS" if outcome == "ok" else "FAIL"))
         if (outcome == "ok") != (verdict in (Verdict.PASS, Verdict.SKIP)):
             return self._damaged(f"{parts[0]!r} contradicts itself")
         if len(self.results) >= MAX_RESULTS:
             return self._damaged(f"it has more than {MAX_RESULTS} results")
-        if self.plan is None or int(number) > self.plan:
-            self._damaged(f"result {number} is outside the plan")
-        elif int(number) != len(self.results) + 1:
-            self._damaged(f"result {number} comes where {len(self.results) + 1} should")
+        if self.plan is None or int(position) > self.plan:
+            self._damaged(f"result {position} is outside the plan")
+        elif int(position) != len(self.results) + 1:
+            self._damaged(f"result {position} comes where {len(self.results) + 1} should")
         elif verdict is Verdict.PASS and self.running and name not in self.running:
-            self._damaged(f"result {number} names {name}, but {self.running[0]} was running")
-        self.running = ()
+            self._damaged(f"result {position} names {name}, but {self.running[0]} was running")
+        self.running, self.chatter = (), []
         self.results.append(Result(name, verdict, reason or ""))
         return self.results[-1]
 
     def _chatter(self, line: str) -> Item | None:
-        self.last_chatter = line.strip() or self.last_chatter
+        self.chatter.append(line.strip()[:CHATTER_LENGTH])
+        if len(self.chatter) > 2 * CHATTER_KEPT:
+            del self.chatter[CHATTER_KEPT]
         return None
 
     def _damaged(self, how: str) -> Note:

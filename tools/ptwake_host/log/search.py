@@ -2,21 +2,23 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from ptwake_host.log.capture import read_lines
-from ptwake_host.log.ktap import END, HEADER, IDENTITY
-from ptwake_host.reports import folder
+from ptwake_host.log.files import (BINARY_SUFFIXES, DOCUMENT_SUFFIXES, STARTED, Incomplete,
+                                   read_lines)
+from ptwake_host.log.ktap import HEADER, IDENTITY, INSIDE_A_RUN
+from ptwake_host.reports import files, folder
 from ptwake_host.reports.overview import MERGED_RUNS
 from ptwake_host.status import UsageError
 
 # A file with one of these counts even if it is empty, as from a machine that never booted.
 LOG_SUFFIXES = (".ktap", ".log")
-# Reports, manuals and programs, which may quote a log. Any other file counts if it holds one.
-OTHER_SUFFIXES = (".html", ".xml", ".json", ".md", ".yaml", ".pt", ".img", ".elf", ".efi")
 # What the loader found in RAM and could not trust. The results beside it tell of that run.
 DAMAGED_RECORD = "damaged.txt"
+_RUN_ID = re.compile(rf"{IDENTITY}\S* run=([0-9a-f]+)")
 
 
 def find_logs(path: Path) -> list[Path]:
@@ -30,7 +32,7 @@ def find_logs(path: Path) -> list[Path]:
         if not path.is_dir():
             path.stat()
             return [path]
-        logs = sorted(_walk(path))
+        logs = _choose(sorted(_walk(path)))
     except OSError as error:
         raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
     if not logs:
@@ -43,7 +45,7 @@ def _walk(top: Path) -> Iterator[Path]:
         raise error
 
     seen: set[Path] = set()
-    for name, folders, files in os.walk(top, onerror=refuse, followlinks=True):
+    for name, folders, names in os.walk(top, onerror=refuse, followlinks=True):
         parent = Path(name)
         if parent.resolve() in seen:
             folders.clear()
@@ -51,33 +53,61 @@ def _walk(top: Path) -> Iterator[Path]:
         seen.add(parent.resolve())
         # Desktops leave their wastebaskets and indexes on a stick.
         folders[:] = sorted(each for each in folders if not each.startswith((".", "$")))
-        paths = (parent / each for each in files if not each.startswith("."))
-        yield from (path for path in paths if not _is_told_elsewhere(path) and _is_log(path))
+        yield from (parent / each for each in names if each not in files.NAMES)
+
+
+def _choose(paths: list[Path]) -> list[Path]:
+    """The logs, then each copy or fragment of a log that tells of a run that they lack."""
+    copies = sorted(filter(_may_be_copy, paths), key=lambda path: path.name.lower() == STARTED)
+    logs = [path for path in paths
+            if not _may_be_copy(path) and not _is_told_elsewhere(path) and _is_log(path)]
+    named = {path: _run_ids(path) for path in copies}
+    known = {run for log in logs for run in _run_ids(log)} if any(named.values()) else set()
+    for path, runs in named.items():
+        if runs - known or (not runs and path.name.lower() == STARTED):
+            logs.append(path)
+            known |= runs
+    return logs
+
+
+def _may_be_copy(path: Path) -> bool:
+    name = path.name.lower()
+    return path.is_file() and (name.startswith(".") or name.endswith(DOCUMENT_SUFFIXES)
+                               or name == STARTED)
 
 
 def _is_log(path: Path) -> bool:
-    if any(suffix.lower() in LOG_SUFFIXES for suffix in path.suffixes):
+    is_named_so = any(suffix.lower() in LOG_SUFFIXES for suffix in path.suffixes)
+    if is_named_so:
         path.stat()  # A broken link is a lost log, so it is an error.
-        return path.is_file() and path.suffix.lower() not in OTHER_SUFFIXES
-    return path.is_file() and path.suffix.lower() not in OTHER_SUFFIXES and _holds_a_log(path)
+    return (path.is_file() and path.suffix.lower() not in BINARY_SUFFIXES
+            and (is_named_so or _may_hold_a_log(path)))
 
 
-def _holds_a_log(path: Path) -> bool:
-    return any(line.endswith(HEADER) or END in line for line in read_lines(path))
+def _may_hold_a_log(path: Path) -> bool:
+    try:
+        return any(line.endswith(HEADER) or INSIDE_A_RUN.search(line) for line in read_lines(path))
+    except Incomplete:
+        return True
 
 
 def _is_told_elsewhere(path: Path) -> bool:
     """Whether another log in the same folder already covers this file's run."""
     results = path.with_name(folder.RESULTS)
     if path.name == folder.SERIAL:
-        return results.is_file() and _identities(path) == _identities(results)
+        return results.is_file() and _run_ids(path) == _run_ids(results)
     if path.name == folder.WRITE_LOG:
-        return not _holds_a_log(path)
+        return not _may_hold_a_log(path)
     return _is_merged(path) or (path.name == DAMAGED_RECORD and results.is_file())
 
 
-def _identities(path: Path) -> set[str]:
-    return {line.partition(IDENTITY)[2] for line in read_lines(path) if IDENTITY in line}
+def _run_ids(path: Path) -> set[str]:
+    runs = set()
+    with suppress(Incomplete):
+        for line in read_lines(path):
+            if found := _RUN_ID.search(line):
+                runs.add(found[1])
+    return runs
 
 
 def _is_merged(path: Path) -> bool:

@@ -11,7 +11,7 @@ from ptwake_host.log.ktap import Note, fields
 
 _LINE = re.compile(r"id=(\d{1,9}) (.*)")
 _TEST_NAME = re.compile(r"[a-z0-9.-]{1,100}")
-_FILE_PATTERN = "trace-*.pt"
+FILE_NAME = re.compile(r"trace-\d{4,9}-[a-z0-9.-]+-cpu\d+\.pt")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Trace:
     # How to decode it, in the words of ptdecode's flags.
     model: str
     tolerate_errata: bool
-    kernel: str
+    build: int  # of the kernel that ran
     filters: tuple[str, ...]
     waypoints: str
     # Its shape, and what must be found in it.
@@ -86,9 +86,6 @@ class Collector:
 
 
 def save(traces: Iterable[Trace], folder: Path) -> None:
-    """Write each trace's raw bytes into `folder`, in place of any earlier run's."""
-    for stale in folder.glob(_FILE_PATTERN):
-        stale.unlink()
     for trace in traces:
         (folder / trace.file_name).write_bytes(trace.data)
 
@@ -106,7 +103,7 @@ def _assemble(number: int, lines: Sequence[str], last_line: str) -> Trace:
             id=number, test=header["test"], cpu=int(header["cpu"]),
             data=base64.b64decode(joined("data="), validate=True),
             model=header["model"], tolerate_errata=header["errata"] != "none",
-            kernel=header["kernel"],
+            build=int(header["kernel"], 0),
             filters=tuple(header["filters"].split(",")) if "filters" in header else (),
             waypoints=header.get("waypoints", ""),
             mid_stream=header["start"] == "mid-stream", cut_short=header["end"] == "cut",

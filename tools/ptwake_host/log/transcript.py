@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from ptwake_host.checks.decode import NAME as DECODE_RESULT
 from ptwake_host.checks.host_check import Evidence, HostCheck
-from ptwake_host.log.ktap import BAIL_OUT, END, HEADER, Item, Log, Note, Plan, Result, Verdict
+from ptwake_host.log.ktap import (BAIL_OUT, DECODE_RESULT, END, HEADER, Item, Log, Note, Plan,
+                                  Result, Verdict)
 from ptwake_host.log.released import Upgrader
 from ptwake_host.log.traces import Collector
 from ptwake_host.results.builder import DigestBuilder
@@ -44,7 +44,8 @@ class Transcript:
         if isinstance(item, Note):
             for note in self._upgrader.upgrade(item):
                 self._note(note)
-        elif isinstance(item, Result):
+        elif isinstance(item, Result) and not (item.is_undecoded and self._checks):
+            # Traces that were not decoded last time get another try.
             self._result(item)
         elif isinstance(item, Plan) and not self._planned:
             self._plan(item.count + len(self._checks) if item.count else 1)
@@ -58,14 +59,16 @@ class Transcript:
         """Close the log of a stopped machine. `mishap` says what cut the run short, if any."""
         cut_short = not self.log.is_over and self.log.bail_out is None
         problem = mishap if cut_short and mishap else self.log.problem() or self._lost_trace()
+        evidence = Evidence(self.log, self.traces, write_log)
         if problem:
             problem = self._give_up(problem)
         else:
-            self._judge(Evidence(self.log, self.traces, write_log))
+            self._judge(evidence)
         status = worst(self.log.status(), *(result.status for result in self.results))
         self._print(f"{END}status={status.value}")
         self.flush()
-        return self._digest.finish(source, self.log, status, problem, self.traces.traces)
+        kernels = [elf for check in self._checks for elf in check.kernels(evidence)]
+        return self._digest.finish(source, self.log, status, problem, self.traces.traces, kernels)
 
     def _lost_trace(self) -> str:
         """An earlier pass of host.decode does not hold for a copy that has since lost a trace."""
@@ -77,9 +80,8 @@ class Transcript:
         """A log that the host has printed already holds the results of its checks."""
         present = {result.name for result in self.results}
         for check in self._checks:
-            result = check.judge(evidence)
-            if result.name not in present:
-                self._result(result)
+            if check.name not in present:
+                self._result(check.judge(evidence))
 
     def _give_up(self, problem: str) -> str:
         """Print an ERROR result for `problem`, unless the log has it. Return its reason."""
@@ -87,19 +89,24 @@ class Transcript:
         if last and last.verdict is Verdict.ERROR and last.reason == self.log.bail_out:
             problem = last.reason
         else:
+            for line in self.log.chatter if self.log.started else []:
+                self._note(Note(f"# firmware-said: {line}", "firmware-said", line))
             problem = " ".join((problem + self._whereabouts()).split())
             self._result(Result((RUN_RESULT, *self.log.running)[-1], Verdict.ERROR, problem))
         self._print(f"{BAIL_OUT} {problem}")
         return problem
 
     def _whereabouts(self) -> str:
+        if saved := self.log.last_save:
+            test, cycle = saved.get("test", "none"), saved.get("cycle", "0")
+            return ("; it was last saved " + ("between tests" if test == "none" else f"in {test}")
+                    + f", after cycle {cycle}" * (cycle != "0"))
         if self.log.last_step:
             return f"; last step: {self.log.last_step}"
-        if self.log.started:
+        if self.log.started or self.log.incomplete:
             return ""
-        chatter = self.log.last_chatter[:200]
-        return ("; the kernel never started its log"
-                + (f", and the firmware last said: {chatter}" if chatter else ""))
+        return "; the kernel never started its log" + "".join(
+            f", and the firmware last said: {line}" for line in self.log.chatter[-1:])
 
     def _plan(self, count: int) -> None:
         self._planned = True

@@ -1,14 +1,18 @@
 """results.json: see docs/reference/formats.md. A change that breaks a reader raises VERSION."""
 
 import json
+import textwrap
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 from ptwake_host import products
 from ptwake_host.log import ranges
-from ptwake_host.reports import compare, registers
-from ptwake_host.reports.overview import WORD, Baseline, Report
+from ptwake_host.reports import compare, registers, words
+from ptwake_host.reports.baseline import Baseline
+from ptwake_host.reports.overview import RUNS_SHOWN, WORD, Report
 from ptwake_host.results.digest import Cycles, Run, Test
+from ptwake_host.results.findings import Finding, worst_first
 from ptwake_host.results.series import Series, Spread
 
 FORMAT = "ptwake-results"
@@ -18,14 +22,24 @@ Object = dict[str, object]
 
 
 def render(report: Report) -> str:
+    return "".join(pieces(report))
+
+
+def pieces(report: Report) -> Iterator[str]:
+    """One run at a time, since all of a rack's would not fit in memory."""
     rows = compare.table(report.runs) if len(report.runs) > 1 else []
-    return json.dumps({
+    # Python indents JSON many times slower than it writes it on one line.
+    indent = 1 if len(report.runs) <= RUNS_SHOWN else None
+    opening, _, closing = json.dumps({
         "format": FORMAT, "version": VERSION, "ptwake": products.version(),
-        "status": report.status.value, "verdict": WORD[report.status],
-        "runs": [_run(run, report.baselines.get(number), report.place(number))
-                 for number, run in report.numbered],
-        "comparison": [{**asdict(row), "differs": row.differs} for row in rows],
-    }, indent=1) + "\n"
+        "status": report.status.value, "verdict": WORD[report.status], "runs": [],
+        "comparison": [{**vars(row), "differs": row.differs} for row in rows],
+    }, indent=indent).partition('"runs": [')
+    yield opening + '"runs": ['
+    for number in range(1, len(report.runs) + 1):
+        run = _run(report.whole(number), report.baselines.get(number), report.place(number))
+        yield "," * (number > 1) + "\n" + textwrap.indent(json.dumps(run, indent=indent), "  ")
+    yield f"\n {closing}\n"
 
 
 def _run(run: Run, baseline: Baseline | None, place: Path) -> Object:
@@ -34,9 +48,16 @@ def _run(run: Run, baseline: Baseline | None, place: Path) -> Object:
         "problem": run.problem or None, "last_step": run.last_step or None,
         "platform": run.platform, "header": run.header, "summary": run.summary,
         "remarks": run.remarks,
-        "findings": [asdict(finding) for finding in run.findings.values()],
-        "baseline": baseline and {"source": baseline.run.source,
-                                  "regressions": baseline.regressions},
+        "scope": {**asdict(run.scope), "text": words.scope(run)}, "repeat": run.repeat or None,
+        "traces_not_decoded": run.is_undecoded,
+        # A log of 0.1.0 keeps the order that its JSON had then.
+        "findings": list(map(_finding, run.findings if run.is_released
+                             else worst_first(run.findings))),
+        "checked": run.checked, "unchecked": run.unchecked,
+        "baseline": baseline and {
+            "source": baseline.run.source, "header": baseline.run.header,
+            **{name: texts for name, texts in vars(baseline).items() if name != "run"}},
+        "suspend_us": _spread(run.suspend_us),
         "resume_us": _spread(run.resume_us),
         "tests": [_test(test) for test in run.tests],
         "traces": [{"id": trace.id, "test": trace.test, "cpu": trace.cpu, "size": len(trace.data),
@@ -44,6 +65,19 @@ def _run(run: Run, baseline: Baseline | None, place: Path) -> Object:
         "waits": [asdict(wait) for wait in run.waits],
         "benchmarks": [{key: _number_or_text(value) for key, value in benchmark.items()}
                        for benchmark in run.benchmarks],
+    }
+
+
+def _finding(finding: Finding) -> Object:
+    return {
+        "text": finding.text, "count": finding.count, "kind": finding.kind,
+        "subject": finding.subject or None, "cpus": sorted(finding.cpus),
+        "test": finding.test or None, "cycle": finding.cycle, "amount": finding.amount or None,
+        **{name: None if value is None else hex(value)
+           for name, value in (("before", finding.before), ("after", finding.after))},
+        "memory": [{"start": hex(change.addresses.start), "size": ranges.size(change.addresses),
+                    "type": change.type or None, "bytes": change.bytes or None}
+                   for change in finding.changes],
     }
 
 
@@ -61,7 +95,7 @@ def _test(test: Test) -> Object:
                   for dump in details.dumps],
         "timings": [{"kind": timing.kind, "name": timing.name, "waits": timing.waits,
                      "us": _spread(timing.microseconds)} for timing in details.timings.values()],
-        "cycles": _cycles(details.cycles),
+        "cycles": _cycles(details.cycles), "failed_cpus": details.failed_cpus,
     }
 
 

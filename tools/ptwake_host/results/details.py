@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import product
 
 from ptwake_host.log import ranges, window
-from ptwake_host.log.ktap import Note
+from ptwake_host.log.ktap import Note, number
 from ptwake_host.results.digest import Area, Details, Dump, Timing
 
 FIRST_LINES = 60
@@ -20,7 +20,9 @@ MAX_FAILED_CYCLES = 50
 MAX_KINDS = 256
 
 REGISTERS = ("ctl", "status", "base", "mask_ptrs")
-MOMENTS = ("sleep", "reset", "wake", "restart")
+MOMENTS = ("sleep", "reset", "wake", "restart", "failure")
+# With timings=summary, a `# cycle:` line leaves out those of these words that have not changed.
+CARRIED = ("cpus", "asleep_s", "wake", "registers_changed", "verdict")
 STRAY, BUFFER = "stray", "buffer"
 
 _DUMP_ROW = re.compile(r"#  +([0-9a-f]{8,16}):((?: [0-9a-f]{2}){1,16})")
@@ -28,12 +30,9 @@ _TIMING = re.compile(r"n=\d+ (phase|callback)=(\S+) us=(\d{1,19})(?: waits=(\d{1
 _SPAN = re.compile(r"(0x[0-9a-f]{1,16})-(0x[0-9a-f]{1,16})")
 
 
-def number(text: str) -> int:
-    """Read a decimal or hexadecimal number of the kernel's, or raise ValueError."""
-    value = int(text, 0)
-    if not 0 <= value < 1 << 64:
-        raise ValueError(text)
-    return value
+def scanned_spans(text: str) -> list[range]:
+    """The spans of a `# scanned:` line."""
+    return [range(number(first), number(last) + 1) for first, last in _SPAN.findall(text)]
 
 
 class DetailCollector:
@@ -42,11 +41,12 @@ class DetailCollector:
         self._lines = 0
         self._last_lines: deque[str] = deque(maxlen=LAST_LINES)
         self._title = ""
-        self._scanned: dict[tuple[str, range], None] = {}
+        self._areas: dict[tuple[str, range], None] = {}
         # By CPU, and parsed only at the end, as a soak replaces them at every cycle.
         self._windows: dict[str, str] = {}
         self._window: dict[str, str] = {}  # the words of the latest
         self._registers: dict[tuple[str, str], dict[str, str]] = {}
+        self._carried: dict[str, str] = {}
         self._failed = False
 
     def keep_line(self, note: Note) -> None:
@@ -69,24 +69,33 @@ class DetailCollector:
 
     def add_registers(self, note: Note) -> None:
         values = note.words
-        if not self._failed and len(self._registers) < MAX_KINDS * len(MOMENTS):
+        is_wanted = not self._failed or values["at"] == "failure"
+        if is_wanted and len(self._registers) < MAX_KINDS * len(MOMENTS):
             cpu = values.get("cpu", "")
             self._registers[cpu, values["at"]] = values
             if values["at"] == "sleep":  # This cycle's trace may never start again.
                 self._registers.pop((cpu, "restart"), None)
 
-    def add_window(self, note: Note) -> None:
-        words = self._window = note.words
+    def add_window(self, note: Note, words: dict[str, str]) -> None:
+        self._window = words
         self.details.has_window = True
         self.details.is_control |= words.get("control") == "1"
         if not self._failed and len(self._windows) < MAX_KINDS:
             self._windows[words.get("cpu", "")] = note.value
 
-    def add_scanned(self, note: Note) -> None:
-        zone, _, spans = note.value.partition(": ")
-        for first, last in _SPAN.findall(spans):
-            if len(self._scanned) < MAX_AREAS:
-                self._scanned[zone, range(number(first), number(last) + 1)] = None
+    def add_areas(self, role: str, spans: list[range]) -> None:
+        for span in spans:
+            # A stray write is the evidence, however many scanned areas came before it.
+            if len(self._areas) < MAX_AREAS * (2 if role in (STRAY, BUFFER) else 1):
+                self._areas[role, span] = None
+
+    def add_memory(self, note: Note) -> None:
+        words = note.words
+        self.add_areas(words["role"], [ranges.parse(words["span"])])
+
+    def add_failed(self, note: Note) -> None:
+        if len(self.details.failed_cpus) < MAX_KINDS:
+            self.details.failed_cpus[note.words["core"]] = note.words["cpus"]
 
     def add_timing(self, note: Note) -> None:
         """Most lines of a soak are these, so they are read by one pattern."""
@@ -94,14 +103,28 @@ class DetailCollector:
         if parts is None:
             return
         kind, name, microseconds, waits = parts.groups("0")
-        timings = self.details.timings
-        if (kind, name) not in timings and len(timings) < MAX_KINDS:
-            timings[kind, name] = Timing(kind, name)
-        timing = timings[kind, name]
+        timing = self._timing(kind, name)
         timing.microseconds.add(int(microseconds))
         timing.waits += int(waits)
 
+    def add_timing_totals(self, note: Note) -> None:
+        words = note.words
+        count, *times = (number(words[key]) for key in ("count", "us", "least_us", "most_us"))
+        if count:
+            kind = "phase" if "phase" in words else "callback"
+            timing = self._timing(kind, words[kind])
+            timing.microseconds.add_totals(count, *times)
+            timing.waits += number(words.get("waits", "0"))
+
+    def _timing(self, kind: str, name: str) -> Timing:
+        timings = self.details.timings
+        if (kind, name) not in timings and len(timings) < MAX_KINDS:
+            timings[kind, name] = Timing(kind, name)
+        return timings[kind, name]
+
     def add_cycle(self, values: dict[str, str]) -> None:
+        values = {**self._carried, **values}
+        self._carried = {key: values[key] for key in CARRIED if key in values}
         cycles, cycle, verdict = self.details.cycles, number(values["n"]), values["verdict"]
         _count(cycles.verdicts, verdict)
         _count(cycles.wakes, values.get("wake", "unknown"))
@@ -123,11 +146,11 @@ class DetailCollector:
             with suppress(KeyError, ValueError):
                 values = {name: number(self._registers[cpu, moment][name]) for name in REGISTERS}
                 details.registers.setdefault(cpu, {})[moment] = values
-        areas = list(self._scanned)
+        areas = list(self._areas)
         for text in self._windows.values():
             with suppress(ValueError):
-                seen = window.parse(text)
-                areas += [*product([BUFFER], seen.buffer), *product([STRAY], seen.stray)]
+                for seen in window.parse(text):
+                    areas += [*product([BUFFER], seen.buffer), *product([STRAY], seen.stray)]
         details.areas = [Area(*area) for area in dict.fromkeys(areas) if ranges.size(area[1]) > 0]
         return details
 

@@ -1,15 +1,20 @@
 """The digest of one run. docs/reference/formats.md describes the JSON that mirrors it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from ptwake_host.log.ktap import Result, Verdict
+from ptwake_host.log.ktap import Result, Verdict, fields
 from ptwake_host.log.traces import Trace
+from ptwake_host.results.findings import Finding
+from ptwake_host.results.scope import Scope
 from ptwake_host.results.series import Series, Spread
 from ptwake_host.status import Status
 
 UNKNOWN = "unknown"
 HOST_PREFIX = "host."
+FIRST_PHASE_AWAKE = "early-restore"
 
 
 @dataclass
@@ -62,6 +67,7 @@ class Details:
     dumps: list[Dump] = field(default_factory=list)
     timings: dict[tuple[str, str], Timing] = field(default_factory=dict)
     cycles: Cycles = field(default_factory=Cycles)
+    failed_cpus: dict[str, str] = field(default_factory=dict)  # by type of core
     has_window: bool = False
     is_control: bool = False
     summary: str = ""
@@ -72,12 +78,6 @@ class Details:
 class Test:
     result: Result
     details: Details
-
-
-@dataclass
-class Finding:
-    text: str  # as first seen
-    count: int = 0
 
 
 @dataclass
@@ -99,13 +99,23 @@ class Run:
     header: dict[str, str]
     summary: list[str]
     tests: list[Test]
-    findings: dict[str, Finding]  # by kind: the text without what varies
+    scope: Scope
+    scanned: Sequence[range]  # the memory that any test watched
+    findings: list[Finding]  # in the order first seen
+    # By kind of finding, the subjects that the run looked at, and those that it could not.
+    checked: dict[str, list[str]]
+    unchecked: dict[str, list[str]]
+    is_released: bool  # whether the log is of 0.1.0, which did not say what it looked at
     waits: list[Wait]  # the costliest first
     benchmarks: list[dict[str, str]]
+    suspend_us: Spread
     resume_us: Spread
+    phase_us: dict[tuple[str, str], float]  # means, by `suspend` or `resume` and the phase's name
     boot_log: list[str]
     remarks: list[str]
     traces: list[Trace]
+    kernels: list[Path]  # the ELF files that decode them
+    fingerprint: list[str]  # the `# fingerprint:` lines
 
     @property
     def machine(self) -> str:
@@ -117,6 +127,17 @@ class Run:
     @property
     def verdicts(self) -> dict[str, Verdict]:
         return {test.result.name: test.result.verdict for test in self.tests}
+
+    @property
+    def is_undecoded(self) -> bool:
+        return any(test.result.is_undecoded for test in self.tests)
+
+    @property
+    def repeat(self) -> str:
+        """The boot options that repeat the run, or "" if the log does not have them."""
+        options = self.header.get("options", "").replace("(defaults)", "")
+        seed = "" if "seed" in fields(options) else self.header.get("seed", "")
+        return f"{options} {seed and 'seed='}{seed}".strip()
 
     @property
     def is_overruled(self) -> bool:

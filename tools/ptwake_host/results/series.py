@@ -14,16 +14,19 @@ class Spread:
         self._histogram: Counter[int] = Counter()
 
     def add(self, value: int) -> None:
-        if value > self.most:
-            self.most = value
-        if value < self.least or not self.count:
-            self.least = value
-        self.count += 1
-        self.total += value
+        self.add_totals(1, value, value, value)
+
+    def add_totals(self, count: int, total: int, least: int, most: int) -> None:
+        """Values that are known only by their sum count as their mean for the median."""
+        self.least = min(self.least, least) if self.count else least
+        self.most = max(self.most, most)
+        self.count += count
+        self.total += total
+        value = total // count
         dropped = value.bit_length() - SIGNIFICANT_BITS
         if dropped > 0:
             value = (value >> dropped << dropped) + (1 << dropped - 1)
-        self._histogram[value] += 1
+        self._histogram[value] += count
 
     @property
     def mean(self) -> float:

@@ -6,27 +6,30 @@ from xml.etree.ElementTree import Element
 
 from ptwake_host.log import ranges
 from ptwake_host.reports import registers
-from ptwake_host.reports.page.markup import byte_count, numeric, row, table, tag
+from ptwake_host.reports.page.markup import numeric, row, table, tag
+from ptwake_host.reports.words import byte_count
 from ptwake_host.results.details import BUFFER, REGISTERS, STRAY
 from ptwake_host.results.digest import Area, Details, Dump
 
 MOMENT_TITLES = {"sleep": "Before sleep", "reset": "After reset", "wake": "At wake",
-                 "restart": "After restore"}
+                 "restart": "After restore", "failure": "At the failure"}
 REGISTER_HINT = ("Marked: not as before the sleep. S3 resets these registers, and the driver must "
                  "restore the two output ones. After restore is read just before it writes CTL "
                  "to start the trace. Fields that stay 0 are left out.")
 OUTPUT_REGISTERS = ("base", "mask_ptrs")
 DUMP_ROW = 16
 MAX_MAP_ROWS = 40
+# The first stray bytes may equal what was there, and go unseen.
+JUST_PAST = 64
 # Guards and tables lie between a buffer's regions, and would take a row each.
-SCAFFOLD = ("guard pages", "ToPA tables")
+SCAFFOLD = ("guard pages", "output tables", "ToPA tables")
 
 
 def register_tables(details: Details) -> list[Element]:
     return [tag("div", tag("h3", "PT registers" + (f" of CPU {cpu}" if cpu else "")),
                 table(["", *numeric(*(MOMENT_TITLES[at] for at in moments), cell_tag="th")],
                       _register_rows(moments), "registers"),
-                tag("p.hint", REGISTER_HINT))
+                tag("p.hint", REGISTER_HINT) if "sleep" in moments else None)
             for cpu, moments in details.registers.items()]
 
 
@@ -58,11 +61,15 @@ def memory_map(details: Details) -> Element | None:
     # Where rows must go, those with a stray write stay.
     shown = sorted(groups, key=lambda group: not _hits(group, strays))[:MAX_MAP_ROWS]
     left_out = len(groups) - len(shown)
+    buffers = [area.addresses for area in details.areas if area.role == BUFFER]
     listed = ", ".join(_span(stray) for stray in strays)
     return tag(
         "div", tag("h3", "Physical memory"),
         tag("p", tag("strong.stray", "Stray writes: "), tag("code", listed)) if strays
         else tag("p", "No stray write was reported."),
+        *(tag("p", f"The write at {stray.start:#x} lies just past the end of the buffer's region ",
+              tag("code", _span(region)), ".")
+          for stray in strays for region in buffers if 0 <= stray.start - region.stop < JUST_PAST),
         table(["Addresses", "What", *numeric("Size", cell_tag="th"), "Map"],
               (_map_row(group, strays) for group in groups if group in shown), "map"),
         tag("p.hint", "Each bar has its own scale. Red: bytes that the trace overwrote.",
@@ -73,8 +80,9 @@ def _map_groups(areas: list[Area], strays: list[range]) -> list[list[Area]]:
     """Neighbouring areas of one role, in the order of their addresses."""
     zones = [area for area in areas if area.role != STRAY
              and (area.role not in SCAFFOLD or _hits([area], strays))]
-    zones += [Area("outside the listed areas", ranges.whole_pages(stray)) for stray in strays
-              if not any(ranges.overlap(stray, zone.addresses) for zone in zones)]
+    unlisted = ranges.merge(ranges.whole_pages(stray) for stray in strays
+                            if not any(ranges.overlap(stray, zone.addresses) for zone in zones))
+    zones += [Area("other RAM" if pages.start else "page 0", pages) for pages in unlisted]
     zones.sort(key=lambda area: area.addresses.start)
     return [list(group) for _, group in groupby(zones, lambda area: area.role)]
 

@@ -1,29 +1,33 @@
 """The page as a whole: the verdict first, then the machine, then the evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
 from ptwake_host import products
 from ptwake_host.log.ktap import Verdict
-from ptwake_host.reports import compare
-from ptwake_host.reports.overview import (MEANING, PLATFORM, WORD, Report, answer, counted,
-                                          deliberate_faults)
-from ptwake_host.reports.page import evidence, times
-from ptwake_host.reports.page.markup import (Content, badge, duration, folded, row, section, table,
-                                             tag, verdict_class)
+from ptwake_host.reports import compare, words
+from ptwake_host.reports.overview import (PLATFORM, WORD, Report, alternatives, answer,
+                                          deliberate_faults, meaning, not_passed)
+from ptwake_host.reports.page import evidence, findings, times
+from ptwake_host.reports.page.markup import (Content, badge, folded, row, section, table, tag,
+                                             title, verdict_class)
 from ptwake_host.results.builder import HEADER_KEYS
 from ptwake_host.results.digest import UNKNOWN, Run, Test
+from ptwake_host.results.findings import worst_first
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-TITLES = {"uuid": "UUID", "cpu": "CPU", "pt": "Intel PT", "version": "ptwake", "run": "Run ID"}
-REASONS_IN_BANNER = 8
+LISTED_IN_BANNER = 3
 HOST_SUMMARIES = {
     "host.emulator-log": "The emulator's own log of its writes agrees with the kernel.",
     "host.decode": "libipt followed each trace through the kernel's code."}
 
 
 def render(report: Report) -> str:
+    return "".join(pieces(report))
+
+
+def pieces(report: Report) -> Iterator[str]:
     subject = report.runs[0].machine if len(report.runs) == 1 else f"{len(report.runs)} runs"
     head = tag("head", tag("meta", charset="utf-8"),
                tag("meta", http_equiv="Content-Security-Policy", content=POLICY),
@@ -35,12 +39,12 @@ def render(report: Report) -> str:
                            " Does Intel Processor Trace survive sleep?"),
                tag("main", *content), tag("footer.hint", f"Made by ptwake {products.version()}"))
     html = tostring(tag("html", head, body, lang="en"), encoding="unicode", method="html")
-    return f"<!DOCTYPE html>\n{html}\n"
+    yield f"<!DOCTYPE html>\n{html}\n"
 
 
 def _one_run(report: Report) -> list[Content]:
-    run = report.runs[0]
-    return [_banner(WORD[report.status], report.meaning, *_reasons(report, 1)),
+    run = report.whole(1)
+    return [_banner(WORD[report.status], report.meaning, *_reasons(report, run, 1)),
             *_sections(run, 1, in_full=True)]
 
 
@@ -50,52 +54,61 @@ def _several_runs(report: Report) -> list[Content]:
     parts: list[Content] = [
         _banner(WORD[report.status], report.meaning, tag(
             "p.platform", f"Platforms: {platforms}.",
-            " Emulation says nothing about any real machine." if "emulation" in kinds else None)),
-        section("Comparison", _comparison(report.runs))]
-    for number, run in report.numbered:
-        banner = _banner(WORD[run.status], MEANING[run.status], *_reasons(report, number),
-                         level="h2")
+            " Emulation says nothing about any real machine." * ("emulation" in kinds),
+            f" This page shows the worst {len(report.shown)} runs; results.json has them all."
+            * (len(report.shown) < len(report.runs)))),
+        section("Comparison", _comparison(report))]
+    for number in report.shown:
+        run = report.whole(number)
+        banner = _banner(WORD[run.status], meaning(run), *_reasons(report, run, number), level="h2")
         parts.append(tag("article", tag("p.run", f"Run {number}: {run.machine}"), banner,
                          *_sections(run, number, in_full=False), id=f"run-{number}"))
     return parts
 
 
-def _banner(word: str, meaning: str, *content: Content, level: str = "h1") -> Element:
+def _banner(word: str, sentence: str, *content: Content, level: str = "h1") -> Element:
     return tag(f"header.banner.{verdict_class(word)}",
-               tag(level, tag("span.word", word), " ", meaning), *content)
+               tag(level, tag("span.word", word), " ", sentence), *content)
 
 
-def _reasons(report: Report, number: int) -> list[Content]:
-    run, baseline = report.runs[number - 1], report.baselines.get(number)
-    results = [test.result for test in run.tests]
-    reasons = ([each for each in results if each.status]
-               or [each for each in results if each.verdict is Verdict.SKIP and run.status])
-    items = [tag("li", tag("a", each.name, href=f"#run-{number}-{each.name}"), ": ", each.reason)
-             for each in reasons[:REASONS_IN_BANNER]]
-    if len(reasons) > REASONS_IN_BANNER:
-        items.append(tag("li", f"and {len(reasons) - REASONS_IN_BANNER} more, below"))
-    items += [tag("li", text)
-              for text in [*run.remarks, *(baseline.regressions if baseline else [])]]
+def _reasons(report: Report, run: Run, number: int) -> list[Content]:
+    """A run that has a baseline leads with the difference."""
+    baseline, listed = report.baselines.get(number), not_passed(run)
+    reasons = ([each for each in listed if each[0] is not Verdict.SKIP]
+               or [each for each in listed if run.status])
     told = {test.details.summary for test in run.tests}
-    return [tag("ul", *items) if items else None,
-            *(tag("p", each) for each in (answer(run), deliberate_faults(run)) if each),
-            *(tag("p", sentence) for sentence in run.summary if sentence not in told),
-            tag("p", f"Results: {run.tally}.", " The other tests did not run." * run.left_unrun,
-                baseline and f" Baseline: {baseline.run.source}, with "
-                f"{counted(len(baseline.regressions), 'regression')} since." or None),
-            tag("p.platform", PLATFORM[run.platform])]
+    return [*(findings.difference(run, baseline) if baseline else []),
+            _few([tag("li", tag("a", ", ".join(names), href=f"#run-{number}-{names[0]}"), ": ", why)
+                  for _, names, why in reasons]),
+            tag("ul", *(tag("li", text) for text in run.remarks)) if run.remarks else None,
+            *(tag("p", each) for each in (answer(run), alternatives(run), deliberate_faults(run),
+                                          *(each for each in run.summary if each not in told))
+              if each),
+            None if baseline else _few([tag("li", tag("strong", "Finding: "), words.describe(each))
+                                        for each in worst_first(run.findings)]),
+            tag("p", words.scope(run)),
+            tag("p.platform", f"Results: {run.tally}. ",
+                "The other tests did not run. " * run.left_unrun, PLATFORM[run.platform])]
+
+
+def _few(items: list[Element]) -> Element | None:
+    more = len(items) - LISTED_IN_BANNER
+    return tag("ul", *items[:LISTED_IN_BANNER],
+               tag("li", f"and {more} more, below") if more > 0 else None) if items else None
 
 
 def _sections(run: Run, number: int, in_full: bool) -> list[Content]:
     """Unless `in_full`, a test that passed gets no evidence, so that a rack's page stays small."""
-    findings = [tag("li", finding.text,
-                    tag("span.hint", f" ({finding.count:,} times)") if finding.count > 1 else None)
-                for finding in run.findings.values()]
+    first = min((test for test in run.tests if test.result.status),
+                key=lambda test: test.result.verdict is not Verdict.FAIL, default=None)
     featured = _featured(run) if in_full else None
     return [
         section("Machine", _machine(run)),
-        section("Findings about firmware", tag("ul", *findings) if findings else None),
-        section("Tests", *(_test(test, number, in_full, test is featured) for test in run.tests)),
+        section("The first failure", _test(first, number, in_full, True) if first else None),
+        section("Findings about firmware", *findings.findings(run)),
+        section("The other tests" if first else "Tests",
+                *(_test(test, number, in_full, test is featured)
+                  for test in run.tests if test is not first)),
         section("The costliest waits", times.waits(run)),
         section("Benchmarks", times.benchmarks(run)),
         _log("The log of the boot", run.boot_log) if in_full else None]
@@ -110,24 +123,22 @@ def _featured(run: Run) -> Test | None:
 
 
 def _machine(run: Run) -> Element:
-    facts = {**{key: run.header[key] for key in (*HEADER_KEYS, "version", "run")
-                if run.header.get(key, "").replace(UNKNOWN, "").strip(", ")}, "source": run.source}
-    return tag("dl", *(tag("div", tag("dt", _title(key)), tag("dd", value))
-                       for key, value in facts.items()))
-
-
-def _title(key: str) -> str:
-    return TITLES.get(key, key.capitalize())
+    facts = {**{key: run.header.get(key, "") for key in (*HEADER_KEYS, "version", "build", "run")},
+             "cpus": words.cpus(run), "repeat": run.repeat, "source": run.source}
+    return tag("dl", *(tag("div", tag("dt", title(key)), tag("dd", value))
+                       for key, value in facts.items() if key not in ("options", "seed")
+                       and value.replace(UNKNOWN, "").strip(", ")))
 
 
 def _test(test: Test, number: int, in_full: bool, is_featured: bool) -> Element:
     result, details, anchor = test.result, test.details, f"run-{number}-{test.result.name}"
     went_wrong = result.verdict in (Verdict.FAIL, Verdict.ERROR)
-    title = tag("span.title", badge(result.verdict.value), " ", tag("strong", result.name), " ",
-                tag("span.reason",
-                    result.reason or details.summary or HOST_SUMMARIES.get(result.name)))
+    heading = tag("span.title", badge(result.verdict.value), " ", tag("strong", result.name), " ",
+                  tag("span.reason",
+                      result.reason or details.summary or HOST_SUMMARIES.get(result.name)))
     soak = times.cycle_times(details.cycles)
-    parts = [soak]
+    parts = [soak, *(tag("p", f"Failed on CPUs {cpus}", f", of core type {core}" * (core != "any"))
+                     for core, cpus in details.failed_cpus.items())]
     if in_full or went_wrong:
         state = [*evidence.register_tables(details), evidence.memory_map(details)]
         has_state = any(part is not None for part in state)
@@ -136,21 +147,21 @@ def _test(test: Test, number: int, in_full: bool, is_featured: bool) -> Element:
                   _log("The test's log", details.log,
                        is_open=result.verdict is Verdict.ERROR or not has_state)]
     if all(part is None for part in parts):
-        return tag("div.test", tag("p.bare", title), id=anchor)
-    is_open = went_wrong or is_featured or soak is not None
-    return tag("div.test", folded(title, *parts, is_open=is_open), id=anchor)
+        return tag("div.test", tag("p.bare", heading), id=anchor)
+    is_open = is_featured or soak is not None
+    return tag("div.test", folded(heading, *parts, is_open=is_open), id=anchor)
 
 
-def _log(title: str, lines: list[str], is_open: bool = False) -> Element | None:
-    return folded(title, tag("pre.log", "\n".join(lines)), is_open=is_open) if lines else None
+def _log(heading: str, lines: list[str], is_open: bool = False) -> Element | None:
+    return folded(heading, tag("pre.log", "\n".join(lines)), is_open=is_open) if lines else None
 
 
-def _comparison(runs: Sequence[Run]) -> Element:
-    headings = [tag("a", f"Run {number}", href=f"#run-{number}")
-                for number in range(1, len(runs) + 1)]
+def _comparison(report: Report) -> Element:
+    runs = [report.runs[number - 1] for number in report.shown]
+    headings = [tag("a", f"Run {number}", href=f"#run-{number}") for number in report.shown]
     rows = [_comparison_row(each) for each in compare.table(runs)]
     if any(run.resume_us.count for run in runs):
-        medians = (duration(run.resume_us.median) if run.resume_us.count else compare.ABSENT
+        medians = (words.duration(run.resume_us.median) if run.resume_us.count else compare.ABSENT
                    for run in runs)
         rows.append(row([tag("th", "Median resume"), *medians]))
     return tag("div", table(["", *headings], rows, "comparison"),
@@ -160,7 +171,7 @@ def _comparison(runs: Sequence[Run]) -> Element:
 def _comparison_row(compared: compare.Row) -> Element:
     is_verdict = compared.kind in ("verdict", "test")
     name = {"test": compared.name, "finding": f"Finding: {compared.name}"}.get(
-        compared.kind, _title(compared.name))
+        compared.kind, title(compared.name))
     return row([tag("td" if compared.kind in ("test", "finding") else "th", name),
                 *(tag("td" + ".marked" * marked,
                       badge(cell) if is_verdict and cell != compare.ABSENT else cell)

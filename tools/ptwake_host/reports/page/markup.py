@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 Content = Element | str | None
+TITLES = {"uuid": "UUID", "cpu": "CPU", "cpus": "CPUs", "pt": "Intel PT", "version": "ptwake",
+          "run": "Run ID", "wrmsr": "MSRs written", "repeat": "To repeat"}
 
 
 def tag(name: str, *content: Content, **attributes: object) -> Element:
@@ -42,11 +44,11 @@ def folded(summary: Content, *content: Content, is_open: bool = False) -> Elemen
     return tag("details", tag("summary", summary), *content, open="" if is_open else None)
 
 
-def section(title: str, *content: Content) -> Element | None:
+def section(heading: str, *content: Content) -> Element | None:
     """Nothing, if there is nothing to put in it."""
     if all(part is None for part in content):
         return None
-    return tag("section", tag("h2", title), *content)
+    return tag("section", tag("h2", heading), *content)
 
 
 def verdict_class(word: str) -> str:
@@ -57,15 +59,6 @@ def badge(word: str) -> Element:
     return tag(f"span.badge.{verdict_class(word)}", word)
 
 
-def duration(microseconds: float) -> str:
-    for unit, size in (("s", 1e6), ("ms", 1e3)):
-        if microseconds >= size:
-            return f"{microseconds / size:,.{2 if microseconds < 100 * size else 0}f} {unit}"
-    return f"{microseconds:.{1 if 0 < microseconds < 10 and microseconds % 1 else 0}f} µs"
-
-
-def byte_count(count: int) -> str:
-    for unit, size in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
-        if count >= size:
-            return f"{count / size:.4g} {unit}"
-    return f"{count} B"
+def title(key: str) -> str:
+    """The heading for a line of the log's header."""
+    return TITLES.get(key, key.capitalize())

@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from ptwake_host.reports.overview import counted
-from ptwake_host.reports.page.markup import duration, numeric, row, table, tag
-from ptwake_host.results.digest import Cycles, Details, Run, Timing
+from ptwake_host.reports.page.markup import numeric, row, table, tag
+from ptwake_host.reports.words import counted, duration
+from ptwake_host.results.digest import FIRST_PHASE_AWAKE, Cycles, Details, Run, Timing
 from ptwake_host.results.series import MAX_BUCKETS, Series
 
 WAITS_SHOWN = 20
-FIRST_PHASE_AWAKE = "early-restore"
 CHART_WIDTH, CHART_HEIGHT = 520, 190
 PLOT_LEFT, PLOT_TOP, PLOT_RIGHT, PLOT_BOTTOM = 64, 10, 510, 165
 
