@@ -2,32 +2,41 @@
 
 #include "drivers/irq/lapic.h"
 #include "drivers/pt/pt.h"
-#include "kernel/cpu/identity.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/cpu/trap.h"
+#include "kernel/lib/string.h"
 #include "kernel/log/log.h"
-#include "kernel/options/options.h"
+#include "kernel/options/lists.h"
 #include "kernel/sched/thread.h"
+#include "tests/pt/explain.h"
 #include "tests/pt/msrs.h"
 
 /* With traces from every CPU, a large machine would use up traces_kib on the first few tests. */
-enum { EXPORTING_CPUS = 4 };
+enum { SAMPLE_CPUS = 4 };
 
 static PER_CPU struct check *volatile current;
 
-#define DEFINE_ENDING(function, end_test)                   \
-    bool function(struct check *c, const char *format, ...) \
-    {                                                       \
-        struct text why = TEXT(TEST_TEXT_MAX);              \
-                                                            \
-        text_add_caller_args(&why, format);                 \
-        if (check_ok(c))                                    \
-            end_test(&c->test, "%s", why.data);             \
-        return false;                                       \
-    }
+bool check_fail(struct check *c, const char *format, ...)
+{
+    struct text why = TEXT(TEST_TEXT_MAX);
 
-DEFINE_ENDING(check_fail, test_fail)
-DEFINE_ENDING(check_error, test_error)
+    text_add_caller_args(&why, format);
+    if (check_ok(c)) {
+        explain_failure(c); /* first, since onfail=halt ends the run at the verdict */
+        test_fail(&c->test, "%s", why.data);
+    }
+    return false;
+}
+
+bool check_error(struct check *c, const char *format, ...)
+{
+    struct text why = TEXT(TEST_TEXT_MAX);
+
+    text_add_caller_args(&why, format);
+    if (check_ok(c))
+        test_error(&c->test, "%s", why.data);
+    return false;
+}
 
 /* Not through test_skip(), which would log a line for each CPU. */
 bool check_skip(struct check *c, const char *why)
@@ -55,26 +64,18 @@ bool check_judged(struct check *c, enum verdict verdict)
     return check_ok(c);
 }
 
-bool cpu_may_have(enum erratum erratum)
+void check_note(const struct check *c, const char *format, ...)
 {
-    struct cpu_identity cpu;
+    struct text note = TEXT(TEST_TEXT_MAX);
 
-    cpu_identify(&cpu);
-    return options.errata == ERRATA_KNOWN && erratum_affects(erratum, cpu.family, cpu.model);
-}
-
-bool check_tolerates(struct check *c, enum erratum erratum)
-{
-    if (!cpu_may_have(erratum))
-        return false;
-    log_note("erratum: %s: cpu %u: tolerated %s", c->test.definition->name, c->index,
-             erratum_name(erratum));
-    return true;
+    text_add_caller_args(&note, format);
+    if (c->is_sample)
+        log_note("%s: cpu %u: %s", c->test.definition->name, c->index, note.data);
 }
 
 bool check_judged_unless(struct check *c, enum verdict verdict, enum erratum erratum)
 {
-    if (verdict == VERDICT_FAIL && check_tolerates(c, erratum))
+    if (verdict == VERDICT_FAIL && erratum_tolerate(&c->test, erratum))
         verdict = VERDICT_PASS;
     else if (verdict == VERDICT_FAIL)
         text_add(&c->why, "; compare erratum %s", erratum_name(erratum));
@@ -155,22 +156,16 @@ static void run_here(void *context)
         check_skip(c, missing_feature(job->features & ~c->features));
     if (!check_ok(c))
         return;
-    /* The first CPUs do, and the first of each kind. */
-    c->exports = c->index < EXPORTING_CPUS || c->features != job->previous_features;
+    c->is_sample |= c->features != job->previous_features;
     pt_borrow_hardware();
     reset_hardware();
+    c->traits = *trace_traits();
     *this_cpu_ptr(&current) = c;
     job->run(c);
     reset_hardware();
     *this_cpu_ptr(&current) = NULL;
     pt_return_hardware();
-    if (c->test.verdict == VERDICT_FAIL && c->capture.size)
-        trace_export(&c->test, &(struct trace_export){.cpu = c->index,
-                                                      .bytes = c->capture.bytes,
-                                                      .size = c->capture.size,
-                                                      .mid_stream = c->capture.mid_stream,
-                                                      .cut_short = c->capture.cut_short});
-    guarded_free_all(&c->memory);
+    check_free(c);
 }
 
 static void log_errata_once(void)
@@ -183,41 +178,60 @@ static void log_errata_once(void)
     logged = true;
 }
 
+/* The test gets the worst verdict of its checks, with the first reason for it. */
+static void merge(struct test *t, const struct check *c, struct failures *failures)
+{
+    t->random = c->test.random;
+    if (!c->skipped && c->test.verdict > t->verdict) {
+        t->verdict = c->test.verdict;
+        memcpy(t->reason, c->test.reason, sizeof(t->reason));
+    }
+    if (c->test.verdict == VERDICT_FAIL) {
+        failures->counts[c->core_type]++;
+        cpu_set_add(&failures->cpus[c->core_type], c->index);
+    }
+}
+
 void check_each_cpu(struct test *t, void (*check)(struct check *c), uint64_t features)
 {
     static struct nmi_handler nmi = {.run = handle_nmi};
-    const char *skipped = NULL;
+    const char *skipped = "on_cpus= names no CPU of this machine";
+    struct failures failures = {0};
     uint64_t previous_features = 0;
-    unsigned skips = 0;
+    unsigned chosen = 0, skips = 0;
 
     log_errata_once();
     nmi_add_handler(&nmi);
     for_each_cpu (index) {
-        struct job job = {.check = {.index = index, .why = TEXT(TEST_TEXT_MAX)},
+        if (!cpu_is_chosen(index))
+            continue;
+
+        struct job job = {.check = {.test = *t,
+                                    .index = index,
+                                    .is_sample = chosen++ < SAMPLE_CPUS,
+                                    .failures = &failures,
+                                    .why = TEXT(TEST_TEXT_MAX)},
                           .run = check,
                           .features = features,
                           .previous_features = previous_features};
         struct check *c = &job.check;
 
-        c->test = (struct test){.definition = t->definition, .random = t->random};
+        c->test.verdict = VERDICT_NONE;
         test_context(&c->test, "cpu %u", index);
         if (index)
             test_step(&c->test, "starting");
         if (!thread_run_on(index, run_here, &job))
             check_error(c, "the CPU is offline");
+        merge(t, c, &failures);
         previous_features = c->features;
-        t->random = c->test.random;
         skips += c->skipped != NULL;
         skipped = c->skipped ? c->skipped : skipped;
-        if (!c->skipped && c->test.verdict > t->verdict)
-            *t = c->test;
     }
     nmi_remove_handler(&nmi);
-    t->context[0] = '\0';
-    if (skips == cpu_count())
+    name_failed_cpus(t, &failures, chosen - skips);
+    if (skips == chosen)
         test_skip(t, "%s", skipped);
     else if (skips)
-        log_note("%s: skipped on %u of %u CPUs: %s", t->definition->name, skips, cpu_count(),
-                 skipped);
+        log_note("%s: skipped on %u of %u CPUs: %s", t->definition->name, skips, chosen, skipped);
     test_pass(t);
 }

@@ -1,11 +1,14 @@
 /* A check is one test of the pt suite on one logical CPU: what that CPU offers, and its verdict. */
 #pragma once
 
-#include "drivers/pt/registers.h"
+#include "kernel/cpu/cpu_set.h"
 #include "tests/harness/expect.h"
-#include "tests/pt/errata.h"
+#include "tests/harness/pt/fields.h"
+#include "tests/harness/pt/tolerate.h"
+#include "tests/harness/pt/traits.h"
 #include "tests/pt/guarded.h"
 #include "tests/pt/judge.h"
+#include "tests/pt/output.h"
 
 /* CPUID.(14H,0): EBX, and above it ECX. Read here, so that the driver's view is not trusted. */
 #define HAS_CR3_FILTER BIT(0)
@@ -17,20 +20,31 @@
 #define HAS_PRESERVATION BIT(6)
 #define HAS_EVENT_TRACE BIT(7)
 #define HAS_TNT_DISABLE BIT(8)
-#define HAS_NEWER_FEATURES (BIT(32) - BIT(9))
 #define HAS_TOPA BIT(32)
 #define HAS_MANY_ENTRIES BIT(33)
 #define HAS_SINGLE_RANGE BIT(34)
 #define HAS_FABRIC BIT(35)
+#define HAS_NEWER_FEATURES ((BIT(32) - BIT(9)) | (BIT(63) - BIT(36)))
 #define HAS_MEMORY_OUTPUT (HAS_TOPA | HAS_SINGLE_RANGE)
 
-enum { ADDRESS_RANGES_MAX = 4, ADDR_CFG_FILTER = 1, ADDR_CFG_STOP = 2 };
+enum { ADDR_CFG_FILTER = 1, ADDR_CFG_STOP = 2 };
+enum { LEAF_FEATURES = 7, LEAF_PT = 0x14, LEAF_CRYSTAL = 0x15, LEAF_CORE_TYPE = 0x1a };
+#define LEAF_ADDRESS_SIZES 0x80000008
+
+/* By CPUID leaf 1AH, which most CPUs with one type of core lack. */
+enum core_type { CORE_ANY, CORE_P, CORE_E, CORE_TYPES };
 
 /* What the NMI handler saw. */
 struct nmi_counts {
     unsigned nmis, pmis;
     uint64_t status; /* IA32_RTIT_STATUS at the last PMI */
     bool stuck;      /* bit 55 of IA32_PERF_GLOBAL_STATUS did not clear */
+};
+
+/* The CPUs on which a test has failed. */
+struct failures {
+    unsigned counts[CORE_TYPES];
+    struct cpu_set cpus[CORE_TYPES];
 };
 
 struct check {
@@ -41,18 +55,25 @@ struct check {
     unsigned ranges, physical_bits, linear_bits;
     uint16_t mtc_frequencies, cycle_thresholds, psb_frequencies; /* bitmaps of the legal values */
     bool has_global_status;
-    bool exports;        /* whether its good traces go to the host too */
-    const char *skipped; /* the reason, if it was */
+    enum core_type core_type;
+    struct trace_traits traits;
+
+    bool is_sample; /* one of the first CPUs, or the first of its kind: it logs traces and notes */
+    const char *skipped;             /* the reason, if it was */
+    const struct failures *failures; /* of this test, on the CPUs before this one */
 
     struct guarded memory;
+    struct output output;   /* the latest that was laid out */
+    uint64_t capture_start; /* the position in it at which the latest capture begins */
+    struct span stray;      /* the stray write, once one is found */
     volatile struct nmi_counts seen;
     struct capture capture; /* of the latest walk */
     struct text why;        /* a judge's reason */
 };
 
 /*
- * Runs `check` on each CPU that has all of `features`, in turn, with the trace MSRs at their reset
- * values. The test passes if it ran on one at least, and is skipped if on none.
+ * Runs `check` on each CPU of on_cpus= that has all of `features`, in turn, with the trace MSRs at
+ * their reset values. The test passes if it ran on one at least, and is skipped if on none.
  */
 void check_each_cpu(struct test *t, void (*check)(struct check *c), uint64_t features);
 
@@ -91,11 +112,8 @@ void check_case(struct check *c, const char *format, ...) PRINTF_LIKE(2);
 /* Takes over a judge's verdict on c->capture. True if it is PASS, and the check has not ended. */
 bool check_judged(struct check *c, enum verdict verdict);
 
-/* Whether this CPU's model has the erratum. Never, with errata=none. */
-bool cpu_may_have(enum erratum erratum);
-
-/* For something wrong that `erratum` explains: true, and logged, if this CPU may have it. */
-bool check_tolerates(struct check *c, enum erratum erratum);
+/* Logs what this CPU was found to do, where healthy CPUs differ. */
+void check_note(const struct check *c, const char *format, ...) PRINTF_LIKE(2);
 
 /* As check_judged(), but a FAIL is put down to `erratum` if this CPU may have it. */
 bool check_judged_unless(struct check *c, enum verdict verdict, enum erratum erratum);

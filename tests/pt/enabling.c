@@ -45,7 +45,7 @@ static void frozen(struct check *c)
 
     if (end.mask_ptrs == output_pointers(&output, 0).mask_ptrs)
         check_error(c, "the trace did not move OUTPUT_MASK_PTRS in the first place");
-    output_take(&output, 0, output.size, NULL);
+    output_mark(&output, 0, output.size);
     check_case(c, "after the trace was disabled");
     walk(steps, ARRAY_SIZE(steps), 0);
     clock_delay(MILLISECOND);
@@ -75,7 +75,7 @@ static void expect_enables(struct check *c, const struct output *output, uint64_
         return;
     (void)poll_until((status = read_msr(c, IA32_RTIT_STATUS) & judged) == (enables & judged),
                      100 * MILLISECOND);
-    expect_hex(&c->test, status, enables & judged, "bits %#lx of STATUS", judged);
+    expect_register(c, IA32_RTIT_STATUS, status, enables & judged);
     expect_write(c, IA32_RTIT_CTL, output_ctl(output, ctl) & ~RTIT_CTL_TRACE_EN);
     if (read_msr(c, IA32_RTIT_STATUS) & RTIT_STATUS_TRIGGER_EN)
         check_fail(c, "TriggerEn stays set after TraceEn was cleared");
@@ -100,7 +100,7 @@ static void blocks_output(struct check *c, uint64_t sticky)
 
     if (!walk_unjudged(c, &output, sticky))
         return;
-    check_case(c, "after an enable with STATUS=%#lx", sticky);
+    check_case(c, "after an enable with %s", REGISTER_TEXT(IA32_RTIT_STATUS, sticky));
     if (!(read_msr(c, IA32_RTIT_STATUS) & sticky))
         check_fail(c, "the bit is clear, though only software may clear it");
     expect_pointers(c, output_pointers(&output, 0));

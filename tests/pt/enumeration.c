@@ -6,12 +6,13 @@
  */
 #include "drivers/pt/pt.h"
 #include "kernel/cpu/smp.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
+#include "kernel/options/lists.h"
 #include "tests/harness/observer.h"
 #include "tests/pt/msrs.h"
 
-enum { LEAF_FEATURES = 7, LEAF_PT = 0x14, LEAF_CRYSTAL = 0x15, LEAF_CORE_TYPE = 0x1a };
-#define LEAF_ADDRESS_SIZES 0x80000008
+enum { CORE_TYPE_ATOM = 0x20, CORE_TYPE_CORE = 0x40 };
 #define CPUID7_EBX_PT BIT(25)
 
 static struct cpuid pt_limits(void)
@@ -28,8 +29,10 @@ bool check_read_cpuid(struct check *c)
 {
     struct cpuid main = cpuid(LEAF_PT, 0), limits = pt_limits();
     uint32_t sizes = cpuid(LEAF_ADDRESS_SIZES, 0).eax;
+    unsigned type = cpuid(LEAF_CORE_TYPE, 0).eax >> 24;
     uint64_t unused;
 
+    c->core_type = type == CORE_TYPE_CORE ? CORE_P : type == CORE_TYPE_ATOM ? CORE_E : CORE_ANY;
     c->features = (uint64_t)main.ecx << 32 | main.ebx;
     c->ranges = c->features & HAS_ADDRESS_FILTER ? MIN(announced_ranges(), ADDRESS_RANGES_MAX) : 0;
     c->mtc_frequencies = c->features & HAS_MTC ? limits.eax >> 16 : 0;
@@ -94,9 +97,10 @@ static uint64_t left_by_a_trace(uint32_t msr, uint64_t value)
 static void msrs_present(struct check *c)
 {
     for (const struct trace_msr *msr = trace_msrs; msr < trace_msrs + TRACE_MSRS; msr++)
-        if (has_msr(c, msr->number) && expect_write(c, msr->number, msr->reset_value))
+        if (has_msr(c, msr->number) && expect_write(c, msr->number, reset_value(c, msr->number)))
             expect_msr(c, msr->number,
-                       msr->reset_value | left_by_a_trace(msr->number, read_msr(c, msr->number)));
+                       reset_value(c, msr->number) |
+                           left_by_a_trace(msr->number, read_msr(c, msr->number)));
 }
 
 /* As the first test found them. The driver has cleared only TraceEn, Error and Stopped. */
@@ -126,6 +130,17 @@ static void before_first_test(struct test *t)
 
 TEST_OBSERVER(first_values_observer, .before = before_first_test);
 
+static bool was_written_by_option(uint32_t msr)
+{
+    struct msr_list written;
+
+    msrs_to_write(&written);
+    for (size_t i = 0; i < written.count; i++)
+        if (written.msrs[i].number == msr)
+            return true;
+    return false;
+}
+
 /* A value that the CPU takes back and keeps is one that software can have left. */
 static void judge_first_value(struct check *c, const struct trace_msr *msr, uint64_t value,
                               struct text *leftovers)
@@ -133,30 +148,33 @@ static void judge_first_value(struct check *c, const struct trace_msr *msr, uint
     uint64_t now = 0;
 
     value &= ~left_by_a_trace(msr->number, value);
-    if (value == msr->reset_value)
+    if (value == reset_value(c, msr->number) || was_written_by_option(msr->number))
         return;
-    text_add(leftovers, " %s=%#lx", msr->name, value);
+    text_add(leftovers, " %s", REGISTER_TEXT(msr->number, value));
     value &= msr->number == IA32_RTIT_CTL ? ~RTIT_CTL_TRACE_EN : UINT64_MAX;
     if (msr_try_write(msr->number, value) != NO_FAULT ||
         (msr->number == IA32_RTIT_OUTPUT_MASK_PTRS && ~value & RTIT_MASK_RESET) ||
         msr_try_read(msr->number, &now) != NO_FAULT || (now & value) != value)
-        check_fail(c, "%s was %#lx at boot: neither its reset value nor one that can be written",
-                   msr->name, value);
+        check_fail(c, "at boot %s: neither its reset value nor one that can be written",
+                   REGISTER_TEXT(msr->number, value));
 }
 
 static void reset_values(struct check *c)
 {
     const struct first_values *first = this_cpu_ptr(&first_values);
     struct text leftovers = TEXT(TEST_TEXT_MAX);
+    struct cpu_set cpus = {0};
 
     for (size_t i = 0; i < TRACE_MSRS; i++)
         if (has_msr(c, trace_msrs[i].number) && !first->read[i])
             check_error(c, "%s could not be read at boot", trace_msrs[i].name);
         else if (has_msr(c, trace_msrs[i].number))
             judge_first_value(c, &trace_msrs[i], first->values[i], &leftovers);
+    cpu_set_add(&cpus, c->index);
     if (leftovers.length && check_ok(c))
-        log_finding("cpu %u: firmware or a warm reset left trace MSRs programmed:%s", c->index,
-                    leftovers.data);
+        finding_report(&(struct finding){FINDING_TRACE_REGISTERS, "at-boot", .cpus = &cpus},
+                       "cpu %u: firmware or a warm reset left trace MSRs programmed:%s", c->index,
+                       leftovers.data);
 }
 
 PT_TEST(enumeration, 200, "pt.cpuid", "CPUID leaf 14H is consistent", 0);

@@ -11,7 +11,7 @@
 #define ENTRY_RESERVED (BIT(1) | BIT(3) | BIT(5) | BIT(10) | BIT(11))
 #define REGION (8 * KIB)
 
-enum { NEAR_END = 64 };
+enum { NEAR_END = OFFSET_STEP_MAX };
 
 /* CTL and STATUS as they were while TraceEn was still set. */
 static uint64_t last_ctl, last_status;
@@ -39,9 +39,10 @@ static bool raises_error(struct check *c, const struct output *output, struct po
         return check_fail(c, "STATUS.Error is not set");
     if (!(last_ctl & RTIT_CTL_TRACE_EN) ||
         (last_status & RTIT_STATUS_ERROR && last_status & RTIT_STATUS_TRIGGER_EN))
-        return check_fail(c, "an error clears TriggerEn and not TraceEn: CTL=%#lx STATUS=%#lx",
-                          last_ctl, last_status);
-    output_take(output, output->size - written, written, NULL);
+        return check_fail(c, "an error clears TriggerEn and not TraceEn: %s, %s",
+                          REGISTER_TEXT(IA32_RTIT_CTL, last_ctl),
+                          REGISTER_TEXT(IA32_RTIT_STATUS, last_status));
+    output_mark(output, output->size - written, written);
     return expect_no_stray_write(c);
 }
 
@@ -95,7 +96,8 @@ static void each_bit_is_bad(struct check *c, size_t index, uint64_t bits)
 
 static void reserved_bits(struct check *c)
 {
-    each_bit_is_bad(c, 0, ENTRY_RESERVED);
+    if (knows_reserved_bits(c))
+        each_bit_is_bad(c, 0, ENTRY_RESERVED);
 }
 
 /* A sound copy of the table, at `offset` in a page of its own. */

@@ -29,13 +29,14 @@ static void no_branches(struct check *c)
 
     if (!output_any(c, &output, PAGE_SIZE) || !program_output(c, output_pointers(&output, 0), 0))
         return;
-    if (msr_try_write(IA32_RTIT_CTL, output_ctl(&output, traced.ctl)) != NO_FAULT) {
-        if (check_fail_unless(c, ERRATUM_BDM106, "an enable without BranchEn faults"))
+    if (c->traits.reset_ctl & RTIT_CTL_BRANCH_EN ||
+        msr_try_write(IA32_RTIT_CTL, output_ctl(&output, traced.ctl)) != NO_FAULT) {
+        if (check_fail_unless(c, ERRATUM_BDM106, "no trace can be started without BranchEn"))
             check_skip(c, erratum_name(ERRATUM_BDM106));
         return;
     }
     trace_msrs_reset();
-    guarded_free_all(&c->memory);
+    check_free(c);
     if (expect_stream(c, &traced))
         check_judged(c, judge_absent(&c->capture, branches));
 }

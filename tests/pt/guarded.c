@@ -70,3 +70,13 @@ struct span guarded_find_damage(const struct guarded *memory)
         damage = damage_in(marked_half(&memory->blocks[half / 2], half % 2));
     return damage;
 }
+
+size_t guarded_count_written(const uint8_t *bytes, size_t size)
+{
+    const uint64_t marks = MARKED_WORD;
+
+    for (size_t count = 0; count + sizeof(marks) <= size; count++)
+        if (memcmp(bytes + count, &marks, sizeof(marks)) == 0)
+            return count;
+    return size;
+}

@@ -24,3 +24,6 @@ void guarded_free_all(struct guarded *memory);
 
 /* The first stretch of a page that lost its marks, or one of size 0. */
 struct span guarded_find_damage(const struct guarded *memory);
+
+/* How many of these bytes come before the first 8 marks in a row. */
+size_t guarded_count_written(const uint8_t *bytes, size_t size);

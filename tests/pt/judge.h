@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "tests/harness/pt/packets.h"
 #include "tests/harness/pt/trace_export.h"
-#include "tests/pt/packets.h"
 
 enum { WALK_STEPS_MAX = 8192 };
 
@@ -16,6 +16,7 @@ struct capture {
     bool mid_stream, cut_short;
     struct trace_path path; /* the steps that the settings let through */
     uint64_t first_ip; /* a TIP.PGE before the first PSB may be compressed against an older trace */
+    unsigned fup_lead; /* by how many bytes a FUP may be ahead of its instruction */
     uint64_t tsc_before, tsc_after;
     struct text *why;
 };
@@ -87,7 +88,10 @@ enum verdict judge_cbr(const struct capture *capture);
 /* At most `periods` of MTC passed. At least `least` packets came, and none runs ahead of time. */
 enum verdict judge_mtc(const struct capture *capture, uint64_t periods, size_t least);
 
-/* A TMA follows each TSC, and the MTCs go on from its crystal clock. ERROR if those wrapped. */
+/*
+ * A TMA follows each TSC, with at most MTCs and CYCs between, and the MTCs go on from its crystal
+ * clock. ERROR if those wrapped.
+ */
 enum verdict judge_tma(const struct capture *capture, uint64_t periods, unsigned frequency);
 
 /* At least `least` CYC packets, of `threshold` cycles or more, that add up to a possible time. */

@@ -174,7 +174,7 @@ enum verdict judge_interrupt(const struct capture *capture, uint64_t handler)
     while (packet_next_event(&reader, IP_PACKETS, &packet) && packet.value != handler)
         struck = packet.value;
     while (packet_next_event(&reader, BIT(PACKET_TIP), &packet))
-        if (packet.value == struck)
+        if (struck - packet.value <= capture->fup_lead)
             return VERDICT_PASS;
     return because(capture, capture_overflowed(capture) ? VERDICT_ERROR : VERDICT_FAIL,
                    "the FUP says that the interrupt came at %#lx, but no TIP returns there",

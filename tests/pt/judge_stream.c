@@ -66,7 +66,8 @@ enum verdict judge_absent(const struct capture *capture, uint64_t kinds)
     return VERDICT_PASS;
 }
 
-static bool next_is(struct reader *reader, const struct expected *expected)
+static bool next_is(const struct capture *capture, struct reader *reader,
+                    const struct expected *expected)
 {
     const uint64_t kinds = IP_PACKETS | BIT(PACKET_PIP) | BIT(PACKET_PTW) | BIT(PACKET_TRACE_STOP);
     struct packet packet;
@@ -76,17 +77,18 @@ static bool next_is(struct reader *reader, const struct expected *expected)
         return false;
     }
     return packet.kind == expected->kind &&
-           (expected->value == ANY_VALUE || packet.value == expected->value);
+           (expected->value == ANY_VALUE ||
+            packet.value - expected->value <= (packet.kind == PACKET_FUP ? capture->fup_lead : 0));
 }
 
 enum verdict judge_contains(const struct capture *capture, const struct expected *packets,
                             size_t count)
 {
     for (struct reader reader = capture_reader(capture); reader.at < reader.size;) {
-        size_t matched = next_is(&reader, packets);
+        size_t matched = next_is(capture, &reader, packets);
 
         for (struct reader ahead = reader; matched && matched < count;)
-            matched = next_is(&ahead, packets + matched) ? matched + 1 : 0;
+            matched = next_is(capture, &ahead, packets + matched) ? matched + 1 : 0;
         if (matched == count)
             return VERDICT_PASS;
     }

@@ -77,8 +77,11 @@ enum verdict judge_tma(const struct capture *capture, uint64_t periods, unsigned
         size_t offset = packet.offset;
 
         if (packet.kind == PACKET_TSC) {
-            if (!packet_next(&reader, ANY_PACKET, &packet) ||
-                !(BIT(packet.kind) & (BIT(PACKET_TMA) | BIT(PACKET_OVF))))
+            bool found = packet_next(&reader, ~(BIT(PACKET_MTC) | BIT(PACKET_CYC)), &packet);
+
+            if (!found && capture->cut_short)
+                break;
+            if (!found || !(BIT(packet.kind) & (BIT(PACKET_TMA) | BIT(PACKET_OVF))))
                 return because(capture, VERDICT_FAIL, "no TMA follows the TSC at byte %zu", offset);
             ctc = packet.kind == PACKET_TMA ? packet.value : ANY_VALUE;
         } else if (ctc != ANY_VALUE) {
@@ -106,8 +109,10 @@ enum verdict judge_cyc(const struct capture *capture, size_t least, uint64_t thr
     uint64_t ticks = capture->tsc_after - capture->tsc_before, cycles = 0;
     struct reader reader = capture_reader(capture);
     size_t count = 0, early = 0;
+    uint64_t first = 0; /* which may count from before the trace */
 
     for (struct packet packet; packet_next(&reader, BIT(PACKET_CYC), &packet); count++) {
+        first = count ? first : packet.value;
         cycles += packet.value;
         early += packet.value < threshold && !packet.in_psb;
     }
@@ -117,7 +122,7 @@ enum verdict judge_cyc(const struct capture *capture, size_t least, uint64_t thr
     if (early > EXEMPT + count / 4)
         return because(capture, VERDICT_FAIL, "%zu of %zu CYCs are below the threshold of %lu",
                        early, count, threshold);
-    if (cycles < least || cycles / MOST_CYCLES_A_TICK > ticks)
+    if (cycles < least || (cycles - first) / MOST_CYCLES_A_TICK > ticks)
         return because(capture, VERDICT_FAIL, "%zu CYCs add up to %lu cycles, in %lu TSC ticks",
                        count, cycles, ticks);
     return VERDICT_PASS;

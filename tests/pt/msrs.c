@@ -1,38 +1,24 @@
 #include "tests/pt/msrs.h"
 
-const struct trace_msr trace_msrs[TRACE_MSRS] = {
-    {"CTL", IA32_RTIT_CTL, 0},
-    {"STATUS", IA32_RTIT_STATUS, 0},
-    {"OUTPUT_BASE", IA32_RTIT_OUTPUT_BASE, 0},
-    {"OUTPUT_MASK_PTRS", IA32_RTIT_OUTPUT_MASK_PTRS, RTIT_MASK_RESET},
-    {"CR3_MATCH", IA32_RTIT_CR3_MATCH, 0},
-    {"ADDR0_A", IA32_RTIT_ADDR_A(0), 0},
-    {"ADDR0_B", IA32_RTIT_ADDR_B(0), 0},
-    {"ADDR1_A", IA32_RTIT_ADDR_A(1), 0},
-    {"ADDR1_B", IA32_RTIT_ADDR_B(1), 0},
-    {"ADDR2_A", IA32_RTIT_ADDR_A(2), 0},
-    {"ADDR2_B", IA32_RTIT_ADDR_B(2), 0},
-    {"ADDR3_A", IA32_RTIT_ADDR_A(3), 0},
-    {"ADDR3_B", IA32_RTIT_ADDR_B(3), 0},
-};
+#include "tests/pt/explain.h"
 
 const struct ctl_flag ctl_flags[CTL_FLAGS] = {
-    {"CYCEn", RTIT_CTL_CYC_EN, HAS_PSB_AND_CYC},
-    {"OS", RTIT_CTL_OS, 0},
-    {"User", RTIT_CTL_USER, 0},
-    {"PwrEvtEn", RTIT_CTL_PWR_EVT_EN, HAS_POWER_EVENTS},
-    {"FUPonPTW", RTIT_CTL_FUP_ON_PTW, HAS_PTWRITE},
-    {"FabricEn", RTIT_CTL_FABRIC_EN, HAS_FABRIC},
-    {"CR3Filter", RTIT_CTL_CR3_FILTER, HAS_CR3_FILTER},
-    {"ToPA", RTIT_CTL_TOPA, HAS_TOPA},
-    {"MTCEn", RTIT_CTL_MTC_EN, HAS_MTC},
-    {"TSCEn", RTIT_CTL_TSC_EN, 0},
-    {"DisRETC", RTIT_CTL_DIS_RETC, 0},
-    {"PTWEn", RTIT_CTL_PTW_EN, HAS_PTWRITE},
-    {"BranchEn", RTIT_CTL_BRANCH_EN, 0},
-    {"EventEn", RTIT_CTL_EVENT_EN, HAS_EVENT_TRACE},
-    {"DisTNT", RTIT_CTL_DIS_TNT, HAS_TNT_DISABLE},
-    {"InjectPsbPmiOnEnable", RTIT_CTL_INJECT_ON_ENABLE, HAS_PRESERVATION},
+    {RTIT_CTL_CYC_EN, HAS_PSB_AND_CYC},
+    {RTIT_CTL_OS, 0},
+    {RTIT_CTL_USER, 0},
+    {RTIT_CTL_PWR_EVT_EN, HAS_POWER_EVENTS},
+    {RTIT_CTL_FUP_ON_PTW, HAS_PTWRITE},
+    {RTIT_CTL_FABRIC_EN, HAS_FABRIC},
+    {RTIT_CTL_CR3_FILTER, HAS_CR3_FILTER},
+    {RTIT_CTL_TOPA, HAS_TOPA},
+    {RTIT_CTL_MTC_EN, HAS_MTC},
+    {RTIT_CTL_TSC_EN, 0},
+    {RTIT_CTL_DIS_RETC, 0},
+    {RTIT_CTL_PTW_EN, HAS_PTWRITE},
+    {RTIT_CTL_BRANCH_EN, 0},
+    {RTIT_CTL_EVENT_EN, HAS_EVENT_TRACE},
+    {RTIT_CTL_DIS_TNT, HAS_TNT_DISABLE},
+    {RTIT_CTL_INJECT_ON_ENABLE, HAS_PRESERVATION},
 };
 
 struct ctl_field ctl_field(const struct check *c, enum ctl_field_id id)
@@ -57,13 +43,18 @@ bool has_msr(const struct check *c, uint32_t msr)
     return msr < IA32_RTIT_ADDR_A(c->ranges);
 }
 
-static const char *name_of(uint32_t msr)
+bool knows_reserved_bits(struct check *c)
 {
-    size_t i = 0;
+    return !(c->features & HAS_NEWER_FEATURES) ||
+           check_skip(c,
+                      "CPUID announces features newer than this suite, which may use those bits");
+}
 
-    while (i < TRACE_MSRS - 1 && trace_msrs[i].number != msr)
-        i++;
-    return trace_msrs[i].name;
+uint64_t reset_value(const struct check *c, uint32_t msr)
+{
+    if (msr == IA32_RTIT_CTL)
+        return c->traits.reset_ctl;
+    return msr == IA32_RTIT_OUTPUT_MASK_PTRS ? RTIT_MASK_RESET : 0;
 }
 
 uint64_t read_msr(struct check *c, uint32_t msr)
@@ -71,22 +62,29 @@ uint64_t read_msr(struct check *c, uint32_t msr)
     uint64_t value = 0;
 
     if (msr_try_read(msr, &value) != NO_FAULT)
-        check_fail(c, "reading %s faults", name_of(msr));
+        check_fail(c, "reading %s faults", trace_msr_name(msr));
     return value;
 }
 
 bool expect_write(struct check *c, uint32_t msr, uint64_t value)
 {
     if (msr_try_write(msr, value) != NO_FAULT)
-        check_fail(c, "writing %#lx to %s faults", value, name_of(msr));
+        check_fail(c, "writing %s faults", REGISTER_TEXT(msr, value));
     return check_ok(c);
+}
+
+bool expect_register(struct check *c, uint32_t msr, uint64_t seen, uint64_t expected)
+{
+    if (!check_ok(c) || seen == expected)
+        return check_ok(c);
+    explain_failure(c);
+    return expect_text(&c->test, REGISTER_TEXT(msr, seen), REGISTER_TEXT(msr, expected), "%s",
+                       trace_msr_name(msr));
 }
 
 bool expect_msr(struct check *c, uint32_t msr, uint64_t expected)
 {
-    uint64_t value = read_msr(c, msr);
-
-    return check_ok(c) && expect_hex(&c->test, value, expected, "%s", name_of(msr));
+    return expect_register(c, msr, read_msr(c, msr), expected);
 }
 
 bool expect_write_holds(struct check *c, uint32_t msr, uint64_t value)
@@ -105,6 +103,8 @@ bool expect_write_faults(struct check *c, uint32_t msr, uint64_t value)
         return false;
     if (msr_try_write(msr, value) == FAULT_GP)
         return moves || expect_msr(c, msr, before);
-    trace_msrs_reset(); /* at once, because the accepted value may send a trace anywhere */
-    return check_fail(c, "writing %#lx to %s raises no #GP(0)", value, name_of(msr));
+    /* At once, because the accepted value may send a trace anywhere. */
+    if (tracing || (msr == IA32_RTIT_CTL && value & RTIT_CTL_TRACE_EN))
+        msr_try_write(IA32_RTIT_CTL, 0);
+    return check_fail(c, "writing %s raises no #GP(0)", REGISTER_TEXT(msr, value));
 }

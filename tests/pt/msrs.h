@@ -13,21 +13,16 @@
 #define RTIT_STATUS_ENABLES \
     (RTIT_STATUS_FILTER_EN | RTIT_STATUS_CONTEXT_EN | RTIT_STATUS_TRIGGER_EN)
 
-struct trace_msr {
-    const char *name;
-    uint32_t number;
-    uint64_t reset_value;
-};
-
-/* All that any CPU has. CTL is first, since no other can be written while it has TraceEn. */
-enum { TRACE_MSRS = 5 + 2 * ADDRESS_RANGES_MAX };
-extern const struct trace_msr trace_msrs[TRACE_MSRS];
-
 bool has_msr(const struct check *c, uint32_t msr);
+
+/* Skips the check if the CPU may have a use for bits that are reserved so far. */
+bool knows_reserved_bits(struct check *c);
+
+/* What the MSR holds after a reset of this CPU. */
+uint64_t reset_value(const struct check *c, uint32_t msr);
 
 /* The one-bit fields of CTL, but for TraceEn. Each needs its `feature`, if it has one. */
 struct ctl_flag {
-    const char *name;
     uint64_t bit, feature;
 };
 
@@ -51,6 +46,9 @@ uint64_t read_msr(struct check *c, uint32_t msr);
 bool expect_write(struct check *c, uint32_t msr, uint64_t value);
 bool expect_msr(struct check *c, uint32_t msr, uint64_t expected);
 bool expect_write_holds(struct check *c, uint32_t msr, uint64_t value);
+
+/* For a value that was read before. */
+bool expect_register(struct check *c, uint32_t msr, uint64_t seen, uint64_t expected);
 
 /* The write must raise #GP(0), and change nothing. */
 bool expect_write_faults(struct check *c, uint32_t msr, uint64_t value);

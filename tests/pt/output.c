@@ -2,6 +2,7 @@
 
 #include "kernel/lib/string.h"
 #include "kernel/mm/layout.h"
+#include "tests/pt/check.h"
 
 phys_t check_alloc(struct check *c, uint64_t size, bool is_table)
 {
@@ -14,6 +15,12 @@ phys_t check_alloc(struct check *c, uint64_t size, bool is_table)
     return start;
 }
 
+void check_free(struct check *c)
+{
+    guarded_free_all(&c->memory);
+    c->output.count = 0;
+}
+
 bool output_single(struct check *c, struct output *output, uint64_t size)
 {
     phys_t block = check_alloc(c, MAX(size, PAGE_SIZE), false);
@@ -24,6 +31,7 @@ bool output_single(struct check *c, struct output *output, uint64_t size)
         .count = 1,
         .regions = {{.start = block + (size < PAGE_SIZE ? size : 0), .size = size}},
     };
+    c->output = block ? *output : (struct output){0};
     return block;
 }
 
@@ -63,9 +71,11 @@ bool output_topa(struct check *c, struct output *output, const struct topa_layou
         output->regions[i].table =
             i % per_table ? output->regions[i - 1].table : check_alloc(c, table_size, true);
     }
-    if (check_ok(c))
-        fill_tables(output);
-    return check_ok(c);
+    if (!check_ok(c))
+        return false;
+    fill_tables(output);
+    c->output = *output;
+    return true;
 }
 
 bool output_any(struct check *c, struct output *output, uint64_t size)
@@ -117,16 +127,30 @@ bool output_locate(const struct output *output, struct pointers pointers, uint64
     return false;
 }
 
-void output_take(const struct output *output, uint64_t position, uint64_t size, uint8_t *to)
+/* The bytes from `position` to the end of its region, but at most `most`. */
+static struct span piece_at(const struct output *output, uint64_t position, uint64_t most)
 {
-    for (uint64_t done = 0, part; done < size; done += part) {
-        uint64_t offset = position + done;
-        const struct region *region = region_at(output, &offset);
-        void *bytes = phys_to_virt(region->start + offset);
+    const struct region *region = region_at(output, &position);
 
-        part = MIN(size - done, region->size - offset);
-        if (to)
-            memcpy(to + done, bytes, part);
-        memset(bytes, GUARD_MARK, part);
+    return (struct span){region->start + position, MIN(most, region->size - position)};
+}
+
+void output_copy(const struct output *output, uint64_t position, uint64_t size, uint8_t *to)
+{
+    for (uint64_t done = 0; done < size;) {
+        struct span piece = piece_at(output, position + done, size - done);
+
+        memcpy(to + done, phys_to_virt(piece.start), piece.size);
+        done += piece.size;
+    }
+}
+
+void output_mark(const struct output *output, uint64_t position, uint64_t size)
+{
+    for (uint64_t done = 0; done < size;) {
+        struct span piece = piece_at(output, position + done, size - done);
+
+        memset(phys_to_virt(piece.start), GUARD_MARK, piece.size);
+        done += piece.size;
     }
 }

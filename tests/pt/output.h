@@ -2,7 +2,9 @@
  * ring. */
 #pragma once
 
-#include "tests/pt/check.h"
+#include "kernel/lib/base.h"
+
+struct check;
 
 enum { OUTPUT_REGIONS_MAX = 12 };
 
@@ -33,6 +35,9 @@ phys_t check_alloc(struct check *c, uint64_t size, bool is_table);
 bool output_single(struct check *c, struct output *output, uint64_t size);
 bool output_topa(struct check *c, struct output *output, const struct topa_layout *layout);
 
+/* Frees all of c->memory. */
+void check_free(struct check *c);
+
 /* One region, in whichever way the CPU can write it. */
 bool output_any(struct check *c, struct output *output, uint64_t size);
 
@@ -44,5 +49,8 @@ struct pointers output_pointers(const struct output *output, uint64_t position);
 /* The reverse, which can give the end of a region. False if they point elsewhere. */
 bool output_locate(const struct output *output, struct pointers pointers, uint64_t *position);
 
-/* Moves `size` bytes from `position` on into `to`, unless that is NULL, and marks them again. */
-void output_take(const struct output *output, uint64_t position, uint64_t size, uint8_t *to);
+/* Copies `size` bytes from `position` on. */
+void output_copy(const struct output *output, uint64_t position, uint64_t size, uint8_t *to);
+
+/* Marks them as unwritten again. */
+void output_mark(const struct output *output, uint64_t position, uint64_t size);

@@ -22,13 +22,6 @@ static void ctl_faults(struct check *c, uint64_t bits)
     expect_write_faults(c, IA32_RTIT_CTL, RTIT_CTL_BRANCH_EN | bits);
 }
 
-static bool knows_reserved_bits(struct check *c)
-{
-    return !(c->features & HAS_NEWER_FEATURES) ||
-           check_skip(c,
-                      "CPUID announces features newer than this suite, which may use those bits");
-}
-
 static void absent_msrs(struct check *c)
 {
     bool any = false;
@@ -60,7 +53,7 @@ static void ctl_features(struct check *c)
     for (const struct ctl_flag *flag = ctl_flags; flag < ctl_flags + CTL_FLAGS; flag++)
         if (flag->feature & ~c->features) {
             any = true;
-            check_case(c, "%s, not in CPUID", flag->name);
+            check_case(c, "a feature that is not in CPUID");
             ctl_faults(c, flag->bit);
         }
     if (!any)
@@ -83,7 +76,7 @@ static void illegal_values_fault(struct check *c, enum ctl_field_id id)
 
 static void addr_cfg(struct check *c)
 {
-    for (unsigned range = 0; range < ADDRESS_RANGES_MAX; range++)
+    for (unsigned range = 0; range < ADDRESS_RANGES_MAX && knows_reserved_bits(c); range++)
         for (unsigned use = range < c->ranges ? ADDR_CFG_STOP + 1 : 1; use < ADDR_CFG_VALUES;
              use++) {
             check_case(c, "ADDR%u_CFG %u", range, use);
@@ -131,6 +124,8 @@ static void single_range_absent(struct check *c)
 
     if (c->features & HAS_SINGLE_RANGE || !(c->features & HAS_TOPA))
         check_skip(c, "ToPA is not the CPU's only output to memory");
+    else if (c->traits.reset_ctl & RTIT_CTL_TOPA)
+        check_skip(c, "CTL.ToPA is always set, so no write can ask for a single range");
     else if (output_single(c, &output, PAGE_SIZE) &&
              program_output(c, output_pointers(&output, 0), 0))
         expect_write_faults(c, IA32_RTIT_CTL, output_ctl(&output, TRACE_KERNEL));

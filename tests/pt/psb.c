@@ -20,7 +20,7 @@ static bool fill(struct check *c, uint64_t ctl, uint64_t size)
 {
     struct output output;
 
-    guarded_free_all(&c->memory);
+    check_free(c);
     if (!output_topa(c, &output, &(struct topa_layout){.sizes = {size}}))
         return false;
     *output_entry(&output, 0) |= TOPA_STOP;
@@ -60,7 +60,7 @@ static uint64_t byte_count_of(uint64_t status)
 /* The CPU may change the count at any time, and need not count padding: one good try will do. */
 static void byte_count(struct check *c)
 {
-    struct traced_walk traced = {.steps = SHORT_WALK / 3};
+    struct traced_walk traced = {.steps = SHORT_WALK / 2};
     uint64_t counted = 0;
 
     for (int attempt = 0; attempt < COUNT_ATTEMPTS; attempt++) {

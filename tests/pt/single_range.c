@@ -3,10 +3,9 @@
  * Stimulus: trace known walks into single ranges, across their ends and round them.
  * Failure:  a byte outside the stretch that the MSRs name, or a stretch that is not the walk.
  */
-#include "kernel/lib/string.h"
 #include "tests/pt/traced_walk.h"
 
-enum { SMALLEST_RANGE = 128, UNWRITTEN_RUN = 16 };
+enum { SMALLEST_RANGE = 128 };
 
 static void from_offset(struct check *c)
 {
@@ -14,7 +13,9 @@ static void from_offset(struct check *c)
 
     if (!output_single(c, &output, PAGE_SIZE))
         return;
-    for (uint64_t from = 0; from < SMALLEST_RANGE; from += 37) {
+    for (uint64_t steps = 0; steps < 40; steps += 13) {
+        uint64_t from = steps * c->traits.offset_step % PAGE_SIZE;
+
         check_case(c, "from offset %lu", from);
         expect_walk(c, &(struct traced_walk){.output = &output, .from = from});
     }
@@ -35,18 +36,15 @@ static void wrap(struct check *c)
 /* Such a ring may hold no PSB, so only where the bytes went can be judged. */
 static void small_sizes(struct check *c)
 {
-    uint8_t marks[UNWRITTEN_RUN];
     struct output output;
 
-    memset(marks, GUARD_MARK, sizeof(marks));
     for (uint64_t size = SMALLEST_RANGE; size < PAGE_SIZE; size *= 2) {
         check_case(c, "a range of %lu bytes", size);
         if (!output_single(c, &output, size) ||
             !capture_walk(c, &(struct traced_walk){.output = &output, .steps = size, .laps = true}))
             return;
-        for (size_t at = 0; at < size; at += sizeof(marks))
-            if (memcmp(c->capture.bytes + at, marks, sizeof(marks)) == 0)
-                check_fail(c, "part of it was never written");
+        if (guarded_count_written(c->capture.bytes, size) < size)
+            check_fail(c, "part of it was never written");
     }
 }
 
@@ -90,7 +88,8 @@ static void high(struct check *c)
         expect_one_lap(c, &output);
 }
 
-PT_TEST(from_offset, 240, "pt.single-offset", "a single range is written from the given offset on",
+PT_TEST(from_offset, 240, "pt.single-offset",
+        "a single range is written from a given multiple of the offset's step on",
         HAS_SINGLE_RANGE);
 PT_TEST(wrap, 240, "pt.single-wrap", "a single range wraps with no byte lost", HAS_SINGLE_RANGE);
 PT_TEST(small_sizes, 240, "pt.single-small", "ranges of 128 bytes to 2 KiB hold the trace in",

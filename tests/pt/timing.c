@@ -10,7 +10,7 @@
 
 #define TIMING_PACKETS (BIT(PACKET_TSC) | BIT(PACKET_TMA) | BIT(PACKET_MTC) | BIT(PACKET_CYC))
 
-enum { LEAF_CRYSTAL = 0x15, TSC_SLACKS_A_SECOND = 10000, TMA_ATTEMPTS = 64, SKL069_THRESHOLD = 13 };
+enum { TSC_SLACKS_A_SECOND = 10000, TMA_ATTEMPTS = 64, SKL069_THRESHOLD = 13 };
 
 /* Above this MTCFreq, the branches of the wait would lap the ring. */
 enum { MTC_WAITS = 16, HIGHEST_MTC_FREQUENCY = 9 };
@@ -18,7 +18,7 @@ enum { MTC_WAITS = 16, HIGHEST_MTC_FREQUENCY = 9 };
 static void timing_off(struct check *c)
 {
     if (expect_stream(c, &(struct traced_walk){0}))
-        check_judged(c, judge_absent(&c->capture, TIMING_PACKETS));
+        check_judged(c, judge_absent(&c->capture, TIMING_PACKETS | BIT(PACKET_EVENT)));
 }
 
 static bool sent_at_each_enable(struct check *c, uint64_t ctl, enum packet_kind kind)
@@ -139,7 +139,7 @@ static void cyc_threshold(struct check *c)
     }
 }
 
-PT_TEST(timing_off, 290, "pt.timing-off", "no TSC, TMA, MTC or CYC comes unasked", 0);
+PT_TEST(timing_off, 290, "pt.timing-off", "no TSC, TMA, MTC, CYC or event packet comes unasked", 0);
 PT_TEST(tsc, 290, "pt.tsc", "each enable gives a TSC packet that agrees with RDTSC", 0);
 PT_TEST(cbr, 290, "pt.cbr", "each enable gives a core:bus ratio", 0);
 PT_TEST(mtc, 290, "pt.mtc", "MTC follows the crystal clock, at each MTCFreq", HAS_MTC);

@@ -45,7 +45,7 @@ static void sizes(struct check *c)
         check_case(c, "a region of %lu KiB", size / KIB);
         if (output_topa(c, &output, &(struct topa_layout){.sizes = {size}}))
             expect_walk(c, &(struct traced_walk){.output = &output, .from = size - NEAR_END});
-        guarded_free_all(&c->memory);
+        check_free(c);
     }
 }
 
@@ -86,7 +86,7 @@ static struct topa_layout any_chain(const struct check *c)
 {
     if (c->features & HAS_MANY_ENTRIES)
         return (struct topa_layout){.sizes = {4 * KIB, 4 * KIB}, .regions_per_table = 1};
-    return (struct topa_layout){.sizes = {8 * KIB}};
+    return (struct topa_layout){.sizes = {16 * KIB}}; /* room for a PSB, whatever its period */
 }
 
 static void lapped(struct check *c)

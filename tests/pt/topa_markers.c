@@ -4,9 +4,12 @@
  * Failure:  output after a STOP, a wrong place or status, or a PMI that is missing or too early.
  * The PMI may skid by any number of bytes, and comes a little early with single-entry tables.
  */
+#include "drivers/irq/lapic.h"
 #include "tests/pt/traced_walk.h"
 
 #define MARKED_REGION (64 * KIB)
+
+enum { LVT_DELIVERY_MODE = 0x700, LVT_NMI = 0x400, LVT_MASKED = 0x10000 };
 
 /* The trace starts this far from the region's end, and its walk gives several times as much. */
 enum { RUN_UP = 1024, STEPS = 1500 };
@@ -60,11 +63,17 @@ static void restart(struct check *c)
 
 static bool pmi_came(struct check *c)
 {
+    uint32_t lvt = lapic_pmi_entry();
+
     if (!c->seen.pmis)
-        return check_fail(c,
-                          "the region with INT filled, but no PMI came; bit 55 of "
-                          "IA32_PERF_GLOBAL_STATUS is %d",
-                          !!(msr_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_TOPA_PMI));
+        return check_fail(
+            c,
+            "the region with INT filled, but no PMI came; bit 55 of "
+            "IA32_PERF_GLOBAL_STATUS is %d, and the LVT performance entry is %#x (%s, "
+            "%s)",
+            !!(msr_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_TOPA_PMI), lvt,
+            (lvt & LVT_DELIVERY_MODE) == LVT_NMI ? "NMI" : "not NMI",
+            lvt & LVT_MASKED ? "masked" : "not masked");
     return !c->seen.stuck || check_fail(c, "bit 55 of IA32_PERF_GLOBAL_STATUS cannot be cleared");
 }
 
@@ -89,7 +98,8 @@ static void interrupt_and_stop(struct check *c)
 
     if (marked_output(c, &output, TOPA_INT | TOPA_STOP) && fill_region(c, &output) && pmi_came(c) &&
         c->features & HAS_MANY_ENTRIES && !(c->seen.status & RTIT_STATUS_STOPPED))
-        check_fail(c, "the PMI came before the stop: its handler read STATUS=%#lx", c->seen.status);
+        check_fail(c, "the PMI came before the stop: its handler read %s",
+                   REGISTER_TEXT(IA32_RTIT_STATUS, c->seen.status));
 }
 
 PT_TEST(stop, 255, "pt.topa-stop", "STOP ends the output at the region's last byte", HAS_TOPA);

@@ -5,9 +5,10 @@
 #include "kernel/lib/string.h"
 #include "kernel/mm/layout.h"
 #include "kernel/time/clock.h"
+#include "tests/pt/explain.h"
 
 /* A flush may fill up the cache line in which the trace ends. */
-enum { ATTEMPTS = 8, CACHE_LINE = 64, FLUSH_SLACK = CACHE_LINE };
+enum { ATTEMPTS = 8, CACHE_LINE = 64, FLUSH_SLACK = CACHE_LINE, LONGEST_INSTRUCTION = 15 };
 
 /* One walk is traced at a time. */
 static uint8_t steps[WALK_STEPS_MAX], shown_steps[WALK_STEPS_MAX];
@@ -25,8 +26,8 @@ bool expect_pointers(struct check *c, struct pointers expected)
 {
     struct pointers now = read_pointers(c);
 
-    return check_ok(c) && expect_hex(&c->test, now.base, expected.base, "OUTPUT_BASE") &&
-           expect_hex(&c->test, now.mask_ptrs, expected.mask_ptrs, "OUTPUT_MASK_PTRS");
+    return expect_register(c, IA32_RTIT_OUTPUT_BASE, now.base, expected.base) &&
+           expect_register(c, IA32_RTIT_OUTPUT_MASK_PTRS, now.mask_ptrs, expected.mask_ptrs);
 }
 
 bool program_output(struct check *c, struct pointers pointers, uint64_t status)
@@ -72,8 +73,11 @@ bool call_walk(struct check *c, const struct traced_walk *traced)
     c->capture = (struct capture){.bytes = captured,
                                   .path = choose_steps(c, traced),
                                   .first_ip = (uintptr_t)traced_first,
+                                  .fup_lead = cpu_may_have(ERRATUM_NLIP) ? LONGEST_INSTRUCTION : 0,
                                   .why = &c->why};
     c->seen = (struct nmi_counts){0};
+    if (!output_locate(traced->output, read_pointers(c), &c->capture_start))
+        c->capture_start = 0;
 
     bool were_enabled = irq_save();
 
@@ -84,19 +88,23 @@ bool call_walk(struct check *c, const struct traced_walk *traced)
     c->capture.tsc_after = read_tsc();
     irq_restore(were_enabled);
     if (fault != NO_FAULT)
-        check_fail(c, "starting or ending a trace with CTL=%#lx faults", ctl);
+        check_fail(c, "starting or ending a trace with %s faults",
+                   REGISTER_TEXT(IA32_RTIT_CTL, ctl));
     return check_ok(c);
 }
 
 bool expect_no_stray_write(struct check *c)
 {
-    struct span damage = guarded_find_damage(&c->memory);
+    struct text place = TEXT(TEST_TEXT_MAX);
 
-    if (damage.size)
-        check_fail(c,
-                   "stray write at %#lx-%#lx, outside the bytes that the output MSRs account for",
-                   damage.start, damage.start + damage.size - 1);
-    return check_ok(c);
+    if (!check_ok(c))
+        return false;
+    c->stray = guarded_find_damage(&c->memory);
+    if (!c->stray.size)
+        return true;
+    text_add_place(&place, &c->output, c->stray.start);
+    return check_fail(c, "stray write at %#lx-%#lx, %s", c->stray.start,
+                      c->stray.start + c->stray.size - 1, place.data);
 }
 
 static bool check_status(struct check *c, struct traced_walk *traced)
@@ -104,11 +112,13 @@ static bool check_status(struct check *c, struct traced_walk *traced)
     bool must_stop = traced->stop_at || traced->stop_waypoints;
 
     traced->status = read_msr(c, IA32_RTIT_STATUS);
+
+    const char *status = REGISTER_TEXT(IA32_RTIT_STATUS, traced->status);
+
     if (traced->status & RTIT_STATUS_ERROR)
-        return check_fail(c, "STATUS=%#lx has Error, though the output is set up legally",
-                          traced->status);
+        return check_fail(c, "%s, though the output is set up legally", status);
     if (must_stop != !!(traced->status & RTIT_STATUS_STOPPED))
-        return check_fail(c, "STATUS=%#lx %s", traced->status,
+        return check_fail(c, "%s %s", status,
                           must_stop ? "lacks Stopped: the trace did not stop"
                                     : "has Stopped, for no reason");
     if (c->seen.pmis && !traced->interrupted)
@@ -121,16 +131,18 @@ static bool check_position(struct check *c, struct traced_walk *traced)
     struct pointers now = read_pointers(c);
     bool inside = output_locate(traced->output, now, &traced->to);
 
-    /* Editions of the SDM differ on whether a STOP leaves the offset at the size or one below. */
-    if (inside && traced->stop_at && traced->to == traced->stop_at - 1)
-        traced->to++;
+    /* Editions of the SDM differ on whether a STOP leaves the offset at the size or just below. */
+    if (inside && traced->stop_at && traced->to == traced->stop_at - c->traits.offset_step &&
+        !cpu_may_have(ERRATUM_BDM49))
+        traced->to = traced->stop_at;
     if (inside && traced->to > traced->from && traced->to < traced->stop_at)
         return check_fail_unless(c, ERRATUM_BDM49, "the trace stopped before the region was full");
     if (!inside ||
         (traced->stop_at && (traced->to != traced->stop_at || !rtit_offset(now.mask_ptrs))))
-        check_fail(
-            c, "OUTPUT_BASE=%#lx and OUTPUT_MASK_PTRS=%#lx point %s", now.base, now.mask_ptrs,
-            inside ? "elsewhere than the end of the region with STOP" : "outside the buffer");
+        check_fail(c, "OUTPUT_BASE=%#lx and %s point %s", now.base,
+                   REGISTER_TEXT(IA32_RTIT_OUTPUT_MASK_PTRS, now.mask_ptrs),
+                   inside ? "elsewhere than the end of the region with STOP"
+                          : "outside the buffer");
     return check_ok(c);
 }
 
@@ -144,9 +156,10 @@ static bool take_bytes(struct check *c, const struct traced_walk *traced)
     if (size > sizeof(captured))
         return check_fail(c, "the output MSRs moved by %lu bytes in %zu steps", size,
                           traced->steps);
-    output_take(output, traced->laps ? traced->to : traced->from, size, captured);
-    output_take(output, traced->to, traced->stop_at ? traced->stop_at - traced->to : FLUSH_SLACK,
-                NULL);
+    c->capture_start = traced->laps ? traced->to : traced->from;
+    output_copy(output, c->capture_start, size, captured);
+    output_mark(output, c->capture_start, size);
+    output_mark(output, traced->to, traced->stop_at ? traced->stop_at - traced->to : FLUSH_SLACK);
     c->capture.size = size;
     c->capture.mid_stream = traced->laps;
     c->capture.cut_short = traced->stop_at;
@@ -217,7 +230,7 @@ bool expect_walk(struct check *c, struct traced_walk *traced)
     if (verdict != VERDICT_FAIL || !(has_cyc || changed_entry) || !cpu_may_have(rare))
         return check_judged(c, verdict);
     return check_judged(c, VERDICT_PASS) && capture_walk(c, traced) &&
-           check_judged(c, judge_walk(c, traced)) && check_tolerates(c, rare);
+           check_judged(c, judge_walk(c, traced)) && erratum_tolerate(&c->test, rare);
 }
 
 bool expect_one_lap(struct check *c, const struct output *output)
@@ -259,7 +272,7 @@ void export_capture(struct check *c, const struct trace_filter *filters, size_t 
         .path = capture->path,
     };
 
-    if (!c->exports)
+    if (!c->is_sample)
         return;
     /* After several laps, the host gets only as many steps as the remaining bytes can hold. */
     if (capture->mid_stream) {

@@ -51,11 +51,11 @@ CASES = [
         **each(WRONG_STEP, "filter-os filter-user filter-cr3 filter-range filter-ranges "
                            "filter-bounds"),
         **each("lacks Stopped", "trace-stop trace-stop-overlap"),
-        "pt.filter-exit": "lacks TIP.PGE", "pt.status-enables": "0x6 of STATUS: expected 0x4",
+        "pt.filter-exit": "lacks TIP.PGE", "pt.status-enables": "saw .*ContextEn",
         "pt.no-ret-compression": "DisRETC demands", "pt.no-branches": "settings allow none"}),
     Case("stuck-bits", {
-        **each(r"expected 0x\w+, saw", "msrs-present ctl-bits status-bits base-bits mask-bits "
-                                       "cr3-match-bits range-bits"),
+        **each("expected .*=0x.*, saw", "msrs-present ctl-bits status-bits base-bits mask-bits "
+                                        "cr3-match-bits range-bits"),
         **each("only software may clear it", "sticky-stopped sticky-error"),
         "pt.reset-values": "neither its reset value nor"}),
     Case("bad-timing", {
@@ -98,7 +98,7 @@ def test_every_fault_is_covered(ptwake):
 def test_every_pt_test_is_seen_to_fail(ptwake):
     suite = {name for name in listed(ptwake, "tests") if name.startswith("pt.")}
     assert len(suite) >= 40
-    assert suite <= {name for case in CASES for name in case.failures}
+    assert suite - {"pt.fingerprint"} <= {name for case in CASES for name in case.failures}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: " ".join([case.fault, *case.flags]))

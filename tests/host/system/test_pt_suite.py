@@ -10,9 +10,8 @@ EVERYTHING = "tests=pt.*,suspend.snapshot-single,suspend.snapshot-topa,suspend.n
 
 # For each profile: the errata that it shows with slack, by the test that meets them.
 ERRATA = {
-    "broadwell": {"pt.topa-stop": "BDM49", "pt.pip": "BDM60", "pt.no-branches": "BDM106"},
-    "skylake": {"pt.filter-exit": "SKL014", "pt.cyc-threshold": "SKL069",
-                "pt.cr3-match-bits": "SKL141"},
+    "broadwell": {"pt.topa-stop": "BDM49", "pt.pip": "BDM60"},
+    "skylake": {"pt.filter-exit": "SKL014", "pt.cyc-threshold": "SKL069"},
     "cometlake": {"pt.cr3-match-bits": "SKL141"},
     "goldmont": {},
     "icelake": {"pt.filter-exit": "SKL014"},
@@ -22,7 +21,8 @@ ERRATA = {
 # A SKIP must not pass for a PASS: these are all that a profile's CPUID may rule out.
 ON_MOST = "pt.(per-cpu|.*-above-4g|gp-no-single-range|error-single-entry|ptwrite)"
 SKIPS = {
-    "broadwell": r"suspend.\w+-single|pt.(per-cpu|topa-above-4g|ptwrite|range-bits|gp-not-canonical"
+    "broadwell": r"suspend.\w+-single|pt.(per-cpu|topa-above-4g|ptwrite|range-bits"
+                 r"|gp-no(t-canonical|-single-range)"
                  r"|single-.*|topa-(entries|chain|long-table)|error-(mask|range)-.*|no-branches|pip"
                  r"|psb-frequency|byte-count|filter-(ranges?|bounds|exit)|trace-stop.*"
                  r"|mtc|tma|cyc.*)",
@@ -36,7 +36,7 @@ FLAGS = {"alderlake": ("--smp", "3", "--mem", "3600M")}
 
 
 def tolerated(outcome):
-    return set(re.findall(r"^# erratum: (\S+): cpu \d+: tolerated (\w+)", outcome.stdout, re.M))
+    return set(re.findall(r'^# erratum: test=(\S+) \S+ tolerated="(\w+)', outcome.stdout, re.M))
 
 
 def test_every_profile_is_covered(ptwake):

@@ -1,10 +1,12 @@
-// Built with: tests/pt/packets.c tests/pt/errata.c tests/pt/judge_*.c kernel/lib/text.c
+// Built with: tests/harness/pt/packets.c tests/harness/pt/errata.c tests/harness/pt/fields.c
+// Built with: tests/pt/judge_*.c kernel/lib/text.c
 /* The pt suite's judges, on traces written by hand: each rule is seen to hold and to be broken. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/harness/pt/errata.h"
+#include "tests/harness/pt/fields.h"
 #include "tests/host/unit/unit.h"
-#include "tests/pt/errata.h"
 #include "tests/pt/judge.h"
 
 #define CODE UINT64_C(0xffffffff80001000)
@@ -301,6 +303,22 @@ UNIT_TEST(an_interrupt_returns_to_where_it_struck)
     PASSES(judge_path(&trace));
 }
 
+UNIT_TEST(a_fup_may_lead_only_where_that_is_allowed)
+{
+    const struct expected fup = {PACKET_FUP, RETURN - 2}, tip = {PACKET_TIP, HANDLER - 2};
+
+    enabled("");
+    ip(FUP, RETURN);
+    ip(TIP, HANDLER);
+    ip(TIP, RETURN - 2);
+    FAILS(judge_interrupt(&trace, HANDLER), "no TIP returns there");
+    FAILS(judge_contains(&trace, &fup, 1), "lacks FUP");
+    trace.fup_lead = 2;
+    PASSES(judge_interrupt(&trace, HANDLER));
+    PASSES(judge_contains(&trace, &fup, 1));
+    FAILS(judge_contains(&trace, &tip, 1), "lacks TIP");
+}
+
 UNIT_TEST(a_hidden_context_leaves_no_address)
 {
     enabled("");
@@ -348,6 +366,11 @@ UNIT_TEST(mtcs_follow_the_crystal)
     put(TSC, 8);
     tnt(true);
     FAILS(judge_tma(&trace, 4, 3), "no TMA follows");
+    trace.size--;
+    put(0x03 << 8 | MTC, 2); /* a real Skylake sends one here */
+    FAILS(judge_tma(&trace, 4, 3), "no TMA follows");
+    put(0x03UL << 3 << 16 | TMA, 7);
+    PASSES(judge_tma(&trace, 4, 3));
 }
 
 UNIT_TEST(cycs_add_up_and_keep_their_threshold)
@@ -444,9 +467,27 @@ UNIT_TEST(errata_go_by_model)
     assert_false(erratum_affects(ERRATUM_SKL141, 6, 0x97));
     assert_false(erratum_affects(ERRATUM_SKL141, 19, 0x9e));
     assert_false(erratum_affects(ERRATUM_BDM106, 6, 0));
-    assert_true(erratum_affects(ERRATUM_SKL014, 19, 1));
-    assert_false(erratum_affects(ERRATUM_SKL014, 6, 0x3d));
+    assert_true(erratum_affects(ERRATUM_SKL014, 6, 0x8c));
+    assert_false(erratum_affects(ERRATUM_SKL014, 6, 0x8f));
+    assert_false(erratum_affects(ERRATUM_SKL014, 6, 0x97));
+    assert_false(erratum_affects(ERRATUM_SKL014, 19, 1));
     assert_false(erratum_affects(ERRATUM_BDM70, 6, 0x5c));
+    assert_true(erratum_affects(ERRATUM_TGL052, 6, 0xbd));
+    assert_false(erratum_affects(ERRATUM_TGL052, 6, 0x7e));
+    assert_true(erratum_is_measured(ERRATUM_SKL141, 6, 0x5e));
+    assert_false(erratum_is_measured(ERRATUM_SKL141, 6, 0xa5));
     for (enum erratum erratum = 0; erratum < ERRATA; erratum++)
-        assert_non_null(erratum_name(erratum));
+        for (unsigned model = 0; model <= UINT8_MAX; model++)
+            assert_true(erratum_affects(erratum, 6, model) ||
+                        !erratum_is_measured(erratum, 6, model));
+}
+
+UNIT_TEST(registers_are_given_by_field)
+{
+    assert_string_equal(REGISTER_TEXT(IA32_RTIT_STATUS, 0x10), "STATUS=0x10 (Error)");
+    assert_string_equal(
+        REGISTER_TEXT(IA32_RTIT_CTL, 0x304a005),
+        "CTL=0x304a005 (TraceEn OS BranchEn MTCFreq=0x2 PSBFreq=0x3 reserved=0x40000)");
+    assert_string_equal(REGISTER_TEXT(IA32_RTIT_ADDR_B(1), 0x1000), "ADDR1_B=0x1000");
+    assert_non_null(strstr(REGISTER_TEXT(IA32_RTIT_CTL, UINT64_MAX), ")"));
 }

@@ -1,4 +1,4 @@
-/* The errata that a check of this suite can meet. Needs no hardware. */
+/* The errata that a test can meet, by CPU model. Needs no hardware. */
 #pragma once
 
 #include "kernel/lib/base.h"
@@ -14,9 +14,13 @@ enum erratum {
     ERRATUM_SKL171,
     ERRATUM_SKL181,
     ERRATUM_TGL052,
+    ERRATUM_NLIP,
     ERRATA
 };
 
 /* Intel's identifier, and what goes wrong. */
 const char *erratum_name(enum erratum erratum);
 bool erratum_affects(enum erratum erratum, unsigned family, unsigned model);
+
+/* Whether real parts of that model were seen to behave so. It is then no failure of another. */
+bool erratum_is_measured(enum erratum erratum, unsigned family, unsigned model);

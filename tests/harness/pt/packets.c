@@ -1,4 +1,4 @@
-#include "tests/pt/packets.h"
+#include "tests/harness/pt/packets.h"
 
 #include "kernel/lib/string.h"
 
@@ -6,13 +6,8 @@ enum { PSB_SIZE = 16, CYC_SIZE_MAX = 9, IP_SIGN_EXTENDED = 3 };
 
 static const char psb[] = "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82";
 
-struct shape {
-    enum packet_kind kind;
-    uint8_t header, payload; /* in bytes */
-};
-
 /* By the byte after 02. Of size 0, and so PACKET_BAD, where there is no such packet. */
-static const struct shape extended[256] = {
+static const struct packet_shape extended[256] = {
     [0x82] = {PACKET_PSB, PSB_SIZE, 0}, [0x23] = {PACKET_PSBEND, 2, 0},
     [0xa3] = {PACKET_TNT, 2, 6},        [0x43] = {PACKET_PIP, 2, 6},
     [0x73] = {PACKET_TMA, 2, 5},        [0x03] = {PACKET_CBR, 2, 2},
@@ -21,49 +16,57 @@ static const struct shape extended[256] = {
     [0x32] = {PACKET_PTW, 2, 8},        [0xb2] = {PACKET_PTW, 2, 8},
     [0xc8] = {PACKET_IGNORED, 7, 0},  /* VMCS */
     [0xc3] = {PACKET_IGNORED, 11, 0}, /* MNT */
+    [0x62] = {PACKET_EVENT, 2, 0},    /* EXSTOP */
+    [0xe2] = {PACKET_EVENT, 2, 0},    /* EXSTOP, with a FUP */
+    [0xc2] = {PACKET_EVENT, 2, 8},    /* MWAIT */
+    [0x22] = {PACKET_EVENT, 2, 2},    /* PWRE */
+    [0xa2] = {PACKET_EVENT, 2, 5},    /* PWRX */
+    [0x13] = {PACKET_EVENT, 2, 2},    /* CFE */
+    [0x53] = {PACKET_EVENT, 3, 8},    /* EVD */
 };
 
-static struct shape shape_of_ip_packet(uint8_t header)
+static struct packet_shape shape_of_ip_packet(uint8_t header)
 {
     static const int8_t payloads[8] = {0, 2, 4, 6, 6, -1, 8, -1};
     static const enum packet_kind kinds[32] = {
         [0x0d] = PACKET_TIP, [0x11] = PACKET_PGE, [0x01] = PACKET_PGD, [0x1d] = PACKET_FUP};
 
     if (payloads[header >> 5] < 0)
-        return (struct shape){PACKET_BAD, 0, 0};
-    return (struct shape){kinds[header & 0x1f], 1, payloads[header >> 5]};
+        return (struct packet_shape){PACKET_BAD, 0, 0};
+    return (struct packet_shape){kinds[header & 0x1f], 1, payloads[header >> 5]};
 }
 
-static struct shape shape_of_cyc(const uint8_t *bytes, size_t left)
+static struct packet_shape shape_of_cyc(const uint8_t *bytes, size_t left)
 {
     uint8_t size = 1;
 
     for (bool more = bytes[0] & BIT(2); more; size++) {
         if (size == CYC_SIZE_MAX)
-            return (struct shape){PACKET_BAD, 0, 0};
+            return (struct packet_shape){PACKET_BAD, 0, 0};
         more = size < left && bytes[size] & BIT(0);
     }
-    return (struct shape){PACKET_CYC, size, 0};
+    return (struct packet_shape){PACKET_CYC, size, 0};
 }
 
-static struct shape shape_of(const uint8_t *bytes, size_t left)
+struct packet_shape packet_shape(const uint8_t *bytes, size_t left)
 {
     switch (bytes[0]) {
     case 0x00:
-        return (struct shape){PACKET_IGNORED, 1, 0};
+        return (struct packet_shape){PACKET_IGNORED, 1, 0};
     case 0x02:
         if (left > 1 && bytes[1] == 0x82 && memcmp(bytes, psb, MIN(left, (size_t)PSB_SIZE)) != 0)
-            return (struct shape){PACKET_BAD, 0, 0};
-        return left > 1 ? extended[bytes[1]] : (struct shape){PACKET_IGNORED, 2, 0};
+            return (struct packet_shape){PACKET_BAD, 0, 0};
+        return left > 1 ? extended[bytes[1]] : (struct packet_shape){PACKET_IGNORED, 2, 0};
     case 0x19:
-        return (struct shape){PACKET_TSC, 1, 7};
+        return (struct packet_shape){PACKET_TSC, 1, 7};
     case 0x59:
-        return (struct shape){PACKET_MTC, 1, 1};
+        return (struct packet_shape){PACKET_MTC, 1, 1};
     case 0x99:
-        return (struct shape){left > 1 && bytes[1] >> 5 ? PACKET_IGNORED : PACKET_MODE_EXEC, 1, 1};
+        return (struct packet_shape){left > 1 && bytes[1] >> 5 ? PACKET_IGNORED : PACKET_MODE_EXEC,
+                                     1, 1};
     default:
         if (bytes[0] % 2 == 0)
-            return (struct shape){PACKET_TNT, 1, 0};
+            return (struct packet_shape){PACKET_TNT, 1, 0};
         return bytes[0] % 4 == 3 ? shape_of_cyc(bytes, left) : shape_of_ip_packet(bytes[0]);
     }
 }
@@ -79,7 +82,7 @@ static uint64_t expand_ip(struct reader *reader, uint8_t header, uint64_t payloa
     return reader->last_ip = payload;
 }
 
-static uint64_t value_of(struct reader *reader, const uint8_t *bytes, struct shape shape)
+static uint64_t value_of(struct reader *reader, const uint8_t *bytes, struct packet_shape shape)
 {
     uint64_t value = 0;
 
@@ -109,7 +112,7 @@ bool packet_next(struct reader *reader, uint64_t kinds, struct packet *packet)
     while (reader->at < reader->size) {
         const uint8_t *bytes = reader->bytes + reader->at;
         size_t left = reader->size - reader->at;
-        struct shape shape = shape_of(bytes, left);
+        struct packet_shape shape = packet_shape(bytes, left);
 
         reader->bad = shape.kind == PACKET_BAD;
         if (reader->bad || (size_t)shape.header + shape.payload > left)
@@ -191,6 +194,7 @@ const char *packet_name(enum packet_kind kind)
         [PACKET_OVF] = "OVF",
         [PACKET_PTW] = "PTW",
         [PACKET_TRACE_STOP] = "TraceStop",
+        [PACKET_EVENT] = "an event packet",
     };
 
     return names[kind];

@@ -23,6 +23,7 @@ enum packet_kind {
     PACKET_OVF,
     PACKET_PTW,
     PACKET_TRACE_STOP,
+    PACKET_EVENT, /* of power events or event trace, which no test turns on */
     PACKET_KINDS
 };
 
@@ -40,6 +41,15 @@ struct packet {
     uint64_t value;
     bool in_psb; /* between PSB and PSBEND, where a packet only gives status */
 };
+
+/* A packet's kind, and its size in bytes as header and payload. PACKET_BAD has size 0. */
+struct packet_shape {
+    enum packet_kind kind;
+    uint8_t header, payload;
+};
+
+/* Of the packet that starts at `bytes`. It may be larger than the `left` bytes that are there. */
+struct packet_shape packet_shape(const uint8_t *bytes, size_t left);
 
 struct reader {
     const uint8_t *bytes;
