@@ -12,6 +12,7 @@ enum need {
     NEED_PT = 1 << 1,
     NEED_SINGLE_RANGE = 1 << 2,
     NEED_TOPA = 1 << 3,
+    NEED_COUNTER = 1 << 4,
 };
 
 enum selection {
@@ -32,6 +33,7 @@ struct test_case {
     const char *control;
     /* It resets the machine. If its kernel is lost in that, the next one starts with this test. */
     bool resets;
+    bool once; /* it leaves the machine unable to run it again, whatever loop= says */
     /* For the estimate of the run's length. */
     enum { SLEEPS_NEVER, SLEEPS_ONCE, SLEEPS_EACH_CYCLE, SLEEPS_IN_A_SOAK } sleeps;
     unsigned sleeps_per_cycle; /* 0 means 1 */
@@ -58,6 +60,7 @@ struct test {
     enum verdict verdict;
     bool traced_across_s3; /* the fixed driver's trace went on after a real sleep */
     uint64_t random;       /* for random_next(): from the run's seed and the test's name */
+    uint64_t round;        /* under loop=, counted from 1; otherwise 0 */
     char context[64], reason[TEST_TEXT_MAX], summary[TEST_TEXT_MAX];
 };
 
