@@ -8,6 +8,7 @@ from ptwake_host.log.ktap import Verdict
 from ptwake_host.reports.words import byte_count, counted, cpu_list, describe, duration, span
 from ptwake_host.results.digest import HOST_PREFIX, Run
 from ptwake_host.results.findings import Finding, worst_first
+from ptwake_host.results.scope import Scope
 
 # A time or an amount is much larger if it has grown by this factor.
 FACTOR = 2
@@ -68,7 +69,7 @@ def _compare_verdicts(run: Run, earlier: Run, into: Baseline) -> None:
     for name, was in verdicts.items():
         if was is Verdict.PASS and name not in present and not name.startswith(HOST_PREFIX):
             into.regressions.append(f"new skip: {name} did not run, and was PASS")
-    if run.scope.state and earlier.scope.state not in ("", run.scope.state):
+    if run.scope.states and earlier.scope.states - run.scope.states:
         into.regressions.append(f"new skip: the machine slept in {run.scope.state}, and the "
                                 f"baseline in {earlier.scope.state}")
 
@@ -96,7 +97,7 @@ def _is_same(first: Finding, second: Finding) -> bool:
 
 def _examined(run: Run, finding: Finding, finder: Run) -> bool:
     """Whether `run` looked for what `finder` found."""
-    if finding.test and finder.scope.sleeps and run.scope.state != finder.scope.state:
+    if finding.test and finder.scope.states - run.scope.states:
         return False
     if run.is_released and not finder.is_released:
         return released.examined(finding.kind, finding.subject, run.header.get("options", ""))
@@ -129,8 +130,7 @@ def _more_memory(finding: Finding, run: Run, other: Run) -> Iterator[tuple[Findi
     pages = [ranges.whole_pages(each.addresses) for each in finding.changes]
     new = ranges.subtract(pages, holes)
     unseen = ranges.subtract(new, other.scanned)
-    watched_more = (run.scope.watched > other.scope.watched
-                    or other.scope.stride not in (0, run.scope.stride))
+    watched_more = _may_have_watched_more(run.scope, other.scope)
     if not watched_more:  # Then only what `run` lists as watched can be new ground.
         unseen = ranges.subtract(unseen, ranges.subtract(unseen, run.scanned))
     seen = ranges.subtract(new, unseen)
@@ -141,6 +141,12 @@ def _more_memory(finding: Finding, run: Run, other: Run) -> Iterator[tuple[Findi
         yield finding, f"{'larger' if known else 'new'} finding ({_places(seen, unlisted)})", True
     if unseen:
         yield finding, f"new finding ({_places(unseen, 0)})", False
+
+
+def _may_have_watched_more(scope: Scope, other: Scope) -> bool:
+    if other.stride:
+        return other.stride != scope.stride and other.sleeps < other.stride
+    return scope.watched > other.watched
 
 
 def _places(spans: list[range], unlisted: int) -> str:

@@ -41,10 +41,11 @@ def cpu_list(numbers: set[int]) -> str:
 
 
 def cpus(run: Run) -> str:
-    """Such as `16 (8 core, 8 atom)`, or "" if the log does not say."""
+    """Such as `16 (8 P, 8 E)`, or "" if the log does not say."""
     said = fields(run.header.get("cpus", ""))
     types = ", ".join(" ".join(reversed(each.split(":")))
-                      for each in said.get("types", "").split(",") if ":" in each)
+                      for each in said.get("types", "").split(",")
+                      if ":" in each and not each.startswith("any:"))
     return said.get("count", "") + f" ({types})" * bool(types)
 
 
@@ -63,14 +64,16 @@ def scope(run: Run) -> str:
     """One line on what the verdict rests on, and what it leaves out."""
     seen = run.scope
     none = "the log shows no wake" if run.problem else "no sleep"
-    parts = [f"{counted(seen.sleeps, 'sleep')} in {seen.state}" if seen.sleeps else none]
+    parts = [f"{counted(seen.sleeps, 'sleep')} in {seen.state.replace(',', ' and ')}"
+             if seen.sleeps else none]
     if seen.cpus:
         parts.append(f"traced on {seen.traced_cpus} of {counted(seen.cpus, 'CPU')}"
                      if seen.traced_cpus else counted(seen.cpus, "CPU"))
     if seen.watched:
         only = "only " * (2 * seen.watched < seen.ram)
         parts.append(f"watched {only}{byte_count(seen.watched)} of "
-                     + f"{byte_count(seen.ram)} of " * bool(seen.ram) + "RAM")
+                     + f"{byte_count(seen.ram)} of " * bool(seen.ram) + "RAM"
+                     + f" in each sleep, {byte_count(seen.covered)} in all" * bool(seen.stride))
     if seen.untested:
         parts.append(f"not tested: {', '.join(seen.untested).replace('-', ' ')}")
     return f"Scope: {'; '.join(parts)}."

@@ -5,21 +5,26 @@ from dataclasses import dataclass, field, replace
 from ptwake_host.log import ranges
 from ptwake_host.log.ktap import number
 
-NUMBERS = ("sleeps", "cpus", "traced_cpus", "watched", "ram")
+NUMBERS = ("sleeps", "cpus", "traced_cpus", "watched", "covered", "ram")
 MAX_SPANS = 4096
 
 
 @dataclass
 class Scope:
-    state: str = ""  # such as S3
+    state: str = ""  # such as S3, or several with commas between
     sleeps: int = 0
     cpus: int = 0  # 0 if the log does not say, as for `ram`
     traced_cpus: int = 0
-    watched: int = 0  # bytes that were checked for stray writes
+    watched: int = 0  # bytes that were checked for stray writes in every cycle
+    covered: int = 0  # and in at least one
     ram: int = 0
     stride: int = 0  # if not 0, each cycle watched one stripe of free RAM in this many
     untested: list[str] = field(default_factory=list)
     instead: list[str] = field(default_factory=list)  # options to try after a SKIP
+
+    @property
+    def states(self) -> set[str]:
+        return set(filter(None, self.state.split(",")))
 
 
 class ScopeCollector:
