@@ -5,15 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tests/harness/pt/errata.h"
 #include "tools/ptdecode/ptdecode.h"
 
 enum { TRACE_MAX = 256 << 20, FILTERS_MAX = 4, ADDR_CFG_FILTER = 1, ADDR_CFG_BITS = 4 };
 
 static const char usage[] =
     "usage: ptdecode checksum --kernel ELF\n"
-    "       ptdecode packets [--errata FAMILY/MODEL/STEPPING] <TRACE\n"
-    "       ptdecode events|path --kernel ELF [--checksum CRC] [--errata FAMILY/MODEL/STEPPING]\n"
-    "                [--filter FIRST-LAST]... [--waypoints FIRST+SPACING] <TRACE\n";
+    "       ptdecode packets [--errata MODEL] <TRACE\n"
+    "       ptdecode events|path --kernel ELF [--checksum CRC] [--errata|--measured MODEL]\n"
+    "                [--filter FIRST-LAST]... [--waypoints FIRST+SPACING] <TRACE\n"
+    "MODEL is FAMILY/MODEL/STEPPING.\n";
 
 struct settings {
     struct pt_config config;
@@ -34,17 +36,32 @@ static uint64_t take_number(const char **text, char end, const char *flag)
     return number;
 }
 
+static struct pt_cpu take_model(const char *model, const char *flag)
+{
+    struct pt_cpu cpu = {.vendor = pcv_intel};
+
+    cpu.family = take_number(&model, '/', flag);
+    cpu.model = take_number(&model, '/', flag);
+    cpu.stepping = take_number(&model, '\0', flag);
+    return cpu;
+}
+
 static void set_errata(struct pt_config *config, const char *model)
 {
-    config->cpu.vendor = pcv_intel;
-    config->cpu.family = take_number(&model, '/', "errata");
-    config->cpu.model = take_number(&model, '/', "errata");
-    config->cpu.stepping = take_number(&model, '\0', "errata");
+    config->cpu = take_model(model, "errata");
     /* libipt's list ends at Alder Lake. Later big cores still have BDM70, and small ones APL11. */
     if (pt_cpu_errata(&config->errata, &config->cpu) < 0)
         config->errata = (struct pt_errata){.bdm70 = 1, .apl11 = 1};
-    /* Later releases also give SKL014 to every big core after Broadwell, which alone has BDM64. */
-    config->errata.skl014 |= config->errata.bdm70 && !config->errata.bdm64;
+    /* libipt's releases disagree on SKL014, so the machine's own table decides. */
+    config->errata.skl014 = erratum_affects(ERRATUM_SKL014, config->cpu.family, config->cpu.model);
+}
+
+/* Only what every real part of the model was seen to do. */
+static void set_measured(struct pt_config *config, const char *model)
+{
+    struct pt_cpu cpu = take_model(model, "measured");
+
+    config->errata.bdm70 |= erratum_is_measured(ERRATUM_BDM70, cpu.family, cpu.model);
 }
 
 static void add_filter(struct settings *settings, const char *range)
@@ -70,9 +87,13 @@ static void set_waypoints(struct flow_request *flow, const char *waypoints)
 static bool read_flags(struct settings *settings, int argc, char **argv)
 {
     static const struct option flags[] = {
-        {"kernel", required_argument, NULL, 'k'},    {"checksum", required_argument, NULL, 'c'},
-        {"errata", required_argument, NULL, 'e'},    {"filter", required_argument, NULL, 'f'},
-        {"waypoints", required_argument, NULL, 'w'}, {0},
+        {"kernel", required_argument, NULL, 'k'},
+        {"checksum", required_argument, NULL, 'c'},
+        {"errata", required_argument, NULL, 'e'},
+        {"filter", required_argument, NULL, 'f'},
+        {"waypoints", required_argument, NULL, 'w'},
+        {"measured", required_argument, NULL, 'm'},
+        {0},
     };
 
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;)
@@ -82,6 +103,8 @@ static bool read_flags(struct settings *settings, int argc, char **argv)
             settings->checksum = optarg;
         else if (flag == 'e')
             set_errata(&settings->config, optarg);
+        else if (flag == 'm')
+            set_measured(&settings->config, optarg);
         else if (flag == 'f')
             add_filter(settings, optarg);
         else if (flag == 'w')

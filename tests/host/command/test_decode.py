@@ -167,7 +167,8 @@ def test_trace_that_cannot_be_judged_is_an_error(name, lines, judge):
     ("6/0x5e/3", "known", Verdict.PASS),
     ("6/0xcc/0", "known", Verdict.PASS),  # newer than libipt's list
     ("6/0x5c/9", "known", Verdict.FAIL),
-    ("6/0x5e/3", "none", Verdict.FAIL),
+    ("6/0x5e/3", "none", Verdict.PASS),  # as real Skylakes were measured
+    ("6/0x97/2", "none", Verdict.FAIL),
 ])
 def test_bdm70_is_tolerated_by_model(model, errata, verdict, lines, judge):
     data = PSB_RUNNING + ip(PGE, START) + last_steps("3f")
@@ -176,7 +177,9 @@ def test_bdm70_is_tolerated_by_model(model, errata, verdict, lines, judge):
 
 @pytest.mark.parametrize("model, errata, verdict", [
     ("6/0x5e/3", "known", Verdict.PASS),
-    ("6/0x97/2", "known", Verdict.PASS),  # which only later releases of libipt list
+    ("6/0xa7/1", "known", Verdict.PASS),
+    ("6/0x97/2", "known", Verdict.FAIL),
+    ("6/0xcc/0", "known", Verdict.FAIL),
     ("6/0x5c/9", "known", Verdict.FAIL),
     ("6/0x5e/3", "none", Verdict.FAIL),
 ])

@@ -18,9 +18,9 @@ LABEL = "<b>'&amp;'</b>"
 def runs(ptwake, tmp_path_factory):
     """The folder of a run that passed, of one that failed, and of the first one cut off."""
     folder = tmp_path_factory.mktemp("runs")
-    assert ptwake(*QUICK, f"label={LABEL}", "--out", folder / "pass",
+    assert ptwake(*QUICK, f"label={LABEL}", "scan=low", "--out", folder / "pass",
                   "--", "-smbios", f"type=2,product={BOARD}").status == 0
-    assert ptwake(*QUICK, "without=reconfigure", "--out", folder / "fail").status == 1
+    assert ptwake(*QUICK, "without=reconfigure", "scan=low", "--out", folder / "fail").status == 1
     (folder / "cut").mkdir()
     whole = (folder / "pass/serial.log").read_bytes()
     (folder / "cut/serial.log").write_bytes(whole.partition(b"\nok 4 ")[0])
@@ -94,7 +94,8 @@ def test_decode_lists_the_packets_or_the_path(ptwake, runs, tmp_path):
 
 def test_the_kernels_waits_benchmarks_and_times_are_understood(ptwake, tmp_path):
     assert ptwake(*QUICK, "tests=suspend.pt-off,sched.rcu-grace,bench.futex-wake", "cycles=2",
-                  "--smp=2", "events=wait", "threads=2", "repeat=1", "--out", tmp_path).status == 0
+                  "--smp=2", "events=wait", "threads=2", "repeat=1", "scan=low",
+                  "--out", tmp_path).status == 0
     run, = read_json(tmp_path)["runs"]
     assert run["waits"][0]["total_ns"] >= run["waits"][0]["max_ns"] > 0
     assert (run["benchmarks"][0]["name"], run["benchmarks"][0]["threads"]) == ("futex-wake", 2)
@@ -113,7 +114,7 @@ def test_a_real_regression(ptwake, runs):
 
 def test_a_raw_log_is_held_against_the_emulators_again(ptwake, tmp_path):
     """With scan=low, only the emulator's log shows this write."""
-    assert ptwake(*QUICK, "--fault", "wild-write", "tests=suspend.snapshot-topa",
+    assert ptwake(*QUICK, "--fault", "wild-write", "tests=suspend.snapshot-topa", "scan=low",
                   "--out", tmp_path).status == 1
     assert ptwake("report", tmp_path / "serial.log", "--out", tmp_path).status == 1
     assert ptwake("report", tmp_path).status == 1

@@ -70,9 +70,8 @@ def no_kernel(trace: Trace) -> str:
 
 def listing(trace: Trace, view: View, kernel: Path | None = None) -> str:
     """What ptdecode prints. Raises CommandError if it cannot read the trace at all."""
-    command = [str(products.product("ptdecode")), view]
-    if trace.tolerate_errata:
-        command.append(f"--errata={trace.model}")
+    command = [str(products.product("ptdecode")), view,
+               f"--{'errata' if trace.tolerate_errata else 'measured'}={trace.model}"]
     if view != "packets":
         command += [f"--kernel={kernel}", f"--checksum={trace.build:#010x}",
                     *(f"--filter={each}" for each in trace.filters)]
