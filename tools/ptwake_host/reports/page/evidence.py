@@ -1,7 +1,7 @@
 """What one test saw: the PT registers across its sleep, and the memory that it watched."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
 from xml.etree.ElementTree import Element
 
 from ptwake_host.log import ranges
@@ -115,19 +115,22 @@ def _span(part: range) -> str:
 
 
 def hex_dumps(details: Details) -> Element | None:
-    """Bytes are marked where they differ from the last dump of that address, or lie in a stray."""
+    """Two dumps in a row of one address show it before and after, and the changes are marked.
+
+    In any other dump, the bytes that lie in a stray write are marked.
+    """
     strays = [area.addresses for area in details.areas if area.role == STRAY]
-    before: dict[int, Dump] = {}
-    figures = []
-    for index, dump in enumerate(details.dumps, 1):
+    dumps, figures = details.dumps, []
+    before: Dump | None = None
+    for dump, following in zip_longest(dumps, dumps[1:]):
         addresses = range(dump.address, dump.address + len(dump.data))
-        if earlier := before.pop(dump.address, None):
-            marked = {at for at, old, new in zip(addresses, earlier.data, dump.data) if old != new}
+        if before:
+            marked = {at for at, old, new in zip(addresses, before.data, dump.data) if old != new}
+            before = None
+        elif following and following.address == dump.address:
+            marked, before = set(), dump
         else:
-            before[dump.address] = dump
-            is_first_of_two = any(later.address == dump.address for later in details.dumps[index:])
-            marked = {at for at in addresses
-                      if not is_first_of_two and any(at in stray for stray in strays)}
+            marked = {at for at in addresses if any(at in stray for stray in strays)}
         figures.append(tag("figure", tag("figcaption", dump.title), _dump(dump, marked)))
     return tag("div.dumps", *figures) if figures else None
 
