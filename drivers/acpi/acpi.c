@@ -2,6 +2,7 @@
 
 #include "drivers/acpi/alarm.h"
 #include "drivers/acpi/aml.h"
+#include "drivers/acpi/button.h"
 #include "drivers/acpi/events.h"
 #include "drivers/acpi/power.h"
 #include "drivers/acpi/regions.h"
@@ -38,11 +39,13 @@ void acpi_init(void)
     acpi_regions_init();
     aml_call(NULL, "\\_PIC", AML_ARGUMENTS(PIC_MODE_APIC), NULL);
     acpi_alarm_init();
+    acpi_button_init();
     if (!acpi_gbl_reduced_hardware && feature_on(FEATURE_GPE)) {
         log_step("enabling firmware's events; disable=gpe would leave them off");
         acpi_succeeded("enabling GPEs", acpi_update_all_gpes());
     }
     acpi_run_events();
+    acpi_button_listen(true);
     acpi_sleep_init();
     acpi_power_off_init();
 }

@@ -5,9 +5,10 @@
 #include "drivers/acpi/tad.h"
 #include "drivers/acpi/wake.h"
 #include "drivers/clock/rtc.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
-#include "kernel/power/sleep.h"
+#include "kernel/power/sleep_log.h"
 #include "kernel/power/syscore.h"
 
 /* The Time and Alarm device is set this much after the RTC, so that a failed RTC alarm shows. */
@@ -17,8 +18,7 @@ static bool has_tad;
 static struct wake latest;
 
 static struct attempt {
-    uint32_t start; /* by the RTC */
-    bool has_start, tad_touched, tad_armed, slept;
+    bool tad_touched, tad_armed, slept;
     struct wake_evidence evidence;
 } attempt;
 
@@ -38,15 +38,19 @@ static bool rtc_wake_in_doubt(void)
     return acpi_gbl_FADT.flags & ACPI_FADT_FIXED_RTC;
 }
 
+static bool note_start(void)
+{
+    return attempt.evidence.has_start = rtc_read_date(&attempt.evidence.start);
+}
+
 /* NULL, or what is wrong. */
 static const char *arm_rtc(unsigned seconds)
 {
-    attempt.has_start = rtc_read(&attempt.start);
-    if (!attempt.has_start)
+    if (!note_start())
         return "the RTC gives no time";
     if (!rtc_is_running())
         return "the RTC is stopped";
-    if (!rtc_arm_alarm((attempt.start + seconds) % SECONDS_PER_DAY, date_alarm()))
+    if (!rtc_arm_alarm((attempt.evidence.start.time + seconds) % SECONDS_PER_DAY, date_alarm()))
         return "the RTC does not keep its alarm";
     acpi_clear_event(ACPI_EVENT_RTC);
     if (ACPI_FAILURE(acpi_enable_event(ACPI_EVENT_RTC, 0)) && !rtc_wake_in_doubt())
@@ -89,7 +93,7 @@ bool acpi_alarm_arm(struct text *error)
     const char *problem = "the Time and Alarm device refuses its timer";
 
     if (options.alarm == ALARM_TAD)
-        attempt.has_start = rtc_read(&attempt.start);
+        note_start();
     else
         problem = arm_rtc(attempt.evidence.alarm_seconds);
     if (!problem || attempt.tad_armed)
@@ -113,17 +117,39 @@ static uint16_t read_pm1_status(struct acpi_generic_address block)
 /* Early, since a test may go on to scan all of memory before the resume callbacks run. */
 static void note_wake(void)
 {
-    uint32_t now;
-
     if (!attempt.evidence.alarm_seconds) /* a return from hibernation, not from S3 */
         return;
     attempt.slept = true;
     attempt.evidence.pm1_status = read_pm1_status(acpi_gbl_FADT.xpm1a_event_block) |
                                   read_pm1_status(acpi_gbl_FADT.xpm1b_event_block);
     attempt.evidence.rtc_rang = options.alarm != ALARM_TAD && rtc_alarm_rang();
-    latest = (struct wake){.timed = attempt.has_start && rtc_read(&now)};
-    if (latest.timed)
-        latest.seconds = (now + SECONDS_PER_DAY - attempt.start) % SECONDS_PER_DAY;
+    attempt.evidence.has_end = rtc_read_date(&attempt.evidence.end);
+}
+
+static void add_date(struct text *text, struct rtc_date date)
+{
+    text_add(text, "%u-%02u-%02u %02u:%02u:%02u", date.year, date.month, date.day, date.time / 3600,
+             date.time / 60 % 60, date.time % 60);
+}
+
+static void report_clock(void)
+{
+    struct text before = TEXT(32), after = TEXT(32);
+
+    add_date(&before, attempt.evidence.start);
+    if (attempt.evidence.has_end)
+        add_date(&after, attempt.evidence.end);
+    FINDING(FINDING_CLOCK, "rtc",
+            "firmware reset the clock: the RTC read %s before a sleep of %u s, and %s after it",
+            before.data, attempt.evidence.alarm_seconds, after.length ? after.data : "no time");
+}
+
+static void report_off_time(const char *how, unsigned by_seconds)
+{
+    finding_report(
+        &(struct finding){.kind = FINDING_WAKE, .subject = how, .amount = by_seconds * 1000UL},
+        "%s wake: the alarm was set for %u s, and %u s passed", how, attempt.evidence.alarm_seconds,
+        latest.seconds);
 }
 
 static void report_wake(void)
@@ -131,26 +157,25 @@ static void report_wake(void)
     unsigned wanted = attempt.evidence.alarm_seconds;
     struct text when = TEXT(32);
 
-    if (latest.timed)
-        text_add(&when, "after %u s by the RTC", latest.seconds);
-    log_note("wake %u: %s, PM1_STS %#06x, source %s", sleep_count(),
-             latest.timed ? when.data : "the RTC gives no time", attempt.evidence.pm1_status,
-             wake_source_name(latest.source));
-    /* The Time and Alarm device's seconds are out of step with the RTC's, so it may be one short.
-     */
+    text_add(&when, latest.timed ? "after %u s by the RTC" : "after an unknown time",
+             latest.seconds);
+    if (sleep_is_logged())
+        log_note("wake %u: %s, PM1_STS %#06x, source %s", sleep_count(), when.data,
+                 attempt.evidence.pm1_status, wake_source_name(latest.source));
+    if (latest.clock_set)
+        report_clock();
+    /* The Time and Alarm device's seconds are out of step with the RTC's, so it may be short. */
     if (latest.timed && latest.seconds + (latest.source == WAKE_TAD) < wanted)
-        log_finding("early wake: the alarm was set for %u s, and %u s passed", wanted,
-                    latest.seconds);
+        report_off_time("early", 0);
     if (latest.seconds > wanted + LATE_WAKE_S)
-        log_finding("late wake: the alarm was set for %u s, and %u s passed", wanted,
-                    latest.seconds);
+        report_off_time("late", latest.seconds - wanted);
 }
 
 void acpi_alarm_finish(void)
 {
     attempt.evidence.tad_woke = attempt.tad_touched && tad_disarm();
     if (attempt.slept) {
-        latest.source = wake_source_of(latest, attempt.evidence);
+        latest = wake_from(attempt.evidence);
         report_wake();
     } else {
         latest = (struct wake){0};

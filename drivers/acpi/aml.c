@@ -1,6 +1,6 @@
 #include "drivers/acpi/aml.h"
 
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 
 enum { ARGUMENTS_MAX = 3 };
 
@@ -86,6 +86,6 @@ acpi_status aml_take_error(void)
 bool acpi_succeeded(const char *what, acpi_status status)
 {
     if (ACPI_FAILURE(status))
-        log_finding("ACPI: %s failed with %s", what, acpi_format_exception(status));
+        FINDING(FINDING_ACPI, what, "ACPI: %s failed with %s", what, acpi_format_exception(status));
     return ACPI_SUCCESS(status);
 }

@@ -1,7 +1,7 @@
 #include "drivers/acpi/events.h"
 
 #include "drivers/acpi/tables.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 
 enum { QUEUE_SIZE = 256 };
 
@@ -42,7 +42,7 @@ void acpi_os_wait_events_complete(void)
     /* Work may queue more work; firmware that does so for ever must not hang the run. */
     for (size_t limit = done + (size_t)4 * QUEUE_SIZE; done < queued;) {
         if (done == limit) {
-            log_finding("ACPI events keep causing more events");
+            FINDING(FINDING_ACPI, "events", "ACPI events keep causing more events");
             return;
         }
 

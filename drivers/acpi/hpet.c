@@ -2,7 +2,7 @@
 
 #include "drivers/acpi/tables.h"
 #include "kernel/cpu/io.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 
 enum { CONFIGURATION = 0x10, LEGACY_ROUTING = 1 << 1 };
 
@@ -30,6 +30,7 @@ void hpet_release_rtc(void)
         return;
     mmio_write(configuration, 4, bits & ~LEGACY_ROUTING);
     if (!reported)
-        log_finding("firmware left the HPET in legacy routing, which cuts the RTC's alarm off");
+        FINDING(FINDING_OTHER, "hpet",
+                "firmware left the HPET in legacy routing, which cuts the RTC's alarm off");
     reported = true;
 }

@@ -1,6 +1,7 @@
 /* What ACPICA needs from an operating system: memory, time, locks and a place for messages. */
 #include "drivers/acpi/events.h"
 #include "drivers/acpi/tables.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/heap.h"
 #include "kernel/time/clock.h"
@@ -129,7 +130,8 @@ acpi_status acpi_os_wait_semaphore(acpi_semaphore semaphore, u32 wanted, u16 tim
 
     if (*units < wanted && !poll_until((acpi_poll_sci(), *units >= wanted), timeout)) {
         if (timeout_ms > LONGEST_WAIT_MS)
-            log_finding("ACPI: gave up on a lock or event after %d ms", LONGEST_WAIT_MS);
+            FINDING(FINDING_ACPI, "wait", "ACPI: gave up on a lock or event after %d ms",
+                    LONGEST_WAIT_MS);
         return AE_TIME;
     }
     *units -= wanted;
@@ -172,7 +174,8 @@ acpi_status acpi_os_signal(u32 function, void *info)
     const struct acpi_signal_fatal_info *fatal = info;
 
     if (function == ACPI_SIGNAL_FATAL)
-        log_finding("AML ran Fatal(%#x, %#x, %#x)", fatal->type, fatal->code, fatal->argument);
+        FINDING(FINDING_ACPI, "fatal", "AML ran Fatal(%#x, %#x, %#x)", fatal->type, fatal->code,
+                fatal->argument);
     return AE_OK;
 }
 

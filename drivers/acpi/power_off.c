@@ -1,3 +1,4 @@
+#include "drivers/acpi/button.h"
 #include "drivers/acpi/power.h"
 #include "kernel/log/log.h"
 #include "kernel/power/shutdown.h"
@@ -28,7 +29,8 @@ static void reboot(void)
 
 void acpi_power_off_init(void)
 {
-    static const struct platform_power_ops ops = {prepare_power_off, power_off, reboot};
+    static const struct platform_power_ops ops = {prepare_power_off, power_off, reboot,
+                                                  acpi_button_pressed};
 
     shutdown_set_platform(&ops);
 }

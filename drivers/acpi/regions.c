@@ -2,6 +2,7 @@
 
 #include "drivers/acpi/aml.h"
 #include "drivers/clock/rtc.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 
@@ -70,8 +71,9 @@ static acpi_status access_ec(u32 function, acpi_physical_address address, u32 bi
                                                           : ec_write(&ec, address + i, bytes[i]);
     unlock_ec(lock);
     if (!answered && !reported)
-        log_finding("the embedded controller at port %#x does not answer; disable=ec would hide it",
-                    ec.command_port);
+        FINDING(FINDING_DEVICES, "ec",
+                "the embedded controller at port %#x does not answer; disable=ec would hide it",
+                ec.command_port);
     reported |= !answered;
     return answered ? AE_OK : AE_TIME;
 }
@@ -83,7 +85,8 @@ void acpi_drain_ec(void)
     if (!ec.command_port || !lock_ec(&lock))
         return;
     if (ec_drain_events(&ec) == EC_EVENTS_MAX)
-        log_finding("the embedded controller still has events after %d", EC_EVENTS_MAX);
+        FINDING(FINDING_DEVICES, "ec-events", "the embedded controller still has events after %d",
+                EC_EVENTS_MAX);
     unlock_ec(lock);
 }
 
@@ -138,7 +141,7 @@ static acpi_handle find_ec_device(void)
     if (found.command_port)
         ec = found;
     else
-        log_finding("the embedded controller's _CRS does not give two ports");
+        FINDING(FINDING_ACPI, "ec-ports", "the embedded controller's _CRS does not give two ports");
     aml_call(device, "_GLK", NULL, 0, &needs_lock);
     ec_needs_global_lock = needs_lock;
     return device;

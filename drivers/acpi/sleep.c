@@ -2,9 +2,11 @@
 #include "kernel/power/sleep.h"
 #include "drivers/acpi/alarm.h"
 #include "drivers/acpi/aml.h"
+#include "drivers/acpi/button.h"
 #include "drivers/acpi/events.h"
 #include "drivers/acpi/power.h"
 #include "drivers/acpi/regions.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
@@ -118,6 +120,7 @@ static void enter(unsigned seconds, struct text *error)
 
     entry_error = error;
     acpi_alarm_prepare(seconds);
+    acpi_button_listen(false);
 
     acpi_status status = acpi_enter_state(ACPI_STATE_S3, arm_alarm);
 
@@ -153,6 +156,7 @@ static void finish(void)
     acpi_announce_state(ACPI_STATE_S0);
     acpi_run_events(); /* the method of a wake GPE may be what records the wake's source */
     acpi_alarm_finish();
+    acpi_button_listen(true);
 }
 
 /* After a panic in mid-sleep, firmware must not take the reset for a wake into the dead kernel. */
@@ -176,7 +180,8 @@ void acpi_sleep_init(void)
         log_note("s3: sleep type %u, %u; PM1a control at %#lx", type_a, type_b,
                  acpi_gbl_FADT.xpm1a_control_block.address);
     if (!unavailable() && prefers_idle())
-        log_finding("firmware prefers low-power idle to S3, so its S3 path may be untested");
+        FINDING(FINDING_OTHER, "prefers-idle",
+                "firmware prefers low-power idle to S3, so its S3 path may be untested");
     syscore_register(&syscore);
     sleep_set_platform(&ops);
 }

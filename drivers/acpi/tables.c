@@ -2,7 +2,7 @@
 
 #include "drivers/clock/calibrate.h"
 #include "drivers/pci/config.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 #include "kernel/mm/layout.h"
 
 enum { INITIAL_TABLES = 64 };
@@ -47,7 +47,8 @@ void acpi_tables_init(const void *rsdp)
         status = acpi_initialize_tables(NULL, INITIAL_TABLES, TRUE);
     usable = ACPI_SUCCESS(status) && acpi_gbl_FADT.header.length;
     if (!usable)
-        log_finding("no usable ACPI tables (%s)", acpi_format_exception(status));
+        FINDING(FINDING_ACPI, "tables", "no usable ACPI tables (%s)",
+                acpi_format_exception(status));
     if (acpi_gbl_FADT.xpm_timer_block.address)
         calibrate_pm_timer = read_pm_timer;
 
@@ -69,8 +70,8 @@ const void *acpi_find_whole_table(const char *signature, unsigned index, size_t 
     if (!usable || ACPI_FAILURE(acpi_get_table((char *)signature, index + 1, &table)))
         return NULL;
     if (table->length < size) {
-        log_finding("the %s table is ignored: it has %u bytes, and needs %zu", signature,
-                    table->length, size);
+        FINDING(FINDING_ACPI, signature, "the %s table is ignored: it has %u bytes, and needs %zu",
+                signature, table->length, size);
         return NULL;
     }
     return table;

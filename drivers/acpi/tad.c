@@ -1,7 +1,7 @@
 #include "drivers/acpi/tad.h"
 
 #include "drivers/acpi/aml.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 
 /* The bits of _GCP that offer the timers have the timers' numbers. */
 enum { TIMER_MAINS, TIMER_BATTERY, TIMERS };
@@ -85,7 +85,8 @@ bool tad_disarm(void)
         }
     }
     if (!set_timers(TIMER_OFF))
-        log_finding("the Time and Alarm device cannot be stopped, and may wake the machine later");
+        FINDING(FINDING_WAKE, "tad",
+                "the Time and Alarm device cannot be stopped, and may wake the machine later");
     allow_wake(false);
     return woke;
 }

@@ -7,6 +7,9 @@ enum {
     STS_PCIE = 1 << 14
 };
 
+/* No firmware resumes for this long; and no machine that failed to wake is left for this long. */
+enum { LONGEST_RESUME_S = 20 * 60, LONGEST_UNATTENDED_S = 30 * SECONDS_PER_DAY };
+
 const char *wake_source_name(enum wake_source source)
 {
     static const char *const names[] = {
@@ -17,25 +20,65 @@ const char *wake_source_name(enum wake_source source)
     return names[source];
 }
 
+static bool rang(struct wake_evidence evidence)
+{
+    return evidence.rtc_rang || evidence.pm1_status & STS_RTC;
+}
+
+/* With no valid date at the start, the time of day alone has to do. */
+static int64_t seconds_passed(struct wake_evidence evidence)
+{
+    uint64_t start = rtc_date_seconds(evidence.start);
+
+    return start ? (int64_t)(rtc_date_seconds(evidence.end) - start)
+                 : (evidence.end.time + SECONDS_PER_DAY - evidence.start.time) % SECONDS_PER_DAY;
+}
+
+/*
+ * A clock never runs backwards, nor stands before an alarm that has rung. A jump forwards looks
+ * like a late wake, unless the chipset names the RTC alone as the source, or the jump is huge.
+ */
+static bool clock_was_set(struct wake_evidence evidence, int64_t passed)
+{
+    int64_t late = passed - evidence.alarm_seconds;
+    bool by_rtc_alone = (evidence.pm1_status & (STS_RTC | STS_POWER_BUTTON)) == STS_RTC;
+
+    return passed < 0 || (late < 0 && rang(evidence) && !evidence.tad_woke) ||
+           late > (by_rtc_alone ? LONGEST_RESUME_S : LONGEST_UNATTENDED_S);
+}
+
 /*
  * Status bits tell what happened, not what woke the machine: an alarm can ring in vain, and
  * firmware can set the power button's bit at any wake. So the time decides between them.
  */
-enum wake_source wake_source_of(struct wake wake, struct wake_evidence evidence)
+static enum wake_source source_of(struct wake wake, struct wake_evidence evidence)
 {
-    if (evidence.pm1_status == UINT16_MAX) /* nothing answers at its address */
-        evidence.pm1_status = 0;
-
-    bool rang = evidence.rtc_rang || evidence.pm1_status & STS_RTC;
     bool late = wake.timed && wake.seconds > evidence.alarm_seconds + LATE_WAKE_S;
 
     if (evidence.tad_woke)
         return WAKE_TAD;
-    if (rang && !late)
+    if (rang(evidence) && !late)
         return WAKE_RTC;
     if (evidence.pm1_status & STS_POWER_BUTTON)
         return WAKE_POWER_BUTTON;
     if (evidence.pm1_status & (STS_SLEEP_BUTTON | STS_PCIE))
         return WAKE_OTHER;
     return WAKE_UNKNOWN;
+}
+
+struct wake wake_from(struct wake_evidence evidence)
+{
+    struct wake wake = {0};
+
+    if (evidence.pm1_status == UINT16_MAX) /* nothing answers at its address */
+        evidence.pm1_status = 0;
+    if (evidence.has_start) {
+        int64_t passed = seconds_passed(evidence);
+
+        wake.clock_set = !evidence.has_end || clock_was_set(evidence, passed);
+        wake.timed = !wake.clock_set;
+        wake.seconds = wake.timed ? passed : 0;
+    }
+    wake.source = source_of(wake, evidence);
+    return wake;
 }

@@ -1,13 +1,14 @@
 /* What ended the latest sleep, and when. */
 #pragma once
 
-#include "kernel/lib/base.h"
+#include "drivers/clock/rtc_format.h"
 
 enum wake_source { WAKE_UNKNOWN, WAKE_RTC, WAKE_TAD, WAKE_POWER_BUTTON, WAKE_OTHER };
 
 struct wake {
     enum wake_source source;
-    bool timed;       /* false if the RTC gave no time, before or after */
+    bool timed; /* false if the RTC gave no time, or firmware has set it */
+    bool clock_set;
     unsigned seconds; /* by the RTC, from arming the alarm to the first driver after the wake */
 };
 
@@ -25,7 +26,8 @@ struct wake_evidence {
     uint16_t pm1_status;
     bool rtc_rang; /* the RTC's own flag, which outlives firmware's clearing of PM1 */
     bool tad_woke;
+    bool has_start, has_end;
+    struct rtc_date start, end; /* when the alarm was armed, and after the wake */
 };
 
-/* `wake` has its time, and needs a source. */
-enum wake_source wake_source_of(struct wake wake, struct wake_evidence evidence);
+struct wake wake_from(struct wake_evidence evidence);

@@ -5,7 +5,7 @@
 
 enum { PORT_INDEX = 0x70, PORT_DATA = 0x71, BANK_SIZE = 128 };
 enum { SECONDS, SECONDS_ALARM, MINUTES, MINUTES_ALARM, HOURS, HOURS_ALARM };
-enum { DAY_OF_MONTH = 0x07, REGISTER_A = 0x0a, REGISTER_B, REGISTER_C };
+enum { DAY_OF_MONTH = 0x07, MONTH, YEAR, REGISTER_A, REGISTER_B, REGISTER_C };
 enum { A_UPDATING = 0x80, A_DIVIDER = 0x60, A_DIVIDER_RUNNING = 0x20 };
 enum { B_HALTED = 0x80, B_ALARM_INTERRUPT = 0x20, B_ALL_INTERRUPTS = 0x70, C_ALARM = 0x20 };
 enum { DATE_BITS = 0x3f };
@@ -45,22 +45,34 @@ static bool updating(void)
     return cmos_read(REGISTER_A) & A_UPDATING;
 }
 
-static bool try_read(uint32_t *time_of_day)
+static bool try_read(struct rtc_date *date)
 {
     if (updating())
         return false;
 
+    uint8_t format = cmos_read(REGISTER_B);
     struct rtc_bytes now = {.second = cmos_read(SECONDS)};
 
     now.minute = cmos_read(MINUTES);
     now.hour = cmos_read(HOURS);
-    return !updating() && cmos_read(SECONDS) == now.second &&
-           rtc_decode(now, cmos_read(REGISTER_B), time_of_day);
+    date->day = rtc_number(cmos_read(DAY_OF_MONTH), format);
+    date->month = rtc_number(cmos_read(MONTH), format);
+    date->year = RTC_FIRST_YEAR + rtc_number(cmos_read(YEAR), format);
+    return !updating() && cmos_read(SECONDS) == now.second && rtc_decode(now, format, &date->time);
+}
+
+bool rtc_read_date(struct rtc_date *date)
+{
+    return poll_until(try_read(date), RTC_TIMEOUT);
 }
 
 bool rtc_read(uint32_t *time_of_day)
 {
-    return poll_until(try_read(time_of_day), RTC_TIMEOUT);
+    struct rtc_date date = {0};
+    bool answers = rtc_read_date(&date);
+
+    *time_of_day = date.time;
+    return answers;
 }
 
 unsigned rtc_read_day(void)

@@ -6,7 +6,8 @@
 uint8_t cmos_read(uint8_t index);
 void cmos_write(uint8_t index, uint8_t value);
 
-/* False if no RTC answers with a time. */
+/* False if no RTC answers with a time. The date is as it stands: see rtc_date_seconds(). */
+bool rtc_read_date(struct rtc_date *date);
 bool rtc_read(uint32_t *time_of_day);
 
 unsigned rtc_read_day(void);

@@ -40,3 +40,17 @@ bool rtc_decode(struct rtc_bytes bytes, uint8_t format, uint32_t *time_of_day)
 
     return again.second == bytes.second && again.minute == bytes.minute && again.hour == bytes.hour;
 }
+
+uint64_t rtc_date_seconds(struct rtc_date date)
+{
+    const uint8_t lengths[] = {31, date.year % 4 ? 28 : 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    unsigned years = date.year - RTC_FIRST_YEAR;
+    uint64_t days = years * 365 + (years + 3) / 4 + date.day;
+
+    if (years > 99 || date.month - 1 >= ARRAY_SIZE(lengths) ||
+        date.day - 1 >= lengths[date.month - 1])
+        return 0;
+    for (unsigned month = 1; month < date.month; month++)
+        days += lengths[month - 1];
+    return days * SECONDS_PER_DAY + date.time;
+}

@@ -2,7 +2,6 @@
 
 #include "kernel/cpu/io.h"
 #include "kernel/mm/paging.h"
-#include "kernel/time/clock.h"
 
 /* From the start of the register page, where there is one. */
 enum { LOCALITY_CONTROL = 0x08, LOCALITY_STATUS = 0x0c, CONTROL_AREA = 0x40 };
@@ -13,18 +12,16 @@ enum { REQUEST = 0x00, STATUS = 0x04, CANCEL = 0x08, START = 0x0c, CONTROL_AREA_
 enum { COMMAND_BUFFER = 0x18, REPLY_BUFFER = 0x24 }; /* each a 32-bit size, then an address */
 enum { REQUEST_READY = 1, REQUEST_IDLE = 2, STATUS_BROKEN = 1, START_COMMAND = 1 };
 
-#define TIMEOUT (2 * SECOND)
-
 /* The TPM clears the bit when it has obeyed. */
-static bool await_clear(const uint8_t *reg, uint32_t bit)
+static bool await_clear(const uint8_t *reg, uint32_t bit, uint64_t timeout)
 {
-    return poll_until(!(mmio_read(reg, 4) & bit), TIMEOUT);
+    return tpm_await(!(mmio_read(reg, 4) & bit), timeout);
 }
 
 static bool request(uint8_t *control, uint32_t bit)
 {
     mmio_write(control + REQUEST, 4, bit);
-    return await_clear(control + REQUEST, bit);
+    return await_clear(control + REQUEST, bit, TPM_TIMEOUT);
 }
 
 static uint8_t *map_buffer(const uint8_t *descriptor, size_t size)
@@ -51,7 +48,7 @@ static const char *converse(const struct tpm_crb *crb, uint8_t *control, const u
     mmio_write(control + START, 4, START_COMMAND);
     if (crb->start && !crb->start())
         return "its start method fails";
-    if (!await_clear(control + START, START_COMMAND))
+    if (!await_clear(control + START, START_COMMAND, TPM_COMMAND_TIMEOUT))
         return "it does not answer";
     if (mmio_read(control + STATUS, 4) & STATUS_BROKEN)
         return "it reports a fatal error";
@@ -92,7 +89,7 @@ const char *tpm_crb_exchange(const struct tpm_crb *crb, const uint8_t *command, 
     if (mmio_read(page + LOCALITY_STATUS, 4) == UINT32_MAX)
         return "its registers read as all ones";
     mmio_write(page + LOCALITY_CONTROL, 4, LOCALITY_REQUEST);
-    if (poll_until(mmio_read(page + LOCALITY_STATUS, 4) & LOCALITY_GRANTED, TIMEOUT))
+    if (tpm_await(mmio_read(page + LOCALITY_STATUS, 4) & LOCALITY_GRANTED, TPM_TIMEOUT))
         problem = wake_and_converse(crb, control, command, size, reply);
     mmio_write(page + LOCALITY_CONTROL, 4, LOCALITY_RELINQUISH);
     return problem;

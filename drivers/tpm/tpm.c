@@ -2,22 +2,25 @@
 
 #include "drivers/acpi/aml.h"
 #include "drivers/tpm/transport.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/power/device.h"
 #include "kernel/time/clock.h"
 
-/* Tag, size and code: TPM2_Shutdown(TPM_SU_STATE), and TPM 1.2's TPM_SaveState. */
+/* Tag, size and code: TPM2_Shutdown with TPM_SU_STATE and TPM_SU_CLEAR, and TPM 1.2's
+ * TPM_SaveState. */
 static const uint8_t shutdown_state[] = {0x80, 0x01, 0, 0, 0, 12, 0, 0, 0x01, 0x45, 0, 1};
+static const uint8_t shutdown_clear[] = {0x80, 0x01, 0, 0, 0, 12, 0, 0, 0x01, 0x45, 0, 0};
 static const uint8_t save_state[] = {0x00, 0xc1, 0, 0, 0, 10, 0, 0, 0, 0x98};
 
-enum { REPLY_CODE_OFFSET = 6 };
+enum { SIZE_LOW_BYTE = 5, REPLY_CODE_OFFSET = 6 };
 enum { TPM1_RETRY = 0x800, TPM1_DOING_SELFTEST = 0x802, TPM2_TESTING = 0x90a, TPM2_RETRY = 0x922 };
 enum { START_REVISION = 1, START_FUNCTION = 1 };
 
 #define BUSY_TIMEOUT (5 * SECOND)
 #define BUSY_PAUSE (100 * MILLISECOND)
 
-static bool is_version_2, has_table;
+static bool is_version_2, has_table, has_failed;
 static phys_t fifo; /* 0 for a CRB */
 static struct tpm_crb crb;
 static acpi_handle device;
@@ -44,10 +47,9 @@ static bool call_start_method(void)
 }
 
 /* NULL and the TPM's return code, or what went wrong on the way. */
-static const char *ask_to_save(uint32_t *code)
+static const char *exchange(const uint8_t *command, uint32_t *code)
 {
-    const uint8_t *command = is_version_2 ? shutdown_state : save_state;
-    size_t size = is_version_2 ? sizeof(shutdown_state) : sizeof(save_state);
+    size_t size = command[SIZE_LOW_BYTE];
     uint8_t reply[TPM_REPLY_SIZE];
     const char *problem = fifo ? tpm_fifo_exchange(fifo, command, size, reply)
                                : tpm_crb_exchange(&crb, command, size, reply);
@@ -65,19 +67,43 @@ static bool is_busy(uint32_t code)
                         : code == TPM1_DOING_SELFTEST || code == TPM1_RETRY;
 }
 
-static void tpm_suspend(void)
+/* False, with the reason, if the TPM did not carry the command out. */
+static bool run(const uint8_t *command, struct text *error)
 {
     struct deadline patience = deadline_in(BUSY_TIMEOUT);
-    struct text refusal = TEXT(32);
     const char *problem;
     uint32_t code;
 
-    while (!(problem = ask_to_save(&code)) && is_busy(code) && !deadline_passed(patience))
+    while (!(problem = exchange(command, &code)) && is_busy(code) && !deadline_passed(patience))
         clock_delay(BUSY_PAUSE);
-    text_add(&refusal, "it answers with code %#x", code);
-    if (problem || code)
-        log_finding("the TPM did not save its state (%s), so the wake may turn into a cold boot",
-                    problem ? problem : refusal.data);
+    if (problem)
+        text_add(error, "%s", problem);
+    else if (code)
+        text_add(error, "it answers with code %#x", code);
+    has_failed = problem;
+    return !error->length;
+}
+
+static void tpm_suspend(void)
+{
+    struct text error = TEXT(64);
+
+    if (!run(is_version_2 ? shutdown_state : save_state, &error))
+        FINDING(FINDING_DEVICES, "tpm",
+                "the TPM did not save its state (%s), so the wake may turn into a cold boot",
+                error.data);
+}
+
+/* A TPM 2.0 that is reset without this may count it as a failed authorisation. */
+static void tpm_shutdown(void)
+{
+    struct text error = TEXT(64);
+
+    if (!is_version_2 || has_failed)
+        return;
+    log_step("shutting the TPM down; disable=tpm would leave it alone");
+    if (!run(shutdown_clear, &error))
+        log_note("tpm: it did not shut down (%s)", error.data);
 }
 
 static bool use_version_2(const struct acpi_table_tpm2 *table)
@@ -96,9 +122,10 @@ static bool use_version_2(const struct acpi_table_tpm2 *table)
     case ACPI_TPM2_COMMAND_BUFFER:
         return true;
     default:
-        log_finding("the TPM has the unknown start method %u, so its state cannot be saved and the "
-                    "wake may turn into a cold boot",
-                    table->start_method);
+        FINDING(FINDING_OTHER, "tpm",
+                "the TPM has the unknown start method %u, so its state cannot be saved and the "
+                "wake may turn into a cold boot",
+                table->start_method);
         return false;
     }
 }
@@ -118,7 +145,8 @@ static bool find_tpm(void)
 
 void tpm_init(void)
 {
-    static struct device_ops ops = {.name = "tpm", .suspend = tpm_suspend};
+    static struct device_ops ops = {
+        .name = "tpm", .suspend = tpm_suspend, .shutdown = tpm_shutdown};
 
     if (!acpi_tables_usable() || !find_tpm())
         return;

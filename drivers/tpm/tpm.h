@@ -4,5 +4,6 @@
  */
 #pragma once
 
-/* Finds a TPM, and has it save its state before every sleep. Needs the AML. */
+/* Finds a TPM, and has it save its state before every sleep and shut down at the end. Needs the
+ * AML. */
 void tpm_init(void);

@@ -22,3 +22,13 @@ void devices_resume(void)
         if (ops->resume)
             ops->resume();
 }
+
+/* Each device is taken off the list first, so that a panic in its callback does not repeat it. */
+void devices_shutdown(void)
+{
+    for (const struct device_ops *ops; (ops = last);) {
+        last = ops->previous;
+        if (ops->shutdown)
+            ops->shutdown();
+    }
+}

@@ -7,6 +7,8 @@ struct device_ops {
     void (*suspend)(void);
     /* In order, after firmware's _WAK, whether or not the machine slept. */
     void (*resume)(void);
+    /* In reverse order, before the log's last line. After a panic, interrupts are off. */
+    void (*shutdown)(void);
 
     struct device_ops *previous, *next;
 };
@@ -14,3 +16,4 @@ struct device_ops {
 void device_register(struct device_ops *ops);
 void devices_suspend(void);
 void devices_resume(void);
+void devices_shutdown(void);

@@ -4,7 +4,9 @@
 #include "kernel/log/console.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
+#include "kernel/power/device.h"
 #include "kernel/power/phase.h"
+#include "kernel/power/sleep.h"
 #include "kernel/power/syscore.h"
 #include "kernel/record/recorder.h"
 #include "kernel/time/clock.h"
@@ -18,6 +20,17 @@ static const struct platform_power_ops *platform;
 void shutdown_set_platform(const struct platform_power_ops *ops)
 {
     platform = ops;
+}
+
+bool stop_requested(void)
+{
+    static bool requested;
+
+    if (!requested && platform && platform->button_pressed()) {
+        requested = true;
+        log_note("stopped: by=power-button sleeps=%u", sleep_count());
+    }
+    return requested;
 }
 
 /* The chipset's port comes first: ACPI's register is often an SMI, which may cut the power. */
@@ -49,11 +62,15 @@ void end_run(enum exit_status status)
 {
     unsigned end = chosen_end();
     bool power_off = platform && end == END_POWEROFF;
+    bool halt_as_is =
+        options.onfail == ONFAIL_HALT && (status == STATUS_FAIL || status == STATUS_ERROR);
 
+    if (!halt_as_is)
+        devices_shutdown();
     log_note("end: status=%d", status);
     phase_enter(PHASE_FINISHED);
     console_announce(status_word(status));
-    if (options.onfail == ONFAIL_HALT && (status == STATUS_FAIL || status == STATUS_ERROR)) {
+    if (halt_as_is) {
         irq_disable();
         recorder_finish();
         console_drain();

@@ -11,14 +11,21 @@ enum exit_status {
     STATUS_SKIP = 77,
 };
 
-/* A function that returns has failed. */
+/* If `power_off` or `reboot` returns, it has failed. */
 struct platform_power_ops {
     void (*prepare_power_off)(void); /* with interrupts on */
     void (*power_off)(void);
     void (*reboot)(void);
+    bool (*button_pressed)(void);
 };
 
 void shutdown_set_platform(const struct platform_power_ops *ops);
+
+/*
+ * Whether the power button has been pressed while awake, which asks for the run to end. Once true
+ * it stays so. It may run AML, so call it only between cycles and tests.
+ */
+bool stop_requested(void);
 
 /* Resets the machine, by the way likeliest to keep RAM. Writes back this CPU's caches first. */
 NORETURN void platform_warm_reset(void);

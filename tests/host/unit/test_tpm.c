@@ -1,13 +1,15 @@
 // Built with: drivers/tpm/*.c kernel/power/device.c kernel/lib/text.c $(STAND_INS)
-/* What swtpm cannot show: a TPM that AML starts, one that is busy, and one that is mute. */
+/* What swtpm cannot show: a TPM that AML starts, and one that is busy, slow or mute. */
 #include "drivers/acpi/aml.h"
 #include "drivers/tpm/tpm.h"
 #include "drivers/tpm/transport.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/paging.h"
 #include "kernel/power/device.h"
 #include "kernel/time/clock.h"
 #include "tests/host/unit/unit.h"
+#include "tools/acpi_check/board/board.h"
 
 /* As indices of the page's 32-bit words, and then as offsets in it. */
 enum { START = 0x4c / 4, COMMAND_SIZE = 0x58 / 4, REPLY_SIZE = 0x64 / 4 };
@@ -67,11 +69,68 @@ void log_note(const char *format, ...)
     (void)format;
 }
 
-void log_finding(const char *format, ...)
+void log_step(const char *format, ...)
+{
+    (void)format;
+}
+
+void finding_report(const struct finding *data, const char *format, ...)
 {
     struct text text = text_in(finding, sizeof(finding));
 
+    assert_int_equal(data->kind, FINDING_DEVICES);
     text_add_caller_args(&text, format);
+}
+
+/*
+ * A FIFO chip, which gets its turn whenever the driver polls. It drops a byte of the first
+ * commands, and takes its time over the one that it gets whole.
+ */
+static struct {
+    bool present;
+    unsigned drops, sends;
+    uint64_t delay, done_at;
+} fifo;
+
+void watchdog_feed(void)
+{
+    enum { ACCESS = 0, STATUS = 0x18, DATA = 0x24, ACTIVE = 0xa0, ABORT = 0x40, GO = 0x20 };
+    enum { IDLE = 0x80, READY = 0xc0, EXPECTS_MORE = 0x08, HAS_DATA = 0x10 };
+    uint8_t *bytes = (uint8_t *)page;
+
+    if (!fifo.present)
+        return;
+    bytes[ACCESS] = ACTIVE;
+    bytes[STATUS + 1] = 1; /* the burst count */
+    if (bytes[STATUS] == ABORT)
+        bytes[STATUS] = READY | (fifo.sends++ < fifo.drops ? EXPECTS_MORE : 0);
+    if (bytes[STATUS] == GO)
+        fifo.done_at = board_now_ns + fifo.delay;
+    if (bytes[STATUS] == GO || bytes[STATUS] == IDLE)
+        bytes[STATUS] = board_now_ns < fifo.done_at ? IDLE : IDLE | HAS_DATA;
+    bytes[DATA] = 0;
+}
+
+static const char *exchange_with_fifo(unsigned drops, uint64_t delay)
+{
+    static const uint8_t command[TPM_REPLY_SIZE];
+
+    memset(page, 0, sizeof(page));
+    fifo = (typeof(fifo)){true, drops, .delay = delay};
+
+    const char *problem =
+        tpm_fifo_exchange(TPM_REGISTERS, command, sizeof(command), (uint8_t[TPM_REPLY_SIZE]){0});
+
+    fifo.present = false;
+    return problem;
+}
+
+UNIT_TEST(a_slow_tpm_is_waited_for_and_a_dropped_byte_is_sent_again)
+{
+    assert_null(exchange_with_fifo(3, 100 * SECOND));
+    assert_int_equal(fifo.sends, 4);
+    assert_string_equal(exchange_with_fifo(0, 200 * SECOND), "it does not answer");
+    assert_string_equal(exchange_with_fifo(50, 0), "it keeps losing part of the command");
 }
 
 static void suspend_with(unsigned busy)
