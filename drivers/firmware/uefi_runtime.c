@@ -1,16 +1,21 @@
 #include "drivers/firmware/uefi_runtime.h"
 
 #include "drivers/firmware/verdict_variable.h"
+#include "drivers/watchdog/hardware.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/lib/string.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/page.h"
+#include "kernel/options/options.h"
 #include "kernel/record/recorder.h"
 
 enum { ENTRIES = 512, LOWER_HALF_ENTRIES = ENTRIES / 2 };
 enum { ENTRY_WRITABLE_TABLE = 0x03, ENTRY_WRITABLE_LARGE_PAGE = 0x83 };
 #define LARGE_PAGE_SIZE (2 * MIB)
 #define STACK_SIZE (128 * KIB) /* what UEFI lets a service use */
+
+/* Far more than tidying a variable store takes, since a reset in the middle could damage it. */
+enum { CALL_DEADLINE_S = 60 };
 
 /* In firmware_call.asm. */
 uint64_t firmware_call(const void *argument, uint64_t (*function)(const void *), void *stack_top);
@@ -64,12 +69,16 @@ static void store(const struct short_verdict *verdict)
 
     memcpy((uint64_t *)phys_to_virt(top_table) + LOWER_HALF_ENTRIES,
            kernel_table + LOWER_HALF_ENTRIES, PAGE_SIZE / 2);
+    /* Only a reset ends a call that never returns. The loader then finds the whole log in RAM. */
+    if (feature_on(FEATURE_CALL_DEADLINE))
+        hardware_watchdog_set(CALL_DEADLINE_S);
     write_cr3(top_table);
 
     EFI_STATUS status = firmware_call(verdict, write_variable, phys_to_virt(stack + STACK_SIZE));
 
     irq_disable(); /* some firmware comes back with them on */
     write_cr3(kernel_cr3);
+    hardware_watchdog_set(0);
     if (EFI_ERROR(status))
         log_note("firmware did not store the verdict (UEFI status %#lx)", status);
 }

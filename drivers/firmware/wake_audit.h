@@ -1,9 +1,9 @@
-/* What each CPU shows of firmware's work and of hardware errors, at boot and after every wake. */
+/* What the machine shows of firmware's work and of hardware errors, at boot and after every wake.
+ */
 #pragma once
 
 struct wake_audit {
-    unsigned registers_changed; /* from their values at boot, or left unlocked; over all CPUs */
-    unsigned machine_checks;
+    unsigned registers_changed; /* from their values at boot, over all CPUs and the chipset */
 };
 
 /* Before the other CPUs start. */

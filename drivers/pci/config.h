@@ -6,6 +6,7 @@
 /* Offsets in the header. PCI_CLASS is 16 bits: the class, above the subclass. */
 enum { PCI_VENDOR = 0x00, PCI_DEVICE = 0x02, PCI_COMMAND = 0x04, PCI_STATUS = 0x06 };
 enum { PCI_INTERFACE = 0x09, PCI_CLASS = 0x0a, PCI_HEADER_TYPE = 0x0e, PCI_BAR_0 = 0x10 };
+enum { PCI_CLASS_BRIDGE = 0x0604, PCI_BRIDGE_BUSES = 0x18 };
 enum { PCI_DECODE_IO = 1, PCI_DECODE_MEMORY = 2, PCI_BUS_MASTER = 4 };
 enum { PCI_VENDOR_INTEL = 0x8086, PCI_VENDOR_NONE = 0xffff };
 

@@ -2,8 +2,8 @@
 
 #include "kernel/time/clock.h"
 
-enum { DEVICES = 32, FUNCTIONS = 8, MULTIFUNCTION = 0x80, CLASS_BRIDGE = 0x0604 };
-enum { BAR_IS_IO = 1, BAR_IS_64_BIT = 4, LAST_BAR = 0x24, BRIDGE_BUSES = 0x18 };
+enum { DEVICES = 32, FUNCTIONS = 8, MULTIFUNCTION = 0x80 };
+enum { BAR_IS_IO = 1, BAR_IS_64_BIT = 4, LAST_BAR = 0x24 };
 enum { HAS_CAPABILITIES = 0x10, FIRST_CAPABILITY = 0x34, CAPABILITIES_MAX = 48 };
 enum { POWER = 0x01, POWER_CONTROL = 4, POWER_STATE = 3, EXPRESS = 0x10, EXPRESS_CONTROL = 8 };
 
@@ -85,16 +85,31 @@ void pci_path_save(struct pci_path *path, struct pci_address address, uint16_t c
 {
     path->depth = 0;
     for_each_pci_function (at) {
-        uint32_t buses = pci_read(at, BRIDGE_BUSES, 4);
+        uint32_t buses = pci_read(at, PCI_BRIDGE_BUSES, 4);
         uint8_t first = buses >> 8, last = buses >> 16;
 
         if (at.bus >= address.bus || path->depth == PCI_DEPTH_MAX - 1)
             break;
-        if (pci_read(at, PCI_CLASS, 2) == CLASS_BRIDGE && first && first <= address.bus &&
+        if (pci_read(at, PCI_CLASS, 2) == PCI_CLASS_BRIDGE && first && first <= address.bus &&
             address.bus <= last)
             save(path, at, command);
     }
     save(path, address, command);
+}
+
+/* The words that hold a bridge's memory windows, and the BARs that drivers use. */
+bool pci_path_is_intact(const struct pci_path *path)
+{
+    static const uint8_t offsets[] = {PCI_VENDOR, PCI_BAR_0, LAST_BAR - 4, LAST_BAR};
+
+    for (const struct pci_saved *f = path->functions; f < path->functions + path->depth; f++) {
+        if (!pci_memory_answers(f->address))
+            return false;
+        for (size_t i = 0; i < ARRAY_SIZE(offsets); i++)
+            if (pci_read(f->address, offsets[i], 4) != f->header[offsets[i] / 4])
+                return false;
+    }
+    return true;
 }
 
 static void restore(const struct pci_saved *saved, bool is_bridge)

@@ -35,6 +35,9 @@ struct pci_path {
  */
 void pci_path_save(struct pci_path *path, struct pci_address address, uint16_t command);
 
+/* Whether each function still answers at the addresses that it had. It only reads. */
+bool pci_path_is_intact(const struct pci_path *path);
+
 /*
  * Puts each function in D0 and gives it its addresses back. The last one is left with bus
  * mastering off, because it may hold old pointers into RAM. False if one is absent or is another

@@ -2,12 +2,12 @@
 
 #include "drivers/watchdog/tco.h"
 #include "drivers/watchdog/wdat.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
-#include "kernel/log/panic.h"
 #include "kernel/options/options.h"
 #include "kernel/power/phase.h"
-#include "kernel/sched/thread.h"
 #include "kernel/time/clock.h"
+#include "kernel/time/watchdog.h"
 
 #define FEEDING_INTERVAL (SECOND / 2)
 
@@ -16,57 +16,57 @@ struct watchdog {
     enum feature feature;
     bool (*init)(void);
     bool (*is_running)(void);
+    bool (*start)(unsigned seconds);
     bool (*stop)(void);
     void (*feed)(void);
 };
 
 /* The first one found is used. A WDAT usually describes the TCO timer, as this board wires it. */
 static const struct watchdog kinds[] = {
-    {"WDAT", FEATURE_WDAT, wdat_init, wdat_is_running, wdat_stop, wdat_feed},
-    {"TCO", FEATURE_TCO, tco_init, tco_is_running, tco_stop, tco_feed},
+    {"WDAT", FEATURE_WDAT, wdat_init, wdat_is_running, wdat_start, wdat_stop, wdat_feed},
+    {"TCO", FEATURE_TCO, tco_init, tco_is_running, tco_start, tco_stop, tco_feed},
 };
 
 static const struct watchdog *watchdog;
-static bool must_feed;
+static bool running;
 
-static void try_to_stop(void)
+/* Any CPU may come here, often. A TSC that has restarted makes the interval look long. */
+static void feed_now_and_then(void)
 {
-    must_feed = watchdog->is_running() && !watchdog->stop();
-}
+    static struct deadline next;
 
-static void keep_feeding(void *context)
-{
-    (void)context;
-    for (;;) {
+    if (running && deadline_passed(next)) {
+        next = deadline_in(FEEDING_INTERVAL);
         watchdog->feed();
-        thread_sleep(FEEDING_INTERVAL);
     }
 }
 
-static void start_feeder(void)
+bool hardware_watchdog_set(unsigned seconds)
 {
-    static struct thread *feeder;
+    static bool reported;
 
-    if (!must_feed || feeder)
-        return;
-    log_finding("the %s watchdog cannot be stopped, so it is fed; it may end a long sleep",
+    if (!watchdog)
+        return false;
+    if (seconds && watchdog->start(seconds))
+        return running = true;
+    running = watchdog->is_running() && !watchdog->stop();
+    if (running && !reported)
+        FINDING(FINDING_OTHER, "watchdog",
+                "the %s watchdog cannot be stopped, so it is fed; it may end a long sleep",
                 watchdog->name);
-    feeder = thread_create("watchdog", keep_feeding, NULL);
-    if (!feeder)
-        panic("out of memory for the thread that feeds the watchdog");
-    thread_set_priority(feeder, PRIORITY_HIGHEST);
-    thread_start(feeder);
+    reported |= running;
+    return !seconds && !running;
 }
 
-/* Firmware may have started it before these two phases. In the others the feeder is frozen. */
+/* Firmware has just run before the last two, and may have changed it. */
 static void at_phase(enum phase phase)
 {
-    if (phase == PHASE_AWAKE || phase == PHASE_EARLY_RESTORE)
-        try_to_stop();
-    else if (must_feed)
+    if (phase == PHASE_ASLEEP || phase == PHASE_ANNOUNCED_RESET || phase == PHASE_FINISHED)
+        hardware_watchdog_set(0);
+    else if (phase == PHASE_EARLY_RESTORE || phase == PHASE_AWAKE)
+        hardware_watchdog_set(options.watchdog);
+    else if (running)
         watchdog->feed();
-    if (phase == PHASE_AWAKE)
-        start_feeder();
 }
 
 void hardware_watchdog_init(void)
@@ -77,14 +77,20 @@ void hardware_watchdog_init(void)
     for (size_t i = 0; !watchdog && i < ARRAY_SIZE(kinds); i++)
         if (feature_on(kinds[i].feature) && kinds[i].init())
             watchdog = &kinds[i];
-    if (!watchdog)
-        return;
 
-    bool was_running = watchdog->is_running();
+    bool was_running = watchdog && watchdog->is_running();
+    bool obeys = hardware_watchdog_set(options.watchdog);
 
-    try_to_stop();
-    start_feeder();
-    if (!must_feed)
+    if (obeys && options.watchdog)
+        log_note("watchdog: %s, set to %lu s", watchdog->name, options.watchdog);
+    else if (obeys)
         log_note("watchdog: %s, %s", watchdog->name, was_running ? "now stopped" : "not running");
-    phase_observe(&observer);
+    else if (options.watchdog)
+        log_note("warning: watchdog= has no effect, since %s",
+                 watchdog ? "the hardware watchdog does not start, or may not reset the machine"
+                          : "ptwake knows of no hardware watchdog here");
+    if (watchdog) {
+        watchdog_feed_hardware = feed_now_and_then;
+        phase_observe(&observer);
+    }
 }

@@ -1,8 +1,13 @@
-/* A watchdog that firmware armed would reset the machine in the middle of a run. */
+/* The chipset's watchdog, which resets the machine unless it is fed. */
 #pragma once
 
+#include "kernel/lib/base.h"
+
 /*
- * Stops it, now and whenever firmware may have started it again. One that cannot be stopped is
- * fed. Needs the ACPI tables, and no AML.
+ * With watchdog= it runs, but for the time asleep. Otherwise it is stopped, now and whenever
+ * firmware may have started it again; one that cannot be stopped is fed. Needs no AML.
  */
 void hardware_watchdog_init(void);
+
+/* Has it reset the machine after that long without progress; 0 stops it. False if it cannot. */
+bool hardware_watchdog_set(unsigned seconds);

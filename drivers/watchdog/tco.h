@@ -8,6 +8,9 @@ bool tco_init(void);
 
 bool tco_is_running(void);
 
+/* Some chipsets reset only when that time has run out twice. False if it would not reset. */
+bool tco_start(unsigned seconds);
+
 /* False if firmware has locked it. It then has its longest period, and must be fed. */
 bool tco_stop(void);
 void tco_feed(void);

@@ -2,13 +2,14 @@
 
 #include "drivers/acpi/tables.h"
 #include "kernel/cpu/io.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 
 enum { ENTRIES_MAX = 256, ACCESS_DWORD = 3 };
 
 static const struct acpi_table_wdat *wdat;
 static const struct acpi_wdat_entry *entries;
 static void *mappings[ENTRIES_MAX]; /* NULL for a port */
+static uint32_t countdown;
 
 static unsigned size_of(const struct acpi_generic_address *reg)
 {
@@ -52,7 +53,7 @@ static bool run(enum acpi_wdat_actions action, bool *matched)
         if (instruction == ACPI_WDAT_WRITE_VALUE)
             write_field(i, entry->value);
         else if (instruction == ACPI_WDAT_WRITE_COUNTDOWN)
-            write_field(i, wdat->max_count);
+            write_field(i, countdown);
         else if (instruction == ACPI_WDAT_READ_VALUE && matched)
             *matched = (read_register(i) >> entry->register_region.bit_offset & entry->mask) ==
                        entry->value;
@@ -90,7 +91,8 @@ bool wdat_init(void)
     for (size_t i = 0; sound && i < wdat->entries; i++)
         sound = map_register(i);
     if (!sound)
-        log_finding("the WDAT table is malformed, so its watchdog may reset the machine");
+        FINDING(FINDING_ACPI, ACPI_SIG_WDAT,
+                "the WDAT table is malformed, so its watchdog may reset the machine");
     return sound;
 }
 
@@ -102,6 +104,18 @@ bool wdat_is_running(void)
     return running;
 }
 
+bool wdat_start(unsigned seconds)
+{
+    uint64_t period_ms = MAX(wdat->timer_period, 1U);
+    uint64_t count = (seconds * UINT64_C(1000) + period_ms - 1) / period_ms;
+
+    countdown = MIN(MAX(count, (uint64_t)wdat->min_count), (uint64_t)wdat->max_count);
+    run(ACPI_WDAT_SET_REBOOT, NULL);
+    run(ACPI_WDAT_SET_COUNTDOWN, NULL);
+    wdat_feed();
+    return run(ACPI_WDAT_SET_RUNNING_STATE, NULL) && wdat_is_running();
+}
+
 bool wdat_stop(void)
 {
     bool running = false;
@@ -111,6 +125,7 @@ bool wdat_stop(void)
         if (!running)
             return true;
     }
+    countdown = wdat->max_count;
     run(ACPI_WDAT_SET_COUNTDOWN, NULL);
     wdat_feed();
     return false;

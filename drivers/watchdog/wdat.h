@@ -9,6 +9,9 @@ bool wdat_init(void);
 /* True too if the table gives no way to ask. */
 bool wdat_is_running(void);
 
+/* With the nearest period that it has. False if the table gives no way to start it. */
+bool wdat_start(unsigned seconds);
+
 /* False if it cannot be stopped. It then has its longest period, and must be fed. */
 bool wdat_stop(void);
 

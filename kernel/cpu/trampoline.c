@@ -2,6 +2,7 @@
 
 #include "kernel/lib/string.h"
 #include "kernel/mm/page.h"
+#include "kernel/options/options.h"
 
 /* The start of boot/trampoline.asm. Its addresses count from the start of the page. */
 struct trampoline_header {
@@ -18,20 +19,34 @@ struct trampoline_header {
 
 extern const char trampoline_code[], trampoline_code_end[];
 
+static phys_t first_page(enum memory_type type, phys_t low, phys_t high)
+{
+    for_each_memory_range (range, physical_memory())
+        if (range->type == type && MAX(range->start, low) < MIN(range->end, high))
+            return MAX(range->start, low);
+    return 0;
+}
+
+/* Firmware is known to damage the first 64 KiB, and borrows the top of low memory last. */
+static phys_t best_page(enum memory_type type)
+{
+    return first_page(type, TRAMPOLINE_PARKING_PAGE + PAGE_SIZE, LOW_MEMORY_END)
+               ?: first_page(type, PAGE_SIZE, 64 * KIB);
+}
+
+/* Some firmware gives all of the first MiB to its boot services, which have ended by now. */
 phys_t trampoline_address(void)
 {
-    /* Firmware is known to damage the first 64 KiB, and borrows the top of low memory last. */
-    phys_t page = memory_map_find_free(physical_memory(), PAGE_SIZE,
-                                       TRAMPOLINE_PARKING_PAGE + PAGE_SIZE, LOW_MEMORY_END);
-
-    return page ? page : memory_map_find_free(physical_memory(), PAGE_SIZE, PAGE_SIZE, 64 * KIB);
+    return best_page(MEMORY_FREE)
+               ?: (feature_on(FEATURE_LOW_PAGES) ? best_page(MEMORY_BOOT_SERVICES) : 0);
 }
 
 static void install_parking_loop(void)
 {
     static const uint8_t loop[] = {0xfa, 0xf4, 0xeb, 0xfd}; /* cli; 1: hlt; jmp 1b */
+    enum memory_type type = memory_map_type_at(physical_memory(), TRAMPOLINE_PARKING_PAGE);
 
-    if (memory_map_type_at(physical_memory(), TRAMPOLINE_PARKING_PAGE) == MEMORY_FREE)
+    if (type == MEMORY_FREE || type == memory_map_type_at(physical_memory(), trampoline_address()))
         memcpy(phys_to_virt(TRAMPOLINE_PARKING_PAGE), loop, sizeof(loop));
 }
 

@@ -1,6 +1,9 @@
 #include "drivers/acpi/acpi.h"
 #include "drivers/acpi/tables.h"
+#include "drivers/drives/drives.h"
+#include "drivers/firmware/cpuid_limit.h"
 #include "drivers/firmware/post.h"
+#include "drivers/firmware/sleep_time.h"
 #include "drivers/firmware/smbios.h"
 #include "drivers/firmware/wake_audit.h"
 #include "drivers/pci/dma.h"
@@ -14,6 +17,7 @@ void start_firmware_tables(const struct boot_info *boot)
 {
     if (feature_on(FEATURE_POST))
         post_codes_init();
+    cpuid_limit_report();
     log_step("reading firmware's tables");
     smbios_init(boot->efi_system_table);
     acpi_tables_init(boot->rsdp);
@@ -25,7 +29,11 @@ void start_platform(void)
     acpi_init();
     if (feature_on(FEATURE_DMA_STOP))
         pci_stop_dma();
+    if (feature_on(FEATURE_DRIVES))
+        drives_init();
     if (feature_on(FEATURE_TPM))
         tpm_init();
+    if (feature_on(FEATURE_FPDT))
+        sleep_time_init();
     wake_audit_init();
 }

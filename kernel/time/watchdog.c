@@ -6,14 +6,19 @@
 #include "kernel/time/timer.h"
 
 static uint64_t hungry_ticks;
+void (*watchdog_feed_hardware)(void);
 
 void watchdog_feed(void)
 {
     __atomic_store_n(&hungry_ticks, 0, __ATOMIC_RELAXED);
+    if (watchdog_feed_hardware)
+        watchdog_feed_hardware();
 }
 
 void watchdog_tick(const struct trap_frame *frame)
 {
+    if (watchdog_feed_hardware)
+        watchdog_feed_hardware();
     if (options.deadline && ++hungry_ticks > options.deadline * TICKS_PER_SECOND) {
         struct text message = TEXT(128);
 

@@ -8,5 +8,8 @@
 
 void watchdog_feed(void);
 
+/* If set, it is called at each feeding and each tick, so that it stops when both do. */
+extern void (*watchdog_feed_hardware)(void);
+
 /* At each tick of the boot CPU. */
 void watchdog_tick(const struct trap_frame *frame);

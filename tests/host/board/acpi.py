@@ -49,3 +49,8 @@ def wdat(actions: dict[int, tuple[int, int]]) -> bytes:
     return table("WDAT", header + b"".join(
         struct.pack("<BB2x12sII", action, write_value, port(number), value, 0xff)
         for action, (number, value) in actions.items()))
+
+
+def fpdt(s3_table: int) -> bytes:
+    """With a pointer to the S3 performance table at that address."""
+    return table("FPDT", struct.pack("<HBB4xQ", 1, 16, 1, s3_table))

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from board import acpi
+from board.qemu import debug_port, findings, lines, quirks, tables
 from support.command import DEADLINE_SECONDS, QUICK, ROOT
 from support.tpm import swtpm
 
@@ -15,34 +16,13 @@ VIRTUAL_TIME = ("-icount", "shift=9,sleep=off")
 RESET = "the machine reset unannounced"
 
 
-def quirks(*arguments):
-    return "-plugin", ",".join([str(ROOT / "build/firmware/quirks.so"), *arguments])
-
-
-def debug_port(port, path):
-    return ("-chardev", f"file,id=port{port},path={path}",
-            "-device", f"isa-debugcon,iobase={port},chardev=port{port}")
-
-
-def findings(outcome):
-    """All but those of every sleep under SeaBIOS with --wake now."""
-    return [line for line in re.findall(r"^# finding: (.*)$", outcome.stdout, re.MULTILINE)
-            if not line.startswith(("early wake", "firmware changed memory"))]
-
-
 def cycles(outcome):
-    return [dict(word.split("=") for word in line.split())
-            for line in re.findall(r"^# cycle: (.*)$", outcome.stdout, re.MULTILINE)]
+    return lines(outcome, "cycle")
 
 
 @pytest.fixture
 def ssdt(tmp_path):
-    """QEMU's arguments for some tables in tests/host/board/tables."""
-    def arguments(*names):
-        files = (acpi.compile_asl(acpi.SOURCES / f"{name}.asl", tmp_path) for name in names)
-        return [*(word for file in files for word in ("-acpitable", f"file={file}")),
-                *debug_port(0xe9, tmp_path / "said")]
-    return arguments
+    return lambda *names: tables(tmp_path, *names)
 
 
 @pytest.fixture
@@ -79,11 +59,11 @@ def test_safe_mode_sleeps_there_and_probes_nothing(ptwake, ssdt, tmp_path):
                          re.MULTILINE)[1]
     assert f"disable={switches.replace(' ', '')}" in words.split()
     outcome = ptwake(*QUICK, ONE_TEST, *words.split(), "--", *ssdt("laptop"),
-                     *quirks("mute-ec=on", "sloppy-msrs=on"), *debug_port(0x80, tmp_path / "post"))
+                     *quirks("mute-ec=on", "bad-bank=on"), *debug_port(0x80, tmp_path / "post"))
     assert outcome.status == 0
     assert findings(outcome) == [r"ACPI: \_PTS failed with AE_NOT_EXIST",
                                  r"ACPI: \_WAK or _SST failed with AE_NOT_EXIST"]
-    assert "# pci:" not in outcome.stdout
+    assert not re.search(r"^# (pci|drives|locks):", outcome.stdout, re.MULTILINE)
     assert not set((tmp_path / "post").read_bytes()) & set(post_codes().values())
 
 
@@ -137,13 +117,13 @@ def test_the_time_and_alarm_device_wakes_the_machine(ptwake, ssdt, said):
     assert cycles(outcome)[0]["wake"] == "tad"
 
 
-@pytest.mark.parametrize("tables, machine, calls", [
+@pytest.mark.parametrize("names, machine, calls", [
     (["tad"], (), []),
     (["tad"], quirks("fix-rtc=on"), tad_calls(105)),
     (["tad", "halted-rtc"], (), tad_calls(100)),
 ], ids=["good-rtc", "doubtful-rtc", "halted-rtc"])
-def test_it_is_used_unasked_only_when_the_rtc_may_fail(ptwake, ssdt, said, tables, machine, calls):
-    assert ptwake(*QUICK, ONE_TEST, "sleep=100", "--", *ssdt(*tables), *machine).status == 0
+def test_it_is_used_unasked_only_when_the_rtc_may_fail(ptwake, ssdt, said, names, machine, calls):
+    assert ptwake(*QUICK, ONE_TEST, "sleep=100", "--", *ssdt(*names), *machine).status == 0
     assert said() == calls
 
 
@@ -171,6 +151,8 @@ def test_the_tpm_has_its_state_at_every_wake(ptwake, tmp_path, device, version, 
     assert f"# tpm: version {version}, {name} at 0xfed400" in outcome.stdout
     assert findings(outcome) == []
     assert resumes(tmp_path, version) == [True, True]
+    shutdown_clear = "80 01 00 00 00 0C 00 00 01 45 00 00"
+    assert (tmp_path / "tpm.log").read_text().count(shutdown_clear) == (version == "2.0")
 
 
 def test_without_that_the_tpm_refuses_to_resume(ptwake, tmp_path):
@@ -201,17 +183,6 @@ def test_a_cpu_that_has_no_optional_msr(ptwake):
     assert outcome.status == 0
     assert "# microcode: 0x0\n" in outcome.stdout
     assert findings(outcome) == []
-
-
-def test_open_locks_and_machine_checks_are_found_on_every_cpu(ptwake):
-    outcome = ptwake(*QUICK, "--smp", "2", ONE_TEST, "cycles=2", "--", *quirks("sloppy-msrs=on"))
-    assert outcome.status == 0
-    assert sorted(findings(outcome)) == [f"cpu {cpu}: {text}" for cpu in (0, 1) for text in (
-        "corrected machine check at boot: bank=1 status=0x9400000000000135 address=0xabc000",
-        "firmware left the lock open in IA32_FEATURE_CONTROL (MSR 0x3a) after wake: "
-        "0x1 at boot, now 0x0",
-        "uncorrected machine check after wake: bank=1 status=0xb200000000000151")]
-    assert [cycle["registers_changed"] for cycle in cycles(outcome)] == ["2", "2"]
 
 
 def test_after_its_last_wbinvd_a_cpu_writes_only_to_its_stack(ptwake, tmp_path):
@@ -268,3 +239,13 @@ def test_the_tco_watchdog(ptwake, ssdt, option, shown):
                      "--", *VIRTUAL_TIME, "-global", "ICH9-LPC.noreboot=false", *ssdt("tco"))
     assert shown in outcome.stdout + outcome.stderr
     assert outcome.status == (3 if shown == RESET else 0)
+
+
+@pytest.mark.parametrize("fault, status", [((), 0), (("inject=silent-hang",), 3)])
+def test_with_watchdog_it_resets_a_machine_that_hangs_and_no_other(ptwake, ssdt, fault, status):
+    outcome = ptwake(*QUICK, "--machine", "q35", "--cpu", "none", ONE_TEST, "sleep=100",
+                     "watchdog=3", *fault,
+                     "--", *VIRTUAL_TIME, "-global", "ICH9-LPC.noreboot=false",
+                     *ssdt("tco"))
+    assert "# watchdog: TCO, set to 3 s" in outcome.stdout
+    assert (RESET in outcome.stderr, outcome.status) == (bool(fault), status)

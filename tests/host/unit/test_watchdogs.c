@@ -1,10 +1,10 @@
-// Built with: drivers/watchdog/tco.c drivers/watchdog/wdat.c $(STAND_INS)
+// Built with: drivers/watchdog/tco.c drivers/watchdog/wdat.c drivers/pci/chipset.c $(STAND_INS)
 /* What QEMU cannot show: the TCO timer of the 100 series, a locked one, and a WDAT like Intel's. */
 #include "drivers/acpi/tables.h"
 #include "drivers/pci/config.h"
 #include "drivers/watchdog/tco.h"
 #include "drivers/watchdog/wdat.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 #include "tests/host/unit/unit.h"
 
 enum { BASE = 0x400, RELOAD = BASE, CONTROL = BASE + 8, PERIOD = BASE + 0x12 };
@@ -24,13 +24,18 @@ static unsigned findings;
 
 static struct {
     struct acpi_table_wdat header;
-    struct acpi_wdat_entry entries[4];
+    struct acpi_wdat_entry entries[5];
 } PACKED wdat = {
-    .header = {.header.length = sizeof(wdat), .max_count = 0x3ff, .flags = ACPI_WDAT_ENABLED},
+    .header = {.header.length = sizeof(wdat),
+               .timer_period = 600,
+               .max_count = 0x3ff,
+               .flags = ACPI_WDAT_ENABLED},
     .entries =
         {
             ENTRY(RESET, ACPI_WDAT_WRITE_VALUE, RELOAD, 0, 1, 0x3ff),
             ENTRY(SET_COUNTDOWN, ACPI_WDAT_WRITE_COUNTDOWN, PERIOD, 0, 0, 0x3ff),
+            ENTRY(SET_RUNNING_STATE, ACPI_WDAT_WRITE_VALUE | ACPI_WDAT_PRESERVE_REGISTER, CONTROL,
+                  11, 0, 1),
             ENTRY(GET_RUNNING_STATE, ACPI_WDAT_READ_VALUE, CONTROL, 11, 0, 1),
             ENTRY(SET_STOPPED_STATE, ACPI_WDAT_WRITE_VALUE | ACPI_WDAT_PRESERVE_REGISTER, CONTROL,
                   11, 1, 1),
@@ -71,8 +76,9 @@ void *acpi_os_map_memory(acpi_physical_address address, acpi_size size)
     return NULL;
 }
 
-void log_finding(const char *format, ...)
+void finding_report(const struct finding *finding, const char *format, ...)
 {
+    (void)finding;
     (void)format;
     findings++;
 }
@@ -93,11 +99,25 @@ static void check_stop(bool (*is_running)(void), bool (*stop)(void))
     locked = false;
 }
 
-UNIT_TEST(the_tco_timer_is_stopped_or_else_given_its_longest_period)
+static void check_start(bool (*start)(unsigned seconds))
+{
+    for (int is_locked = 1; is_locked >= 0; is_locked--) {
+        locked = is_locked;
+        ports[CONTROL] = OTHER_BIT | HALT;
+        ports[RELOAD] = 0;
+        assert_int_equal(start(31), !locked);
+    }
+    assert_int_equal(ports[CONTROL], OTHER_BIT);
+    assert_int_equal(ports[PERIOD], 52); /* ticks of 0.6 s, rounded up */
+    assert_int_equal(ports[RELOAD], 1);
+}
+
+UNIT_TEST(the_tco_timer_is_started_and_stopped_or_else_given_its_longest_period)
 {
     assert_false(tco_init());
     base_enabled = true;
     assert_true(tco_init());
+    check_start(tco_start);
     check_stop(tco_is_running, tco_stop);
     ports[CONTROL] = NMI_NOW;
     tco_stop();
@@ -108,6 +128,7 @@ UNIT_TEST(so_is_the_one_in_a_wdat)
 {
     wdat.header.entries = ARRAY_SIZE(wdat.entries);
     assert_true(wdat_init());
+    check_start(wdat_start);
     check_stop(wdat_is_running, wdat_stop);
 }
 

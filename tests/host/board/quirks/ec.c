@@ -45,19 +45,21 @@ static void write_port(void *port, uint64_t offset, uint64_t value, unsigned siz
         controller_write(&ec, value);
 }
 
-static void add_port(uintptr_t port)
+void port_attach(uintptr_t port, uint64_t (*read)(void *port, uint64_t offset, unsigned size),
+                 void (*write)(void *port, uint64_t offset, uint64_t value, unsigned size))
 {
     enum { LARGER_THAN_A_REGION = 1024 };
-    static const struct region_ops ops = {.read = read_port, .write = write_port};
+    struct region_ops *ops = malloc(sizeof(*ops));
     void *region = calloc(1, LARGER_THAN_A_REGION);
 
-    memory_region_init_io(region, NULL, &ops, (void *)port, "ec", 1);
+    *ops = (struct region_ops){.read = read, .write = write};
+    memory_region_init_io(region, NULL, ops, (void *)port, "quirk", 1);
     memory_region_add_subregion_overlap(get_system_io(), port, region, 1);
 }
 
 void ec_attach(bool mute)
 {
     is_mute = mute;
-    add_port(DATA_PORT);
-    add_port(COMMAND_PORT);
+    port_attach(DATA_PORT, read_port, write_port);
+    port_attach(COMMAND_PORT, read_port, write_port);
 }

@@ -1,14 +1,12 @@
 /* QEMU reads an unknown MSR as 0, where a real CPU faults or has something to say. */
 #include "tests/host/board/quirks/quirks.h"
 
-#define HOST_PC ((uintptr_t)__builtin_return_address(0))
 #define CORRECTED_ERROR UINT64_C(0x9400000000000135)
 #define UNCORRECTED_ERROR UINT64_C(0xb200000000000151)
 
-enum { VECTOR_GP = 13, INSN_SIZE = 2 };
-enum { FEATURE_CONTROL = 0x3a, MC1_STATUS = 0x405, MC1_ADDR = 0x406 };
+enum { INSN_SIZE = 2, MC1_STATUS = 0x405, MC1_ADDR = 0x406 };
 
-static struct qemu_env *envs[CPUS_MAX];
+struct qemu_env *cpu_envs[CPUS_MAX];
 static unsigned errors_cleared[CPUS_MAX];
 
 void msrs_find_cpus(void)
@@ -18,7 +16,7 @@ void msrs_find_cpus(void)
 
         while (env->eip != 0xfff0 || env->segments[SEGMENT_CS].base != 0xffff0000)
             env = (void *)((uint64_t *)env + 1);
-        envs[i] = env;
+        cpu_envs[i] = env;
     }
 }
 
@@ -39,8 +37,8 @@ static bool must_exist(uint32_t msr)
 static void refuse_optional(unsigned cpu, void *unused)
 {
     (void)unused;
-    if (!must_exist(envs[cpu]->regs[RCX]))
-        qemu.raise(envs[cpu], VECTOR_GP, 0, HOST_PC);
+    if (!must_exist(cpu_envs[cpu]->regs[RCX]))
+        qemu.raise(cpu_envs[cpu], VECTOR_GP, 0, HOST_PC);
 }
 
 /* The bank holds one error at boot, and another after the first wake. */
@@ -51,32 +49,33 @@ static uint64_t bank_status(unsigned cpu)
     return errors_cleared[cpu] == 1 && sleeps ? UNCORRECTED_ERROR : 0;
 }
 
-static void read_sloppy(unsigned cpu, void *unused)
+void skip_instruction(unsigned cpu)
 {
-    struct qemu_env *env = envs[cpu];
-    uint32_t msr = env->regs[RCX];
-    uint64_t value;
-
-    (void)unused;
-    if (msr == FEATURE_CONTROL)
-        value = !sleeps;
-    else if (msr == MC1_STATUS)
-        value = bank_status(cpu);
-    else if (msr == MC1_ADDR)
-        value = 0xabc000;
-    else
-        return;
-    qemu.restore_state(qemu.cpu((int)cpu), HOST_PC);
-    env->regs[RAX] = (uint32_t)value;
-    env->regs[RDX] = value >> 32;
-    env->eip += INSN_SIZE;
+    cpu_envs[cpu]->eip += INSN_SIZE;
     qemu.leave_block(qemu.cpu((int)cpu));
 }
 
-static void write_sloppy(unsigned cpu, void *unused)
+void finish_rdmsr(unsigned cpu, uint64_t value, uintptr_t host_pc)
+{
+    qemu.restore_state(qemu.cpu((int)cpu), host_pc);
+    cpu_envs[cpu]->regs[RAX] = (uint32_t)value;
+    cpu_envs[cpu]->regs[RDX] = value >> 32;
+    skip_instruction(cpu);
+}
+
+static void read_bank(unsigned cpu, void *unused)
+{
+    uint32_t msr = cpu_envs[cpu]->regs[RCX];
+
+    (void)unused;
+    if (msr == MC1_STATUS || msr == MC1_ADDR)
+        finish_rdmsr(cpu, msr == MC1_STATUS ? bank_status(cpu) : 0xabc000, HOST_PC);
+}
+
+static void write_bank(unsigned cpu, void *unused)
 {
     (void)unused;
-    errors_cleared[cpu] += (uint32_t)envs[cpu]->regs[RCX] == MC1_STATUS;
+    errors_cleared[cpu] += (uint32_t)cpu_envs[cpu]->regs[RCX] == MC1_STATUS;
 }
 
 void msrs_make_bare(struct qemu_insn *insn)
@@ -84,7 +83,7 @@ void msrs_make_bare(struct qemu_insn *insn)
     qemu.on_insn(insn, refuse_optional, NEEDS_REGISTERS, NULL);
 }
 
-void msrs_make_sloppy(struct qemu_insn *insn, bool writes)
+void msrs_spoil_bank(struct qemu_insn *insn, bool writes)
 {
-    qemu.on_insn(insn, writes ? write_sloppy : read_sloppy, NEEDS_REGISTERS, NULL);
+    qemu.on_insn(insn, writes ? write_bank : read_bank, NEEDS_REGISTERS, NULL);
 }

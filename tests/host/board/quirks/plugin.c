@@ -3,18 +3,20 @@
 
 #include "tests/host/board/quirks/quirks.h"
 
-enum { ESCAPE = 0x0f, WBINVD = 0x09, WRMSR = 0x30, RDMSR = 0x32 };
+enum { ESCAPE = 0x0f, POST_PORT = 0x80, POST_REAL_MODE = 0x30, POST_THAW = 0x38, POST_END = 0x40 };
 enum { BIOS_START = 0xe0000, BIOS_END = 0x100000, RSDP_RSDT = 16, FIRST_ENTRY = 36 };
 enum { CHECKSUM = 9, FADT_FLAGS = 112, FIX_RTC = 6, HW_REDUCED_ACPI = 20 };
 
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_insn *insn);
+void qemu_system_powerdown_request(void);
 
 static struct {
-    bool ec, mute_ec, reduced, fix_rtc, bare_msrs, sloppy_msrs;
+    bool ec, mute_ec, reduced, fix_rtc, bare_msrs, bad_bank, press, stuck_uefi, registers;
     char *caches;
 } quirks;
 
 unsigned sleeps;
+static bool has_ended;
 
 static uint32_t peek(uint64_t address)
 {
@@ -44,11 +46,36 @@ static void set_fadt_flag(unsigned bit)
         }
 }
 
+static void on_post_code(void *port, uint64_t offset, uint64_t code, unsigned size)
+{
+    (void)port;
+    (void)offset;
+    (void)size;
+    if (code == POST_REAL_MODE && sleeps)
+        registers_at_waking_vector();
+    if (code == POST_THAW && quirks.press && sleeps >= 2)
+        qemu_system_powerdown_request();
+    has_ended |= code == POST_END;
+}
+
+/* After the run's end, only UEFI runs in the lower half. */
+static void spin_after_the_end(unsigned cpu, void *unused)
+{
+    (void)unused;
+    if (has_ended) {
+        qemu.restore_state(qemu.cpu((int)cpu), HOST_PC);
+        qemu.leave_block(qemu.cpu((int)cpu));
+    }
+}
+
 static void on_translate(uint64_t id, struct qemu_tb *tb)
 {
     (void)id;
-    if (!(qemu_plugin_insn_vaddr(qemu.insn(tb, 0)) >> 63))
+    if (!(qemu_plugin_insn_vaddr(qemu.insn(tb, 0)) >> 63)) {
+        if (quirks.stuck_uefi)
+            qemu.on_insn(qemu.insn(tb, 0), spin_after_the_end, NEEDS_REGISTERS, NULL);
         return;
+    }
     /* GRUB has copied only the RSDP. */
     if (quirks.reduced || quirks.fix_rtc)
         set_fadt_flag(quirks.reduced ? HW_REDUCED_ACPI : FIX_RTC);
@@ -63,8 +90,10 @@ static void on_translate(uint64_t id, struct qemu_tb *tb)
 
         if (quirks.bare_msrs && (opcode == RDMSR || opcode == WRMSR))
             msrs_make_bare(insn);
-        if (quirks.sloppy_msrs && (opcode == RDMSR || opcode == WRMSR))
-            msrs_make_sloppy(insn, opcode == WRMSR);
+        if (quirks.bad_bank && (opcode == RDMSR || opcode == WRMSR))
+            msrs_spoil_bank(insn, opcode == WRMSR);
+        if (quirks.registers)
+            registers_watch(insn, opcode);
         if (quirks.caches)
             caches_watch(insn, opcode == WBINVD);
     }
@@ -75,12 +104,15 @@ static void on_reset(void *unused)
     static bool built;
 
     (void)unused;
+    has_ended = false;
     if (built)
         return;
     built = true;
     msrs_find_cpus();
     if (quirks.ec || quirks.mute_ec)
         ec_attach(quirks.mute_ec);
+    if (quirks.registers || quirks.press || quirks.stuck_uefi)
+        port_attach(POST_PORT, NULL, on_post_code);
 }
 
 static void on_suspend(struct qemu_notifier *self, void *unused)
@@ -103,7 +135,9 @@ static bool take_argument(const char *argument)
         {"reduced=on", &quirks.reduced},
         {"fix-rtc=on", &quirks.fix_rtc},
         {"bare-msrs=on", &quirks.bare_msrs},
-        {"sloppy-msrs=on", &quirks.sloppy_msrs},
+        {"bad-bank=on", &quirks.bad_bank},
+        {"press=on", &quirks.press},
+        {"stuck-uefi=on", &quirks.stuck_uefi},
     };
 
     for (size_t i = 0; i < sizeof(switches) / sizeof(*switches); i++)
@@ -113,6 +147,8 @@ static bool take_argument(const char *argument)
         }
     if (sscanf(argument, "caches=%m[^\n]", &quirks.caches) == 1)
         return true;
+    if (registers_take_argument(argument))
+        return quirks.registers = true;
     fprintf(stderr, "quirks: unknown argument %s\n", argument);
     return false;
 }
