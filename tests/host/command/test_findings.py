@@ -126,6 +126,8 @@ def differences(later, earlier):
     (cycle(1000), cycle(1000, 9000), "regressions: slower resume: the median is 9.00 ms"),
     (cycle(1000), cycle(18_000_000), "regressions: slower suspend: the median is 18.00 s, and was "
                                      "1.00 ms; the phase firmware-prepare grew most"),
+    (["fpdt: suspend_us=0 resume_us=300000"], ["fpdt: suspend_us=9 resume_us=4000000"],
+     "regressions: slower resume in firmware: it takes 4.00 s, and took 300 ms"),
     ([], ["scope: state=S4 sleeps=1"], "regressions: new skip: the machine slept in S4"),
 ])
 def test_a_baseline_is_compared_by_its_data(before, after, expected):

@@ -157,9 +157,10 @@ def test_a_report_has_what_a_vendor_will_ask_for(tmp_path):
 
 
 def test_the_timeline_has_each_callback_in_its_phase_and_order(tmp_path):
-    logs.report(tmp_path, logs.write(tmp_path / "log", logs.log(PASSING, logs.cycles(1))))
-    order = ["syscore-suspend", "intel_pt.suspend", "console.suspend", "early-restore",
-             "syscore-resume", "console.resume", "intel_pt.resume", "cpus-online"]
+    notes = ["fpdt: suspend_us=0 resume_us=420000", *logs.cycles(1)]
+    logs.report(tmp_path, logs.write(tmp_path / "log", logs.log(PASSING, notes)))
+    order = ["syscore-suspend", "intel_pt.suspend", "console.suspend", "firmware: 420 ms to resume",
+             "early-restore", "syscore-resume", "console.resume", "intel_pt.resume", "cpus-online"]
     assert sorted(order, key=Page(tmp_path).text.index) == order
 
 

@@ -66,7 +66,8 @@ class Result:
     @property
     def is_undecoded(self) -> bool:
         """Whether the host had no kernel to decode the traces with."""
-        return self.name == DECODE_RESULT and self.reason.startswith(NOT_DECODED)
+        return (self.name == DECODE_RESULT and self.verdict is Verdict.SKIP
+                and self.reason.startswith(NOT_DECODED))
 
 
 @dataclass(frozen=True)

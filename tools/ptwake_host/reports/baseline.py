@@ -166,3 +166,6 @@ def _slower(run: Run, earlier: Run) -> Iterator[str]:
             most = growth and f"; the phase {max(growth, key=growth.__getitem__)[1]} grew most"
             yield (f"slower {way}: the median is {duration(now.median)}, and was "
                    f"{duration(before.median)}{most or ''}")
+        mean, was = (each.phase_us.get(("firmware", way), 0) for each in (run, earlier))
+        if was and mean > max(FACTOR * was, was + MARGIN_US):
+            yield f"slower {way} in firmware: it takes {duration(mean)}, and took {duration(was)}"

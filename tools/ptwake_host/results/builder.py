@@ -94,7 +94,7 @@ class DigestBuilder:
             "bench": lambda note: _append(self._benchmarks, note.words),
             "fingerprint": lambda note: _append(self._fingerprint, note.value),
             "cycle": self._add_cycle, "timing": test.add_timing, "window": self._add_window,
-            "timings": test.add_timing_totals,
+            "timings": test.add_timing_totals, "fpdt": test.add_firmware_times,
             "repeated": lambda note: self._findings.add_repeats(note.words),
             "stripes": lambda note: self._scope.add_count("stride", number(note.words["stride"])),
             "registers": test.add_registers, "scanned": self._add_scanned,
@@ -188,8 +188,10 @@ def _phase_means(tests: list[Test]) -> dict[tuple[str, str], float]:
     spreads: dict[tuple[str, str], list[Spread]] = {}
     for test in tests:
         way = "suspend"
-        for timing in (each for each in test.details.timings.values() if each.kind == "phase"):
+        for timing in test.details.timings.values():
             way = "resume" if timing.name == FIRST_PHASE_AWAKE else way
-            spreads.setdefault((way, timing.name), []).append(timing.microseconds)
+            if timing.kind != "callback":
+                key = (way if timing.kind == "phase" else timing.kind, timing.name)
+                spreads.setdefault(key, []).append(timing.microseconds)
     return {phase: sum(each.total for each in all_of) / sum(each.count for each in all_of)
             for phase, all_of in spreads.items()}

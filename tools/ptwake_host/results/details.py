@@ -116,6 +116,12 @@ class DetailCollector:
             timing.microseconds.add_totals(count, *times)
             timing.waits += number(words.get("waits", "0"))
 
+    def add_firmware_times(self, note: Note) -> None:
+        """Firmware gives 0 for a time that it does not measure."""
+        for way in ("suspend", "resume"):
+            if microseconds := number(note.words[f"{way}_us"]):
+                self._timing("firmware", way).microseconds.add(microseconds)
+
     def _timing(self, kind: str, name: str) -> Timing:
         timings = self.details.timings
         if (kind, name) not in timings and len(timings) < MAX_KINDS:

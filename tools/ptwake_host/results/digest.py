@@ -36,7 +36,7 @@ class Area:
 
 @dataclass
 class Timing:
-    kind: str  # phase or callback
+    kind: str  # phase, callback, or firmware for its own share of the suspend or resume
     name: str
     microseconds: Spread = field(default_factory=Spread)
     waits: int = 0
@@ -110,7 +110,8 @@ class Run:
     benchmarks: list[dict[str, str]]
     suspend_us: Spread
     resume_us: Spread
-    phase_us: dict[tuple[str, str], float]  # means, by `suspend` or `resume` and the phase's name
+    # Means, by (`suspend` or `resume`, phase), and by (`firmware`, `suspend` or `resume`).
+    phase_us: dict[tuple[str, str], float]
     boot_log: list[str]
     remarks: list[str]
     traces: list[Trace]

@@ -21,11 +21,13 @@ def timeline(details: Details) -> Element | None:
         return None
     total = max(start + timing.microseconds.mean for timing, start in placed) or 1
     sleeps = max(timing.microseconds.count for timing in timings)
+    firmware = ", ".join(f"{duration(each.microseconds.mean)} to {each.name} by its own count"
+                         for each in timings if each.kind == "firmware") or "not timed"
     rows = []
     for timing, start in placed:
         is_phase, spread = timing.kind == "phase", timing.microseconds
         if timing.name == FIRST_PHASE_AWAKE:
-            rows.append(row([tag("td.asleep", "asleep, and in firmware: not timed", colspan=5)]))
+            rows.append(row([tag("td.asleep", f"asleep, and in firmware: {firmware}", colspan=5)]))
         rows.append(row([tag("th" if is_phase else "td.field", timing.name),
                          *numeric(duration(spread.mean), duration(spread.most),
                                   f"{timing.waits:,}" if is_phase else ""),
