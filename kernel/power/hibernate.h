@@ -44,7 +44,3 @@ struct hibernation_origin hibernate_origin(void);
 
 /* Past its `room`, an image has this much for the restore's code and page tables. */
 #define RESTORE_SCRATCH_SIZE (7 * PAGE_SIZE)
-
-/* Until kernel/start/hibernation.c has the new names. */
-#define snapshot_erase hibernation_image_erase
-#define snapshot hibernation_image

@@ -7,11 +7,12 @@
 #include "kernel/mm/layout.h"
 #include "kernel/options/options.h"
 #include "kernel/time/watchdog.h"
-#include "tests/harness/memory/pattern.h"
 #include "tests/harness/memory/watch.h"
 #include "tests/harness/test.h"
 
 enum { ROUNDS = 5, UNROLLED = 32 };
+
+static struct damage damage;
 
 struct reading {
     const struct watch *watch;
@@ -54,40 +55,30 @@ static uint64_t time_read(const struct watch *watch, unsigned cpus)
     return clock_now_ns() - start;
 }
 
-static uint64_t time_check(struct watch *watch, struct damage *damage)
+static uint64_t time_check(struct watch *watch)
 {
     uint64_t start = clock_now_ns();
 
-    watch_check(watch, true, NULL, NULL, damage);
+    watch_check(watch, true, NULL, NULL, &damage);
     return clock_now_ns() - start;
-}
-
-static uint64_t watched_bytes(const struct watch *watch)
-{
-    uint64_t bytes = 0;
-
-    for (size_t i = 0; i < watch->watched_count; i++)
-        bytes += watch->watched[i].span.size;
-    return bytes;
 }
 
 /* With interrupts off the checker keeps to one CPU, as it does on either side of a sleep. */
 static void measure(struct watch *watch, unsigned cpus)
 {
     uint64_t check_ns = UINT64_MAX, read_ns = UINT64_MAX;
-    struct damage damage = {0};
 
     for (int round = 0; round < ROUNDS; round++) {
         if (cpus == 1)
             irq_disable();
 
-        uint64_t read = time_read(watch, cpus), check = time_check(watch, &damage);
+        uint64_t read = time_read(watch, cpus), check = time_check(watch);
 
         irq_enable();
         read_ns = MIN(read_ns, read);
         check_ns = MIN(check_ns, check);
     }
-    log_note("scan: cpus=%u bytes=%lu check_ns=%lu read_ns=%lu", cpus, watched_bytes(watch),
+    log_note("scan: cpus=%u bytes=%lu check_ns=%lu read_ns=%lu", cpus, watch_bytes_now(watch),
              check_ns, read_ns);
 }
 
@@ -95,21 +86,23 @@ static void expect_last_byte_checked(struct test *t, struct watch *watch)
 {
     struct span last = watch->watched[watch->watched_count - 1].span;
     phys_t address = last.start + last.size - 1;
-    struct damage damage = {0};
 
     *(uint8_t *)phys_to_virt(address) ^= 1;
-    time_check(watch, &damage);
+    damage_clear(&damage);
+    time_check(watch);
     if (!(damage.unexplained.zones & BIT(ZONE_FREE)))
         test_error(t, "the checker missed a changed byte at %#lx", address);
 }
 
 static void scan(struct test *t)
 {
-    struct watch *watch = watch_create();
     unsigned chosen = options.scan;
 
     test_step(t, "filling all free RAM");
     options.scan = SCAN_ALL;
+
+    struct watch *watch = watch_create();
+
     if (watch && watch_complete(watch)) {
         measure(watch, 1);
         if (cpu_online_count() > 1)

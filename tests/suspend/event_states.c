@@ -122,10 +122,8 @@ static void unthrottle_and_fill(struct cycle *cycle)
     struct pt_registers now = registers_read();
 
     if (now.ctl & RTIT_CTL_TRACE_EN)
-        test_fail(cycle->t,
-                  "TraceEn is set with the buffer full of unread data: STATUS=%#lx "
-                  "OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx",
-                  now.status, now.base, now.mask_ptrs);
+        test_fail(cycle->t, "TraceEn is set with the buffer full of unread data: %s",
+                  REGISTERS_TEXT(&now));
     irq_work_flush();
     tracer_start(tracer);
     irq_enable();

@@ -165,4 +165,4 @@ TEST(kexec_and_back, 175, "suspend.kexec-jump",
      .needs = NEED_PT | NEED_TOPA, .control = "suspend.control-soft-reset");
 TEST(shutdown, 999, "suspend.shutdown",
      "no CPU's trace runs on into the next kernel; it bars tracing, so it comes last",
-     .needs = NEED_PT | NEED_TOPA);
+     .needs = NEED_PT | NEED_TOPA, .once = true);

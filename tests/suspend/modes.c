@@ -1,7 +1,7 @@
 /*
  * Hazard:   S3 resets the trace MSRs while the driver believes them programmed. The other CPUs lose
  *           theirs by another path: they go offline, which schedules their events out.
- * Stimulus: trace, sleep in S3 with the event running, and go on tracing and sampling.
+ * Stimulus: trace on every CPU, sleep with the events running, and go on tracing and sampling.
  * Failure:  a byte outside the buffer, a register not restored, or a trace that does not go on
  *           exactly where it stopped.
  * A pass says nothing of memory that was not scanned; under emulation, nothing of any silicon.
@@ -12,6 +12,7 @@
  */
 #include "kernel/cpu/smp.h"
 #include "tests/harness/pt/subject.h"
+#include "tests/harness/sleep/totals.h"
 
 static void control_single(struct test *t)
 {
@@ -25,12 +26,16 @@ static void control_topa(struct test *t)
 
 static void run_mode(struct test *t, const struct trace_shape *shape)
 {
-    sleep_test(t, chosen_state(), TRACE(shape), NULL);
+    unsigned cpus = all_tracers();
+
+    sleep_test(t, chosen_state(), TRACE(shape, .cpus = cpus), NULL);
     test_summary(t,
-                 "The %s (%s) wrote no stray byte in %lu sleep%s, and its trace went on where it "
-                 "had stopped.",
+                 "The %s (%s) wrote no stray byte to the %lu KiB that were watched, and its trace "
+                 "went on where it "
+                 "had stopped, in %lu sleep%s and on %u CPU%s.",
                  options.without ? "driver with safeguards removed" : "fixed driver",
-                 shape->description, options.cycles, options.cycles == 1 ? "" : "s");
+                 shape->description, sleep_totals()->latest_bytes / KIB, options.cycles,
+                 options.cycles == 1 ? "" : "s", cpus, cpus == 1 ? "" : "s");
 }
 
 static void in_single_range(struct test *t)
@@ -48,15 +53,12 @@ static void with_reader(struct test *t)
     run_mode(t, &normal_topa);
 }
 
+/* The same, for a script that needs to know that there were several CPUs. */
 static void trace_everywhere(struct test *t, const struct trace_shape *shape)
 {
-    unsigned tracers = all_tracers();
-
-    if (tracers == 1)
-        return test_skip(t, "there is only one CPU");
-    sleep_test(t, chosen_state(), TRACE(shape, .cpus = tracers), NULL);
-    test_summary(t, "The traces of %u of %u CPUs (%s) all went on after the sleep.", tracers,
-                 cpu_count(), shape->description);
+    if (all_tracers() == 1)
+        return test_skip(t, cpu_count() == 1 ? "there is only one CPU" : "only one CPU may trace");
+    run_mode(t, shape);
 }
 
 static void all_snapshot(struct test *t)

@@ -3,13 +3,12 @@
  *           machine whose PT is at fault.
  * Stimulus: S3 with no trace, and with known values in registers that only the kernel's own
  *           save and restore can bring back.
- * Failure:  one of those values was lost. Pages that change while awake are excluded from the
- *           later tests; if page 0, the decoy or a guard does, that is an ERROR.
+ * Failure:  one of those values was lost. Memory that changes while awake is a finding, and is
+ *           excluded from the later tests; if the decoy or a guard does, that is an ERROR.
  */
 #include "kernel/cpu/msr.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/lib/random.h"
-#include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "tests/harness/expect.h"
 #include "tests/harness/sleep/engine.h"
@@ -48,21 +47,6 @@ static const struct {
     {"IA32_CSTAR", read_cstar, write_cstar},
 };
 
-static void exclude_restless_pages(struct test *t, struct damage_list *changed)
-{
-    struct text where = TEXT(TEST_TEXT_MAX);
-    bool excluded = changed->count <= DAMAGE_LISTED_MAX;
-
-    for (size_t i = 0; excluded && i < changed->count; i++)
-        excluded = watch_exclude(changed->pages[i].span.start, changed->pages[i].zone);
-    text_add_damage(&where, changed);
-    if (!excluded)
-        test_error(t, "memory that cannot be excluded changed with PT off, at %s", where.data);
-    else if (changed->count)
-        log_finding("memory changed while awake with PT off, at %s", where.data);
-    changed->count = 0;
-}
-
 static void write_sentinels(struct cycle *cycle)
 {
     uint64_t *value = cycle->context;
@@ -81,14 +65,15 @@ static void judge(struct cycle *cycle)
         expect_hex(cycle->t, sentinels[i].read(), *value, "%s after the sleep", sentinels[i].name);
         sentinels[i].write(0);
     }
-    exclude_restless_pages(cycle->t, &cycle->record.awake.unexplained);
 }
 
 static void pt_off(struct test *t)
 {
     sleep_test(t, chosen_state(), NULL,
                &(struct scenario){&(uint64_t){0}, .before_cycle = write_sentinels, .judge = judge});
-    test_summary(t, "With tracing off, the machine slept in %s and came back whole.",
+    test_summary(t,
+                 "With tracing off, the machine slept in %s and woke, and the kernel restored its "
+                 "own registers.",
                  chosen_state()->title);
 }
 

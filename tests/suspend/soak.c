@@ -14,10 +14,10 @@
 #include "tests/harness/pt/subject.h"
 #include "tests/suspend/soak_plan.h"
 
-enum { PROGRESS_EVERY = 100, TRACES_SENT = 8 };
+enum { PROGRESS_EVERY = 100, MOST_TRACERS = 64 };
 
-/* The largest buffer that the options allow, with its tables and guards. */
-#define ROOM_PER_TRACER (2 * MIB)
+/* The largest buffer that the options allow, with its tables, guards and two copies. */
+#define ROOM_PER_TRACER (2 * MIB + 256 * KIB)
 
 static const struct {
     const struct trace_shape *shape;
@@ -32,7 +32,8 @@ static const struct {
 struct soak {
     struct trace trace;
     struct trace_shape shape;
-    unsigned modes;
+    struct soak_cycle plan;
+    unsigned modes, cpus;
     uint64_t done, traced;
     uint64_t start_ns, asleep_s;
 };
@@ -62,10 +63,12 @@ static void log_replay(uint64_t number, const struct soak_cycle *plan)
 static void plan_cycle(struct cycle *cycle)
 {
     struct soak *soak = cycle->context;
-    struct soak_cycle plan = soak_plan(&options, cycle->number, soak->modes, all_tracers());
+    struct soak_cycle plan = soak_plan(&options, cycle->number, soak->modes, soak->cpus);
 
+    soak->plan = plan;
     cycle->t->random = options.seed + cycle->number; /* the workload replays too */
-    log_replay(cycle->number, &plan);
+    if (!cycle->terse)
+        log_replay(cycle->number, &plan);
     if (soak->done)
         linger(options.awake * 1000 + plan.linger_ms);
     else
@@ -78,8 +81,19 @@ static void plan_cycle(struct cycle *cycle)
     soak->shape.regions_per_table = plan.regions_per_table;
     soak->trace = (struct trace){
         {.steps = &trace_steps}, &soak->shape, plan.tracers, .position = plan.position};
-    cycle->sends_evidence = soak->traced++ < TRACES_SENT;
+    cycle->sends_evidence = soak->traced++ < options.soak_traces;
     cycle_change_subject(cycle, &soak->trace.subject);
+}
+
+static void count_cycle(struct cycle *cycle)
+{
+    struct soak *soak = cycle->context;
+    struct wake wake = cycle->record.times.wake;
+
+    soak->asleep_s += wake.timed ? wake.seconds : options.sleep;
+    soak->done++;
+    if (options.duration && elapsed_s(soak) >= options.duration)
+        cycle->last = cycle->number;
 }
 
 static void end_cycle(struct cycle *cycle)
@@ -87,29 +101,27 @@ static void end_cycle(struct cycle *cycle)
     struct soak *soak = cycle->context;
 
     cycle_change_subject(cycle, NULL); /* with no buffers, two `progress:` lines can be compared */
-    soak->asleep_s += last_wake().timed ? last_wake().seconds : options.sleep;
-    soak->done++;
-
-    bool ends =
-        cycle->number == cycle->last || (options.duration && elapsed_s(soak) >= options.duration);
-
-    if (ends || soak->done == 1 || cycle->number % PROGRESS_EVERY == 0)
+    if (cycle->number == cycle->last || soak->done == 1 || cycle->number % PROGRESS_EVERY == 0)
         log_note("progress: cycle=%lu of=%lu elapsed_s=%lu heap_used=%zu free=%lu", cycle->number,
-                 cycle->last, elapsed_s(soak), heap_used_bytes(), page_free_bytes());
-    if (ends || !test_ok(cycle->t))
-        cycle->last = cycle->number;
+                 last_soak_cycle(), elapsed_s(soak), heap_used_bytes(), page_free_bytes());
+    if (test_ok(cycle->t))
+        return;
+    cycle->last = cycle->number;
+    if (cycle->terse)
+        log_replay(cycle->number, &soak->plan);
 }
 
 static void soak(struct test *t)
 {
-    struct soak soak = {0};
+    struct soak soak = {.cpus = MIN(all_tracers(), (unsigned)MOST_TRACERS)};
     struct scenario scenario = {
         .context = &soak,
         .first_cycle = options.first,
         .last_cycle = last_soak_cycle(),
-        .spare_bytes = all_tracers() * ROOM_PER_TRACER,
+        .spare_bytes = soak.cpus * ROOM_PER_TRACER,
         .brief = true,
         .before_cycle = plan_cycle,
+        .judge = count_cycle,
         .after_cycle = end_cycle,
     };
 
@@ -123,9 +135,9 @@ static void soak(struct test *t)
     sleep_test(t, chosen_state(), NULL, &scenario);
     if (!soak.traced && options.mode != MODE_OFF)
         test_skip(t, "the seed chose PT off for every cycle; ask for more with cycles=");
-    test_summary(
-        t, "The soak slept %lu times, %lu of them with a trace running, and found nothing wrong.",
-        soak.done, soak.traced);
+    test_summary(t,
+                 "The soak slept %lu times, %lu of them with a trace running, and no check failed.",
+                 soak.done, soak.traced);
 }
 
 TEST(soak, 180, "suspend.soak", "many sleeps, with seeded modes, buffers, offsets and CPUs",

@@ -9,13 +9,16 @@
 #include "kernel/options/options.h"
 #include "kernel/power/phase.h"
 #include "kernel/sched/thread.h"
+#include "kernel/time/watchdog.h"
 #include "tests/harness/expect.h"
 #include "tests/harness/sleep/engine.h"
 
-/* Time asleep does not count. If going down takes too long, the next cycle has a longer one. */
+/*
+ * Time asleep does not count. The way down takes longer the more CPUs there are, so if it outlasts
+ * half the timeout, the cycle is run again with one that fits what it took.
+ */
 #define FIRST_TIMEOUT (200 * MILLISECOND)
-#define LAST_TIMEOUT (64 * FIRST_TIMEOUT)
-enum { TIMEOUT_GROWTH = 8 };
+enum { TIMEOUT_PER_DESCENT = 4, MOST_TRIES = 5 };
 
 /* One pass of the wait loop blocks, and the next one finds the timeout. */
 enum { WAITS_EXPECTED = 2, PAIRS_MAX = 64 };
@@ -28,8 +31,8 @@ static struct pair {
 } pairs[PAIRS_MAX];
 
 static unsigned pair_count;
-static uint64_t timeout_ns, started_ns;
-static bool released, finished, pending_at_sleep;
+static uint64_t timeout_ns, started_ns, descent_ns;
+static bool released, finished;
 static struct wait_queue never_woken;
 
 static void spin(void *context)
@@ -63,8 +66,10 @@ static void watch_frozen_threads(enum phase phase)
 {
     if (phase == PHASE_FIRMWARE_FINISH && pair_count)
         INJECT(INJECT_NO_FREEZE, thaw_too_early());
+    if (phase == PHASE_FIRMWARE_PREPARE && pair_count)
+        INJECT(INJECT_SLOW_DESCENT, clock_delay(FIRST_TIMEOUT));
     if (phase == PHASE_SYSCORE_SUSPEND)
-        pending_at_sleep = clock_now_ns() - started_ns < timeout_ns / 2;
+        descent_ns = clock_now_ns() - started_ns;
     for (struct pair *pair = pairs; pair < pairs + pair_count; pair++)
         if (phase == PHASE_DEVICES_SUSPEND)
             pair->spins_when_frozen = load_acquire(pair->spins);
@@ -94,6 +99,17 @@ static bool start_pair(unsigned cpu)
     return pair->spinner && pair->waiter && poll_until(load_acquire(pair->waiting), CPU_ANSWER_NS);
 }
 
+/* The timeout can be longer than the watchdog's patience. */
+static bool joins_in_time(struct thread *waiter)
+{
+    for (struct deadline end = deadline_in(timeout_ns + CPU_ANSWER_NS); !deadline_passed(end);) {
+        if (thread_join_for(waiter, SECOND))
+            return true;
+        watchdog_feed();
+    }
+    return false;
+}
+
 static void judge_pair(struct test *t, unsigned cpu)
 {
     struct pair *pair = &pairs[cpu];
@@ -104,7 +120,7 @@ static void judge_pair(struct test *t, unsigned cpu)
             (thread_sleep(MILLISECOND), load_acquire(pair->spins) != pair->spins_when_frozen),
             CPU_ANSWER_NS))
         test_fail(t, "a thread of cpu %u did not run again after the thaw", cpu);
-    if (!thread_join_for(pair->waiter, timeout_ns + CPU_ANSWER_NS))
+    if (!joins_in_time(pair->waiter))
         return test_fail(t, "a timer of cpu %u was lost in the sleep", cpu);
     pair->waiter = NULL;
     expect_range(t, pair->waited_ns, timeout_ns, UINT64_MAX, "a timer of cpu %u, in ns", cpu);
@@ -144,20 +160,23 @@ static void judge_threads(struct cycle *cycle)
 /* A cycle counts only if the timers were still pending at the sleep. */
 static void end_cycle(struct cycle *cycle)
 {
+    unsigned *tries = cycle->context;
+
     end_threads();
-    if (pending_at_sleep)
-        return;
-    if (timeout_ns >= LAST_TIMEOUT)
-        test_error(cycle->t, "the way into the sleep took too long for a timer of %lu ns",
-                   timeout_ns);
-    timeout_ns *= TIMEOUT_GROWTH;
-    cycle->last++;
+    cycle->repeat = descent_ns >= timeout_ns / 2;
+    *tries = cycle->repeat ? *tries + 1 : 0;
+    if (*tries == MOST_TRIES)
+        test_error(cycle->t, "the way into the sleep grew longer %d times in a row, to %lu ms",
+                   MOST_TRIES, descent_ns / MILLISECOND);
+    if (cycle->repeat)
+        timeout_ns = TIMEOUT_PER_DESCENT * descent_ns;
 }
 
 static void threads(struct test *t)
 {
     static struct phase_observer observer = {.entered = watch_frozen_threads};
     struct scenario scenario = {
+        .context = &(unsigned){0},
         .spare_bytes = MIB + MIN(cpu_count(), (unsigned)PAIRS_MAX) * 2 * THREAD_STACK_SIZE,
         .before_cycle = start_threads,
         .judge = judge_threads,

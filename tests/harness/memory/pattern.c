@@ -6,13 +6,13 @@
 #include "kernel/options/options.h"
 #include "kernel/time/watchdog.h"
 
-/* From one word to the next. Odd in every byte, so that each byte changes. */
-#define STEP UINT64_C(0x9d3779b97f4b7d15)
 #define WORDS (PAGE_SIZE / sizeof(uint64_t))
 
-/* What a CPU takes at a time, and what all do between two looks at their interrupts. */
-#define PIECE (2 * MIB)
-#define ROUND (256 * MIB)
+/* How many stripes the CPUs sweep between two looks at their interrupts. */
+enum { STRIPES_A_ROUND = 1024 };
+
+/* Less is not worth calling the other CPUs for. */
+enum { LEAST_SHARED_STRIPES = 8 };
 
 static uint64_t first_word(phys_t page)
 {
@@ -25,9 +25,11 @@ WITHIN_ONE_PAGE void pattern_of_page(phys_t page, uint64_t *words)
 {
     uint64_t word = first_word(page);
 
-#pragma GCC unroll 16
-    for (size_t i = 0; i < WORDS; i++, word += STEP)
+#pragma GCC unroll 32
+    for (size_t i = 0; i < WORDS; i += 2) {
         words[i] = word;
+        words[i + 1] = ~word;
+    }
 }
 
 static bool fill_page(phys_t page)
@@ -39,63 +41,77 @@ static bool fill_page(phys_t page)
 static WITHIN_ONE_PAGE bool page_is_intact(phys_t page)
 {
     const uint64_t *words = phys_to_virt(page);
-    uint64_t word = first_word(page), differences = 0;
+    uint64_t word = first_word(page), complement = ~word, differences = 0;
 
 #pragma GCC unroll 32
-    for (size_t i = 0; i < WORDS; i++, word += STEP)
-        differences |= words[i] ^ word;
+    for (size_t i = 0; i < WORDS; i += 2)
+        differences |= (words[i] ^ word) | (words[i + 1] ^ complement);
     return !differences;
 }
 
 struct sweep {
     bool (*visit)(phys_t page);
-    phys_t next, end;
+    phys_t start, end;
+    uint64_t step;
+    phys_t next, round_end; /* of whole stripes */
     phys_t first_refused;
 };
 
-/* Each CPU takes the next piece, until none is left. */
-static void sweep_pieces(void *context)
+/* Each CPU takes the next stripe, until none is left. */
+static void sweep_stripes(void *context)
 {
     struct sweep *sweep = context;
-    phys_t page;
+    phys_t stripe;
 
-    while ((page = __atomic_fetch_add(&sweep->next, PIECE, __ATOMIC_RELAXED)) < sweep->end)
-        for (phys_t end = MIN(page + PIECE, sweep->end); page < end; page += PAGE_SIZE)
-            if (!sweep->visit(page)) {
-                phys_t first = load_acquire(sweep->first_refused);
+    while ((stripe = __atomic_fetch_add(&sweep->next, sweep->step, __ATOMIC_RELAXED)) <
+           sweep->round_end) {
+        phys_t page = MAX(stripe, sweep->start), end = MIN(stripe + STRIPE_SIZE, sweep->end);
 
-                while (page < first &&
-                       !__atomic_compare_exchange_n(&sweep->first_refused, &first, page, false,
-                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-                    cpu_relax();
-                return;
-            }
-}
+        while (page < end && sweep->visit(page))
+            page += PAGE_SIZE;
+        if (page >= end)
+            continue;
 
-/* Returns the first page for which `visit` gives false, or `end`. */
-static phys_t sweep_range(phys_t start, phys_t end, bool (*visit)(phys_t page))
-{
-    for (; start < end; start += ROUND) {
-        struct sweep sweep = {visit, start, MIN(start + ROUND, end), .first_refused = end};
+        phys_t first = load_acquire(sweep->first_refused);
 
-        /* A CPU that does not answer takes no piece, so the others do its share. */
-        if (sweep.end - start > PIECE && irq_enabled())
-            smp_call_all(sweep_pieces, &sweep);
-        else
-            sweep_pieces(&sweep);
-        watchdog_feed();
-        if (sweep.first_refused < end)
-            return sweep.first_refused;
+        while (page < first &&
+               !__atomic_compare_exchange_n(&sweep->first_refused, &first, page, false,
+                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            cpu_relax();
+        return;
     }
-    return end;
 }
 
-void pattern_fill(phys_t start, uint64_t size)
+/* Returns the first page for which `visit` gives false, or the span's end. */
+static phys_t sweep_span(struct span span, struct stripes stripes, bool (*visit)(phys_t page))
 {
-    sweep_range(start, start + size, fill_page);
+    phys_t end = span.start + span.size;
+    uint64_t number = span.start / STRIPE_SIZE, step = stripes.stride * STRIPE_SIZE;
+    struct sweep sweep = {visit, span.start, end, step, .first_refused = end};
+
+    number += (stripes.phase + stripes.stride - number % stripes.stride) % stripes.stride;
+    sweep.round_end = number * STRIPE_SIZE;
+    /* The first round is one stripe, since changed pages mostly come together. */
+    for (uint64_t count = 1; sweep.round_end < end && sweep.first_refused == end;
+         count = STRIPES_A_ROUND) {
+        sweep.next = sweep.round_end;
+        sweep.round_end = MIN(sweep.next + count * step, end);
+        /* A CPU that does not answer takes no stripe, so the others do its share. */
+        if (sweep.round_end - sweep.next > LEAST_SHARED_STRIPES * step && irq_enabled())
+            smp_call_all(sweep_stripes, &sweep);
+        else
+            sweep_stripes(&sweep);
+        watchdog_feed();
+    }
+    return sweep.first_refused;
 }
 
-phys_t pattern_find_damage(phys_t start, phys_t end)
+void pattern_fill(struct span span, struct stripes stripes)
 {
-    return sweep_range(start, end, page_is_intact);
+    sweep_span(span, stripes, fill_page);
+}
+
+phys_t pattern_find_damage(struct span span, struct stripes stripes)
+{
+    return sweep_span(span, stripes, page_is_intact);
 }

@@ -1,32 +1,35 @@
 /* Choosing and claiming the memory to watch. watch_check.c compares it. */
 #include "tests/harness/memory/watch.h"
 
+#include "kernel/cpu/smp.h"
 #include "kernel/cpu/trampoline.h"
 #include "kernel/lib/string.h"
 #include "kernel/mm/heap.h"
 #include "kernel/mm/page.h"
 #include "kernel/options/options.h"
-#include "tests/harness/memory/pattern.h"
+
+/* Each buffer and table has two guards, and may leave a piece of free RAM. */
+enum { LEAST_SPANS = 8192, SPANS_PER_CPU = 32 };
 
 static void watch_span(struct watch *watch, struct span span, enum zone zone, bool by_copy)
 {
     uint64_t *copy = by_copy ? heap_alloc(span.size) : NULL;
 
-    if (watch->watched_count == WATCH_SPANS_MAX || (by_copy && !copy)) {
+    if (watch->watched_count == watch->capacity || (by_copy && !copy)) {
         heap_free(copy);
         watch->out_of_room = true;
         return;
     }
     if (by_copy)
         memcpy(copy, phys_to_virt(span.start), span.size);
-    else
-        pattern_fill(span.start, span.size);
+    else if (zone != ZONE_FREE || watch->stripes.stride == 1)
+        pattern_fill(span, ALL_STRIPES);
     watch->watched[watch->watched_count++] = (struct watched_span){span, zone, copy};
 }
 
 static bool own(struct watch *watch, struct span span)
 {
-    if (watch->owned_count == WATCH_SPANS_MAX) {
+    if (watch->owned_count == watch->capacity) {
         page_free(span.start, span.size);
         watch->out_of_room = true;
         return false;
@@ -35,9 +38,9 @@ static bool own(struct watch *watch, struct span span)
     return true;
 }
 
-static phys_t alloc_between_guards(struct watch *watch, size_t size)
+static phys_t alloc_between_guards(struct watch *watch, size_t size, phys_t lowest)
 {
-    phys_t start = guard_alloc(size, 0);
+    phys_t start = guard_alloc(size, lowest);
 
     if (!start || !own(watch, with_guards((struct span){start, size})))
         return 0;
@@ -49,7 +52,10 @@ static phys_t alloc_between_guards(struct watch *watch, size_t size)
 static phys_t alloc_for_hardware(struct aux_allocator *allocator, size_t size, bool is_buffer)
 {
     struct watch *watch = container_of(allocator, struct watch, allocator);
-    struct span span = {alloc_between_guards(watch, size), size};
+    /* Buffers that follow each other are evenly spaced, and so take one word of the log. */
+    phys_t lowest =
+        is_buffer && watch->buffer_count ? watch->buffers[watch->buffer_count - 1].start : 0;
+    struct span span = {alloc_between_guards(watch, size, lowest), size};
 
     if (span.start && is_buffer) {
         watch->buffers[watch->buffer_count++] = span;
@@ -78,7 +84,7 @@ static void watch_low_memory(struct watch *watch)
         for (end = start; end < LOW_MEMORY_END && low_page_type(end) == type;)
             end += PAGE_SIZE;
         if (type == MEMORY_FREE)
-            pattern_fill(start, end - start);
+            pattern_fill((struct span){start, end - start}, ALL_STRIPES);
         if (type == MEMORY_FREE || type == MEMORY_BOOT_SERVICES)
             watch_span(watch, (struct span){start, end - start}, ZONE_LOW, true);
     }
@@ -91,8 +97,15 @@ struct watch *watch_create(void)
     if (!watch)
         return NULL;
     watch->allocator.alloc = alloc_for_hardware;
-    watch_low_memory(watch);
-    watch->decoy = alloc_between_guards(watch, DECOY_SIZE);
+    watch->stripes.stride = scan_stride();
+    watch->capacity = LEAST_SPANS + SPANS_PER_CPU * cpu_count();
+    watch->watched = heap_alloc(watch->capacity * sizeof(*watch->watched));
+    watch->owned = heap_alloc(watch->capacity * sizeof(*watch->owned));
+    watch->buffers = heap_alloc(watch->capacity * sizeof(*watch->buffers));
+    if (watch->watched && watch->owned && watch->buffers) {
+        watch_low_memory(watch);
+        watch->decoy = alloc_between_guards(watch, DECOY_SIZE, 0);
+    }
     if (watch->decoy)
         watch_span(watch, (struct span){watch->decoy, DECOY_SIZE}, ZONE_DECOY, false);
     if (watch->decoy && !watch->out_of_room)
@@ -103,10 +116,10 @@ struct watch *watch_create(void)
 
 bool watch_complete(struct watch *watch)
 {
-    for (struct watched_span *w = watch->watched; w < watch->watched + watch->watched_count; w++)
+    for_each_watched (w, watch)
         if (w->zone == ZONE_TABLE)
             memcpy(w->copy, phys_to_virt(w->span.start), w->span.size);
-    for (struct span run; options.scan == SCAN_ALL && !watch->out_of_room;) {
+    for (struct span run; options.scan != SCAN_LOW && !watch->out_of_room;) {
         run.start = page_alloc_run(&run.size);
         if (!run.start)
             break;
@@ -136,6 +149,9 @@ void watch_rewind(struct watch *watch, struct watch_mark mark)
 void watch_destroy(struct watch *watch)
 {
     watch_rewind(watch, (struct watch_mark){0});
+    heap_free(watch->watched);
+    heap_free(watch->owned);
+    heap_free(watch->buffers);
     heap_free(watch);
 }
 
@@ -147,9 +163,9 @@ void watch_set_page_zero(struct watch *watch, const void *contents)
 
 void watch_scribble(const struct watch *watch)
 {
-    for (size_t i = 0; i < watch->watched_count; i++)
-        if (watch->watched[i].zone == ZONE_LOW) {
-            *(uint32_t *)phys_to_virt(watch->watched[i].span.start) ^= UINT32_MAX;
+    for_each_watched (w, watch)
+        if (w->zone == ZONE_LOW) {
+            *(uint32_t *)phys_to_virt(w->span.start) ^= UINT32_MAX;
             return;
         }
 }

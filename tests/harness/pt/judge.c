@@ -1,7 +1,10 @@
 #include "tests/harness/pt/judge.h"
 
 #include "kernel/lib/string.h"
+#include "kernel/log/log.h"
 #include "tests/harness/expect.h"
+#include "tests/harness/pt/fields.h"
+#include "tests/harness/pt/tolerate.h"
 
 static void judge_stray_writes(const struct cycle *cycle)
 {
@@ -23,17 +26,20 @@ static void judge_stray_writes(const struct cycle *cycle)
 /* False if the cycle ended before there was anything to judge after the sleep. */
 static bool judge_way_in(struct test *t, const struct evidence *e)
 {
-    if (e->stage == STAGE_STARTING)
+    if (e->base_at_start != e->base_before)
         test_fail(t,
-                  "the trace did not start in its buffer: CTL=%#lx STATUS=%#lx OUTPUT_BASE=%#lx "
-                  "OUTPUT_MASK_PTRS=%#lx",
-                  e->running.ctl, e->running.status, e->running.base, e->running.mask_ptrs);
+                  "OUTPUT_BASE went from %#lx to %#lx as other CPUs wrote theirs: it is shared, so "
+                  "a trace can land in another CPU's buffer",
+                  e->base_before, e->base_at_start);
+    if (e->stage == STAGE_STARTING)
+        test_fail(t, "the trace did not start in its buffer: %s", REGISTERS_TEXT(&e->running));
     else if (e->stage < STAGE_RESUMING && t->verdict < VERDICT_ERROR)
-        test_error(t, "the trace did not get %s: OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx",
+        test_error(t, "the trace did not get %s: %s",
                    e->stage == STAGE_STEERING ? "to its place before the sleep" : "to the wake",
-                   e->at_stop.base, e->at_stop.mask_ptrs);
-    if (e->changed_in_sleep)
-        test_error(t, "the trace buffer changed during the sleep, with the trace stopped");
+                   REGISTERS_TEXT(&e->at_stop));
+    if (e->changed_in_sleep.size)
+        test_error(t, "the trace buffer changed during the sleep, at %#lx, with the trace stopped",
+                   e->changed_in_sleep.start);
     return e->stage >= STAGE_RESUMING;
 }
 
@@ -54,7 +60,8 @@ static void judge_registers(struct test *t, const struct tracer *tracer)
     if (e->continuity.outcome != CONTINUITY_LAPPED)
         expect_hex(t, e->resumed.ctl, e->running.ctl, "CTL after resume");
     if (e->resumed.status & RTIT_STATUS_ERROR)
-        test_fail(t, "after resume STATUS=%#lx shows an operational error", e->resumed.status);
+        test_fail(t, "after resume %s shows an operational error",
+                  REGISTER_TEXT(IA32_RTIT_STATUS, e->resumed.status));
 }
 
 static void judge_continuity(struct test *t, const struct tracer *tracer)
@@ -80,13 +87,28 @@ static void judge_continuity(struct test *t, const struct tracer *tracer)
     }
 }
 
-static void judge_ending(struct test *t, const struct evidence *e)
+/* Software that has cleared TraceEn takes the position for final, and the buffer for its own. */
+static void judge_flush(struct test *t, const struct evidence *e)
 {
-    if (e->bad_status)
-        return test_fail(t,
-                         "the trace ended some time after the wake: STATUS=%#lx OUTPUT_BASE=%#lx "
-                         "OUTPUT_MASK_PTRS=%#lx",
-                         e->bad_status, e->at_stop.base, e->at_stop.mask_ptrs);
+    const struct pt_registers *stops[] = {&e->running, &e->resumed, &e->after_laps};
+
+    for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
+        if (stops[i]->first_mask_ptrs != stops[i]->mask_ptrs)
+            return test_fail(t,
+                             "the trace went on after TraceEn was cleared: OUTPUT_MASK_PTRS moved "
+                             "from %#lx to %#lx",
+                             stops[i]->first_mask_ptrs, stops[i]->mask_ptrs);
+}
+
+static void judge_ending(struct test *t, const struct tracer *tracer)
+{
+    const struct evidence *e = &tracer->evidence;
+
+    /* A normal buffer may stop, since its PMI restarts it. */
+    if (e->after_laps.status &
+        (RTIT_STATUS_ERROR | (tracer->aux.snapshot ? RTIT_STATUS_STOPPED : 0)))
+        return test_fail(t, "the trace ended some time after the wake: %s",
+                         REGISTERS_TEXT(&e->after_laps));
     if (e->left_unwritten)
         return test_fail(t, "a lap after the wake, no trace had reached offset %#zx of the buffer",
                          e->unwritten_offset);
@@ -95,6 +117,10 @@ static void judge_ending(struct test *t, const struct evidence *e)
     if (e->stalled)
         test_fail(t, "the reader was not woken as the buffer filled: no PMI came; head %#lx",
                   e->aux_head);
+    if (e->passed_stop)
+        return test_fail(
+            t, "the trace ran past its ToPA STOP entry, over data that was not yet read: %s",
+            REGISTERS_TEXT(&e->at_stop));
     if (!e->head_right)
         test_fail(t, "the AUX head is %#lx, but OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx",
                   e->aux_head, e->at_stop.base, e->at_stop.mask_ptrs);
@@ -106,8 +132,8 @@ static void judge_silence(struct test *t, const struct tracer *tracer)
 
     if (e->resumed.ctl & RTIT_CTL_TRACE_EN ||
         memcmp(tracer->before, tracer->after, aux_size(&tracer->aux)) != 0)
-        test_fail(t, "an event that was off traced again, at offset %#lx of its buffer: CTL=%#lx",
-                  e->sleep_position, e->resumed.ctl);
+        test_fail(t, "an event that was off traced again, at offset %#lx of its buffer: %s",
+                  e->sleep_position, REGISTER_TEXT(IA32_RTIT_CTL, e->resumed.ctl));
 }
 
 static void skip_kept_state(const struct cycle *cycle)
@@ -116,11 +142,40 @@ static void skip_kept_state(const struct cycle *cycle)
               cycle->state->title);
 }
 
-static void judge_tracer(const struct cycle *cycle, const struct tracer *tracer)
+/* The trace was on and showed no error, yet it got no further than a change of ToPA entry. */
+static bool fell_silent_between_regions(const struct tracer *tracer)
+{
+    enum { NEAR = 256 };
+    const struct evidence *e = &tracer->evidence;
+    const struct pt_registers *end = e->stuck ? &e->at_stop : &e->after_laps;
+    bool silent = e->stuck || ((e->left_unwritten || e->stalled) && end->ctl & RTIT_CTL_TRACE_EN);
+
+    return silent && tracer->ring.topa && !e->misdirected &&
+           !(end->status & (RTIT_STATUS_ERROR | RTIT_STATUS_STOPPED)) &&
+           (rtit_offset(end->mask_ptrs) + NEAR) % tracer->aux.region_size < UINT64_C(2) * NEAR;
+}
+
+/* Erratum SKL171 does that rarely, sleep or no sleep. So it explains one cycle, never two in a row.
+ */
+static bool excuse(struct cycle *cycle, const struct tracer *tracer)
+{
+    if (cycle->repeated || !fell_silent_between_regions(tracer) || !cpu_may_have(ERRATUM_SKL171))
+        return false;
+    log_note("the trace of cpu %u fell silent between two regions, so the cycle is run again",
+             tracer->cpu);
+    cycle->repeat = true;
+    return true;
+}
+
+static void judge_tracer(struct cycle *cycle, const struct tracer *tracer)
 {
     const struct evidence *e = &tracer->evidence;
+    bool excused = excuse(cycle, tracer);
     struct test *t = cycle->t;
 
+    judge_flush(t, e);
+    if (excused && e->stuck)
+        return;
     /* A trace that is not meant to come back need only have started. */
     if ((cycle->effect == STATE_ENDS_SUBJECT && e->stage != STAGE_STARTING) || !judge_way_in(t, e))
         return;
@@ -132,13 +187,13 @@ static void judge_tracer(const struct cycle *cycle, const struct tracer *tracer)
         judge_registers(t, tracer);
         judge_continuity(t, tracer);
     }
-    if (e->stage == STAGE_RUNNING_ON)
-        judge_ending(t, e);
+    if (e->stage == STAGE_RUNNING_ON && !excused)
+        judge_ending(t, tracer);
     if (e->state_kept)
         skip_kept_state(cycle);
 }
 
-static void judge_driver(const struct cycle *cycle)
+static void judge_driver(struct cycle *cycle)
 {
     struct test *t = cycle->t;
     struct text context = TEXT(sizeof(t->context));
@@ -151,6 +206,8 @@ static void judge_driver(const struct cycle *cycle)
         judge_tracer(cycle, tracer);
     }
     memcpy(t->context, context.data, sizeof(t->context));
+    if (cycle->repeated && test_ok(t))
+        erratum_tolerate(t, ERRATUM_SKL171);
 }
 
 static void judge_control(const struct cycle *cycle)
@@ -168,8 +225,8 @@ static void judge_control(const struct cycle *cycle)
     else if (!(zones & CONTAINED_ZONES))
         test_error(cycle->t,
                    "the checker is blind: the machine lost its PT state, yet the unfixed driver "
-                   "left no mark on page 0 or the decoy (STATUS=%#lx)",
-                   e->resumed.status);
+                   "left no mark on page 0 or the decoy (%s)",
+                   REGISTER_TEXT(IA32_RTIT_STATUS, e->resumed.status));
 }
 
 static void summarize_control(const struct cycle *cycle)
@@ -197,5 +254,5 @@ void judge_trace(struct cycle *cycle)
         judge_driver(cycle);
         cycle->t->traced_across_s3 |= cycle_slept(cycle) && boot_tracer(cycle)->evidence.traced;
     }
-    log_evidence(cycle, !cycle->scenario->brief || !test_ok(cycle->t));
+    log_evidence(cycle, !(cycle->scenario->brief || cycle->terse) || !test_ok(cycle->t));
 }

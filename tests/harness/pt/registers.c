@@ -2,6 +2,7 @@
 
 #include "kernel/log/log.h"
 #include "kernel/mm/layout.h"
+#include "tests/harness/pt/fields.h"
 
 struct pt_registers registers_freeze(void)
 {
@@ -10,9 +11,11 @@ struct pt_registers registers_freeze(void)
     if (ctl & RTIT_CTL_TRACE_EN)
         msr_write(IA32_RTIT_CTL, ctl & ~RTIT_CTL_TRACE_EN);
 
+    uint64_t first_mask_ptrs = msr_read(IA32_RTIT_OUTPUT_MASK_PTRS);
     struct pt_registers registers = registers_read();
 
     registers.ctl = ctl;
+    registers.first_mask_ptrs = first_mask_ptrs;
     return registers;
 }
 
@@ -27,8 +30,9 @@ static uint64_t current_entry(const struct pt_registers *registers, const struct
 {
     uint64_t index = rtit_topa_index(registers->mask_ptrs);
 
-    for (size_t i = 0; i < watch->watched_count && index < TOPA_ENTRIES_PER_PAGE; i++)
-        if (watch->watched[i].zone == ZONE_TABLE && watch->watched[i].span.start == registers->base)
+    for_each_watched (w, watch)
+        if (w->zone == ZONE_TABLE && w->span.start == registers->base &&
+            index < TOPA_ENTRIES_PER_PAGE)
             return ((const uint64_t *)phys_to_virt(registers->base))[index];
     return 0;
 }
@@ -54,26 +58,48 @@ static void write_output(uint64_t base, uint64_t mask_ptrs)
     msr_write(IA32_RTIT_OUTPUT_MASK_PTRS, mask_ptrs);
 }
 
+/* The entry that leads to a region, in one of the tables that the watch knows; or NULL. */
+static uint64_t *entry_for(const struct watch *watch, struct span region)
+{
+    for_each_watched (w, watch) {
+        uint64_t *entries = phys_to_virt(w->span.start);
+
+        for (size_t n = 0;
+             w->zone == ZONE_TABLE && n < TOPA_ENTRIES_PER_PAGE && !(entries[n] & TOPA_END); n++)
+            if ((entries[n] & TOPA_ADDRESS) == region.start)
+                return &entries[n];
+    }
+    return NULL;
+}
+
 void registers_move_to(const struct ring *ring, uint64_t position)
 {
-    const struct watch *watch = ring->watch;
     struct span region = ring->regions[position / ring->regions[0].size % ring->region_count];
-    uint64_t offset = position % region.size;
+    uint64_t offset = position % region.size, *entry = entry_for(ring->watch, region);
 
     if (!ring->topa)
-        return write_output(region.start, rtit_single_range(region.size, offset));
-    for (size_t i = 0; i < watch->watched_count; i++) {
-        phys_t table = watch->watched[i].span.start;
+        write_output(region.start, rtit_single_range(region.size, offset));
+    else if (entry)
+        write_output(align_down(virt_to_phys(entry), PAGE_SIZE),
+                     rtit_topa_pointers(virt_to_phys(entry) % PAGE_SIZE / sizeof(*entry), offset));
+}
 
-        for (size_t n = 0; watch->watched[i].zone == ZONE_TABLE && n < TOPA_ENTRIES_PER_PAGE; n++)
-            if ((((const uint64_t *)phys_to_virt(table))[n] & TOPA_ADDRESS) == region.start)
-                return write_output(table, rtit_topa_pointers(n, offset));
+void registers_silence_pmi(const struct ring *ring)
+{
+    for (size_t i = 0; i < ring->region_count; i++) {
+        uint64_t *entry = entry_for(ring->watch, ring->regions[i]);
+
+        if (entry)
+            *entry &= ~TOPA_INT;
     }
 }
 
-bool registers_are_reset(const struct pt_registers *registers)
+const char *registers_text(struct text text, const struct pt_registers *registers)
 {
-    return !registers->ctl && !registers->base && registers->mask_ptrs == RTIT_MASK_RESET;
+    text_add(&text, "%s %s OUTPUT_BASE=%#lx OUTPUT_MASK_PTRS=%#lx",
+             REGISTER_TEXT(IA32_RTIT_STATUS, registers->status),
+             REGISTER_TEXT(IA32_RTIT_CTL, registers->ctl), registers->base, registers->mask_ptrs);
+    return text.data;
 }
 
 void registers_log(const char *when, unsigned cpu, const struct pt_registers *registers)

@@ -7,6 +7,7 @@
 
 struct pt_registers {
     uint64_t ctl, status, base, mask_ptrs;
+    uint64_t first_mask_ptrs; /* from registers_freeze(): as it read just after TraceEn fell */
 };
 
 /* The output registers are exact only if TraceEn is clear. */
@@ -45,5 +46,13 @@ bool registers_locate(const struct pt_registers *registers, const struct ring *r
 /* Moves the output to `position`, as if the trace had got there. TraceEn must be clear. */
 void registers_move_to(const struct ring *ring, uint64_t position);
 
-bool registers_are_reset(const struct pt_registers *registers);
+/* Takes INT out of the ring's ToPA entries, until the driver puts it back. TraceEn must be clear.
+ */
+void registers_silence_pmi(const struct ring *ring);
+
+/* For a reason: "STATUS=... CTL=... OUTPUT_BASE=... OUTPUT_MASK_PTRS=...", with bits by name. */
+#define REGISTERS_TEXT(registers) registers_text(TEXT(REGISTERS_TEXT_MAX), registers)
+enum { REGISTERS_TEXT_MAX = 320 };
+const char *registers_text(struct text text, const struct pt_registers *registers);
+
 void registers_log(const char *when, unsigned cpu, const struct pt_registers *registers);

@@ -4,6 +4,8 @@
 #include "kernel/cpu/smp.h"
 #include "kernel/lib/random.h"
 #include "kernel/mm/heap.h"
+#include "kernel/options/lists.h"
+#include "tests/harness/pt/fields.h"
 #include "tests/harness/pt/judge.h"
 #include "tests/harness/pt/reset.h"
 #include "tests/harness/pt/witness.h"
@@ -12,6 +14,7 @@ enum { LONG_WORKLOAD_LAPS = 3 };
 
 struct call {
     struct cycle *cycle;
+    struct tracer *tracer;
     void (*function)(struct cycle *, struct tracer *);
 };
 
@@ -19,34 +22,63 @@ static void make_call(void *context)
 {
     struct call *call = context;
 
-    call->function(call->cycle, &boot_tracer(call->cycle)[this_cpu()->index]);
+    call->function(call->cycle, call->tracer);
+}
+
+static bool call_on(struct cycle *cycle, struct tracer *tracer,
+                    void (*function)(struct cycle *, struct tracer *))
+{
+    return smp_call(tracer->cpu, make_call, &(struct call){cycle, tracer, function});
 }
 
 void on_each_tracer(struct cycle *cycle, void (*function)(struct cycle *, struct tracer *))
 {
-    for (unsigned cpu = cycle->subject->writers; cpu-- > 0;)
-        smp_call(cpu, make_call, &(struct call){cycle, function});
+    for (unsigned index = cycle->subject->writers; index-- > 0;)
+        call_on(cycle, &boot_tracer(cycle)[index], function);
+}
+
+static bool may_trace(unsigned cpu)
+{
+    return cpu == 0 || cpu_is_chosen(cpu);
 }
 
 unsigned all_tracers(void)
 {
-    return MIN(cpu_count(), (unsigned)TRACERS_MAX);
+    unsigned count = 0;
+
+    for_each_online_cpu (cpu)
+        count += may_trace(cpu);
+    return MIN(count, (unsigned)TRACERS_MAX);
+}
+
+static void refuse_if(struct cycle *cycle, const struct tracer *tracer, const char *problem)
+{
+    if (problem)
+        test_error(cycle->t, "cannot trace on cpu %u: %s", tracer->cpu, problem);
+}
+
+static void allocate_tracer(struct cycle *cycle, struct tracer *tracer)
+{
+    refuse_if(cycle, tracer, tracer_allocate(tracer, trace_of(cycle)->shape, cycle->watch));
 }
 
 static void open_tracer(struct cycle *cycle, struct tracer *tracer)
 {
-    const char *problem = tracer_open(tracer, trace_of(cycle)->shape, cycle->watch);
+    refuse_if(cycle, tracer, tracer_open(tracer, trace_of(cycle)->shape));
+}
 
-    if (problem)
-        test_error(cycle->t, "cannot trace on cpu %u: %s", tracer->cpu, problem);
-    else
-        cycle->subject->writers++;
+static bool set_up_each(struct cycle *cycle, void (*function)(struct cycle *, struct tracer *))
+{
+    for_each_tracer (tracer, cycle)
+        if (cycle->t->verdict < VERDICT_ERROR && !call_on(cycle, tracer, function))
+            refuse_if(cycle, tracer, "it does not answer");
+    return cycle->t->verdict < VERDICT_ERROR;
 }
 
 static bool open(struct cycle *cycle)
 {
     struct trace *trace = trace_of(cycle);
-    unsigned cpus = MAX(trace->cpus, 1U);
+    unsigned cpus = MAX(trace->cpus, 1U), *count = &trace->subject.writers;
 
     trace->subject.name = trace->shape->name;
     trace->tracers = heap_alloc(cpus * sizeof(*trace->tracers));
@@ -56,12 +88,12 @@ static bool open(struct cycle *cycle)
         test_error(cycle->t, "cannot trace: out of memory");
         return false;
     }
-    for (unsigned cpu = 0; cpu < cpus && trace->subject.writers == cpu; cpu++) {
-        trace->tracers[cpu] = (struct tracer){.cpu = cpu, .random = random_next(&cycle->t->random)};
-        if (!smp_call(cpu, make_call, &(struct call){cycle, open_tracer}))
-            test_error(cycle->t, "cannot trace on cpu %u: it is offline", cpu);
-    }
-    return trace->subject.writers == cpus;
+    for_each_online_cpu (cpu)
+        if (*count < cpus && may_trace(cpu))
+            trace->tracers[(*count)++] =
+                (struct tracer){cpu, .random = random_next(&cycle->t->random)};
+    /* All the buffers before any table, so that they are evenly spaced. */
+    return set_up_each(cycle, allocate_tracer) && set_up_each(cycle, open_tracer);
 }
 
 static void close_tracer(struct cycle *cycle, struct tracer *tracer)
@@ -76,10 +108,18 @@ static void close(struct cycle *cycle)
     heap_free(boot_tracer(cycle));
 }
 
+static void note_base(struct cycle *cycle, struct tracer *tracer)
+{
+    (void)cycle;
+    tracer->evidence.base_before = registers_read().base;
+}
+
 static bool start(struct cycle *cycle)
 {
     for_each_tracer (tracer, cycle)
-        tracer->evidence = (struct evidence){.stage = STAGE_STARTING};
+        tracer->evidence =
+            (struct evidence){STAGE_STARTING, .truncations = tracer->aux.truncations};
+    on_each_tracer(cycle, note_base);
     on_each_tracer(cycle, witness_start);
     for_each_tracer (tracer, cycle)
         if (tracer->evidence.stage == STAGE_STARTING)
@@ -117,11 +157,13 @@ static bool resumed(struct cycle *cycle)
 /* The other CPUs take the same steps as they go offline and come back. */
 static void at_probe(struct cycle *cycle, const struct probe_point *point)
 {
-    if (this_cpu()->index >= cycle->subject->writers)
+    struct tracer *tracer = NULL;
+
+    for_each_tracer (each, cycle)
+        if (each->cpu == this_cpu()->index)
+            tracer = each;
+    if (!tracer)
         return;
-
-    struct tracer *tracer = &boot_tracer(cycle)[this_cpu()->index];
-
     if (point == &probe_pt_enable)
         witness_enable(cycle, tracer);
     else if (point == &probe_pt_offlining)
@@ -146,6 +188,8 @@ static void finish_tracer(struct cycle *cycle, struct tracer *tracer)
     }
     if (tracer->evidence.stage == STAGE_RUNNING_ON)
         witness_run_on(tracer, cycle->scenario->brief ? 1 : LONG_WORKLOAD_LAPS);
+    if (tracer->evidence.stage == STAGE_RUNNING_ON && !cycle->scenario->brief)
+        witness_fill(tracer);
     witness_stop(tracer);
 }
 
@@ -178,15 +222,16 @@ static bool expect_stopped(struct cycle *cycle, const char *when)
     uint64_t ctl = registers_read().ctl;
 
     if (ctl & RTIT_CTL_TRACE_EN)
-        test_fail(cycle->t, "the trace is still running %s: CTL=%#lx", when, ctl);
+        test_fail(cycle->t, "the trace is still running %s: %s", when,
+                  REGISTER_TEXT(IA32_RTIT_CTL, ctl));
     return !(ctl & RTIT_CTL_TRACE_EN);
 }
 
-static struct subject_output output(const struct cycle *cycle, unsigned cpu)
+static struct subject_output output(const struct cycle *cycle, unsigned index)
 {
-    const struct tracer *tracer = &boot_tracer(cycle)[cpu];
+    const struct tracer *tracer = &boot_tracer(cycle)[index];
 
-    return (struct subject_output){tracer->ring.regions, tracer->ring.region_count,
+    return (struct subject_output){tracer->cpu, tracer->ring.regions, tracer->ring.region_count,
                                    tracer->evidence.traced};
 }
 

@@ -6,25 +6,22 @@
 #include "tests/harness/pt/tracer.h"
 #include "tests/harness/sleep/engine.h"
 
-/* More than this would not fit the watch, and show nothing new. */
-enum { TRACERS_MAX = 64 };
-
-enum { DUMP_BYTES = 128 };
+/* The heap has room to watch the tables of this many. */
+enum { TRACERS_MAX = 512 };
 
 struct trace {
     struct subject subject;
 
     /* Set by the test. Only the shape is required. */
     const struct trace_shape *shape;
-    unsigned cpus;     /* how many trace; 0 means the boot CPU alone */
+    unsigned cpus;     /* how many trace, up to all_tracers(); 0 means the boot CPU alone */
     uint64_t position; /* where in the ring to sleep; 0 for a seeded place in mid-region */
     bool stays_off;    /* the event must not come back after the sleep */
     bool cuts_stream;  /* the test cuts the packet stream, so it is not sent to be decoded */
 
-    struct tracer *tracers; /* tracers[n] is on CPU n */
+    struct tracer *tracers; /* in the order of their CPUs, so the boot CPU's is first */
     struct containment containment;
     struct pt_registers paused;
-    uint8_t page_zero_before[DUMP_BYTES], page_zero_after[DUMP_BYTES], decoy_after[DUMP_BYTES];
 };
 
 extern const struct subject_steps trace_steps;
@@ -50,11 +47,11 @@ static inline struct tracer *boot_tracer(const struct cycle *cycle)
     return trace_of(cycle)->tracers;
 }
 
-#define for_each_tracer(tracer, cycle)               \
-    for (struct tracer *tracer = boot_tracer(cycle); \
-         (tracer) < boot_tracer(cycle) + (cycle)->subject->writers; (tracer)++)
+#define for_each_tracer(each, cycle)               \
+    for (struct tracer *each = boot_tracer(cycle); \
+         (each) < boot_tracer(cycle) + (cycle)->subject->writers; (each)++)
 
-/* How many CPUs trace when a test asks for all. */
+/* How many CPUs can trace: the boot CPU, and those others that are online and in on_cpus=. */
 unsigned all_tracers(void);
 
 /* Runs `function` on each tracer's CPU with interrupts off, the boot CPU last. */

@@ -2,8 +2,7 @@
 
 #include "kernel/cpu/msr.h"
 #include "kernel/cpu/x86.h"
-#include "kernel/mm/heap.h"
-#include "kernel/mm/layout.h"
+#include "kernel/mm/page.h"
 #include "tests/harness/pt/workload.h"
 
 enum { STEER_STEPS = 4096, MOST_BYTES_PER_ROUND = 16 };
@@ -52,22 +51,23 @@ static struct aux_buffer buffer_for(const struct trace_shape *shape, struct watc
     return aux;
 }
 
-static void free_buffers(struct tracer *tracer)
+const char *tracer_allocate(struct tracer *tracer, const struct trace_shape *shape,
+                            struct watch *watch)
 {
-    aux_destroy(&tracer->aux);
-    heap_free(tracer->before);
-    heap_free(tracer->after);
-}
-
-const char *tracer_open(struct tracer *tracer, const struct trace_shape *shape, struct watch *watch)
-{
-    const char *problem = "out of memory";
-
     tracer->aux = buffer_for(shape, watch);
     tracer->ring = (struct ring){watch, watch->buffers + watch->buffer_count,
                                  tracer->aux.region_count, shape->topa};
-    tracer->before = heap_alloc(aux_size(&tracer->aux));
-    tracer->after = heap_alloc(aux_size(&tracer->aux));
+    return aux_init(&tracer->aux) ? NULL : "out of memory";
+}
+
+const char *tracer_open(struct tracer *tracer, const struct trace_shape *shape)
+{
+    phys_t copies = page_alloc(2 * aux_size(&tracer->aux));
+
+    if (!copies)
+        return "out of memory";
+    tracer->before = phys_to_virt(copies);
+    tracer->after = tracer->before + aux_size(&tracer->aux);
     tracer->filters = (struct pt_filters){
         .cr3 = align_down(read_cr3(), PAGE_SIZE),
         .ranges = {{(uintptr_t)image_start, (uintptr_t)text_end - 1}},
@@ -79,17 +79,22 @@ const char *tracer_open(struct tracer *tracer, const struct trace_shape *shape, 
     };
     if (shape->filtered)
         tracer->event.config |= RTIT_CTL_CR3_FILTER | RTIT_CTL_ADDR_CFG(0, RTIT_ADDR_CFG_FILTER);
-    if (tracer->before && tracer->after && aux_init(&tracer->aux))
-        problem = event_open(&tracer->event, "intel_pt");
-    if (problem)
-        free_buffers(tracer);
+
+    const char *problem = event_open(&tracer->event, "intel_pt");
+
+    tracer->is_open = !problem;
+    if (tracer->is_open)
+        tracer->traits = *trace_traits();
     return problem;
 }
 
 void tracer_close(struct tracer *tracer)
 {
-    event_close(&tracer->event);
-    free_buffers(tracer);
+    if (tracer->is_open)
+        event_close(&tracer->event);
+    if (tracer->before)
+        page_free(virt_to_phys(tracer->before), 2 * aux_size(&tracer->aux));
+    aux_destroy(&tracer->aux);
 }
 
 void tracer_start(struct tracer *tracer)

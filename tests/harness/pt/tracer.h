@@ -3,6 +3,7 @@
 
 #include "drivers/pt/pt.h"
 #include "tests/harness/pt/evidence.h"
+#include "tests/harness/pt/traits.h"
 
 struct trace_shape {
     const char *name, *description;
@@ -15,6 +16,7 @@ extern const struct trace_shape snapshot_single, snapshot_topa, normal_topa;
 
 struct tracer {
     unsigned cpu;
+    struct trace_traits traits;
     uint64_t random;
     struct ring ring;
     struct aux_buffer aux;
@@ -22,12 +24,14 @@ struct tracer {
     struct pt_filters filters;
     bool reading;            /* normal mode: a reader takes the data and keeps the event going */
     uint8_t *before, *after; /* room for two copies of the ring */
+    bool is_open;
     struct evidence evidence;
 };
 
-/* Returns NULL, or why not. The event starts disabled. */
-const char *tracer_open(struct tracer *tracer, const struct trace_shape *shape,
-                        struct watch *watch);
+/* Both return NULL, or why not. The event starts disabled. tracer_close() undoes either. */
+const char *tracer_allocate(struct tracer *tracer, const struct trace_shape *shape,
+                            struct watch *watch);
+const char *tracer_open(struct tracer *tracer, const struct trace_shape *shape);
 void tracer_close(struct tracer *tracer);
 
 void tracer_start(struct tracer *tracer);

@@ -32,6 +32,7 @@ enum blame witness_blame(void *context, struct span changed, enum zone zone)
     if (zone == ZONE_DECOY || zone == ZONE_GUARD || zone == ZONE_TABLE ||
         (zone == ZONE_PAGE_ZERO && was_pointed_at_zero(context)))
         return BLAME_SURE;
+    INJECT(INJECT_FALSE_TRACE, return BLAME_LIKELY);
     return by_likeness[likeness_to_trace(phys_to_virt(changed.start), changed.size)];
 }
 
@@ -58,6 +59,9 @@ void witness_enable(struct cycle *cycle, struct tracer *tracer)
     struct pt_registers now = registers_read();
 
     e->enables++;
+    if (e->truncations != tracer->aux.truncations)
+        e->unbroken_from = tracer->aux.head;
+    e->truncations = tracer->aux.truncations;
     if (e->stage == STAGE_RESUMING && !e->restarted) {
         e->restarted = true;
         e->at_restart = now;
@@ -85,22 +89,10 @@ void witness_stop(struct tracer *tracer)
                     (e->aux_head == end || e->aux_head == tracer_next_position(tracer, end));
 }
 
-/* The dumps are of the first contained stretch in which a trace went astray. */
-static void contain(struct cycle *cycle)
-{
-    containment_begin(&trace_of(cycle)->containment);
-    if (!cycle->record.awake.stray.count)
-        memcpy(trace_of(cycle)->page_zero_before, phys_to_virt(0), DUMP_BYTES);
-}
-
 /* Ends a contained stretch, with the trace frozen. It goes on only if all is well. */
 static bool release_if_sound(struct cycle *cycle, struct tracer *tracer,
                              const struct pt_registers *frozen, bool sound)
 {
-    if (!cycle->record.awake.stray.count) {
-        memcpy(trace_of(cycle)->page_zero_after, phys_to_virt(0), DUMP_BYTES);
-        memcpy(trace_of(cycle)->decoy_after, phys_to_virt(cycle->watch->decoy), DUMP_BYTES);
-    }
     cycle_check_memory(cycle, false);
     sound = sound && !tracer->evidence.misdirected && !cycle->record.awake.stray.count;
     if (!sound)
@@ -117,7 +109,8 @@ void witness_start(struct cycle *cycle, struct tracer *tracer)
     struct evidence *e = &tracer->evidence;
     uint64_t position;
 
-    contain(cycle);
+    e->base_at_start = registers_read().base;
+    containment_begin(&trace_of(cycle)->containment);
     tracer_start(tracer);
     tracer_run(tracer, SHORT_WORKLOAD_BYTES);
     e->running = registers_freeze();
@@ -143,10 +136,11 @@ void witness_steer(struct cycle *cycle, struct tracer *tracer)
     bool steered = tracer_steer(tracer, target + size - LAST_SAMPLE_DISTANCE);
 
     witness_sample(tracer);
-    if (steered && tracer_steer(tracer, target))
-        tracer->evidence.stage = STAGE_SLEEPING;
-    else
+    tracer->evidence.stuck = !steered || !tracer_steer(tracer, target);
+    if (tracer->evidence.stuck)
         witness_stop(tracer);
+    else
+        tracer->evidence.stage = STAGE_SLEEPING;
 }
 
 /* Where the registers are kept, there is nothing to judge or to contain at the wake. */
@@ -164,6 +158,7 @@ void witness_sleep(struct cycle *cycle, struct tracer *tracer)
     if (e->stage == STAGE_SLEEPING) {
         registers_locate(&e->at_sleep, &tracer->ring, &e->sleep_position);
         e->sleep_position = tracer_next_position(tracer, e->sleep_position);
+        e->unbroken_bytes = e->unbroken_from ? tracer->aux.head - e->unbroken_from : UINT64_MAX;
         for (size_t i = 0; i < CONTINUITY_MARKED_BYTES; i++)
             *aux_byte(&tracer->aux, e->sleep_position + i) = CONTINUITY_MARK;
         aux_copy(&tracer->aux, e->sleep_position, tracer->before, aux_size(&tracer->aux));
@@ -178,21 +173,47 @@ void witness_wake(struct tracer *tracer)
     tracer->evidence.woke = true;
 }
 
+/* Notes the first change to the buffer, and puts all back, so that none is taken for the trace's.
+ */
+static void undo_changes_in_sleep(struct tracer *tracer)
+{
+    struct evidence *e = &tracer->evidence;
+    size_t size = aux_size(&tracer->aux);
+
+    aux_copy(&tracer->aux, e->sleep_position, tracer->after, size);
+    if (memcmp(tracer->before, tracer->after, size) == 0)
+        return;
+    for (size_t offset = 0, first = 0; offset < size; offset++) {
+        uint8_t *byte = aux_byte(&tracer->aux, offset);
+        uint8_t expected = tracer->before[(offset + size - e->sleep_position) % size];
+
+        if (*byte == expected)
+            continue;
+        if (!e->changed_in_sleep.size) {
+            first = offset;
+            e->changed_in_sleep.start = virt_to_phys(byte);
+            aux_copy(&tracer->aux, offset, e->changed_bytes, sizeof(e->changed_bytes));
+        }
+        if (offset / tracer->aux.region_size == first / tracer->aux.region_size)
+            e->changed_in_sleep.size = offset + 1 - first;
+        *byte = expected;
+    }
+}
+
 void witness_restore(struct cycle *cycle, struct tracer *tracer)
 {
     struct evidence *e = &tracer->evidence;
     struct pt_registers now = registers_freeze();
-    size_t size = aux_size(&tracer->aux);
     uint64_t position;
 
     pass_over_wake(cycle, e);
     if (e->stage == STAGE_SLEEPING) {
-        aux_copy(&tracer->aux, e->sleep_position, tracer->after, size);
-        e->changed_in_sleep = !(e->at_sleep.ctl & RTIT_CTL_TRACE_EN) &&
-                              memcmp(tracer->before, tracer->after, size) != 0;
+        INJECT(INJECT_FLIP_BUFFER, *aux_byte(&tracer->aux, 0x40) ^= 1);
+        if (!(e->at_sleep.ctl & RTIT_CTL_TRACE_EN))
+            undo_changes_in_sleep(tracer);
         e->state_kept = registers_locate(&e->at_wake, &tracer->ring, &position);
         e->stage = STAGE_RESUMING;
-        contain(cycle);
+        containment_begin(&trace_of(cycle)->containment);
         if (!e->state_kept)
             containment_divert(&trace_of(cycle)->containment);
     }
@@ -222,16 +243,6 @@ void witness_resume(struct cycle *cycle, struct tracer *tracer)
         e->stage = STAGE_RUNNING_ON;
 }
 
-/* Before the driver can clear it. A normal buffer may stop; its PMI restarts it. */
-static void check_status(struct tracer *tracer)
-{
-    struct pt_registers now = registers_freeze();
-
-    if (now.status & (RTIT_STATUS_ERROR | (tracer->aux.snapshot ? RTIT_STATUS_STOPPED : 0)))
-        tracer->evidence.bad_status = now.status;
-    registers_thaw(&now);
-}
-
 /* The workload is random, so a page that reads as it did at the wake was not written since. */
 static void find_unwritten_page(struct tracer *tracer)
 {
@@ -257,6 +268,23 @@ static void set_status_error(void)
     registers_thaw(&now);
 }
 
+/* As under erratum SKL171: the trace is on, and writes nothing from a region's start on. */
+static void fall_silent_once(const struct tracer *tracer)
+{
+    static bool done;
+
+    if (done || !tracer->ring.topa)
+        return;
+    done = true;
+
+    struct pt_registers now = registers_freeze();
+
+    registers_move_to(&tracer->ring,
+                      align_up(tracer->evidence.sleep_position, tracer->aux.region_size));
+    now.ctl &= ~RTIT_CTL_OS;
+    registers_thaw(&now);
+}
+
 void witness_run_on(struct tracer *tracer, unsigned laps)
 {
     struct evidence *e = &tracer->evidence;
@@ -265,14 +293,36 @@ void witness_run_on(struct tracer *tracer, unsigned laps)
 
     INJECT(INJECT_TRACE_ERROR, set_status_error());
     INJECT(INJECT_TRACE_ENDS, registers_freeze());
+    INJECT(INJECT_DIE_ONCE, fall_silent_once(tracer));
     for (unsigned turn = 0; turn <= laps * READER_TURNS_PER_LAP; turn++) {
         tracer_run(tracer, size / READER_TURNS_PER_LAP);
         irq_work_flush();
     }
-    check_status(tracer);
+    e->after_laps = registers_freeze(); /* before the driver can clear STATUS */
+    registers_thaw(&e->after_laps);
     if (tracer->aux.snapshot)
         find_unwritten_page(tracer);
     else
         e->stalled = tracer->aux.tail - tail <= (laps - 1) * size / 2; /* the reader lags */
     witness_sample(tracer);
+}
+
+void witness_fill(struct tracer *tracer)
+{
+    enum { TURNS_PER_LAP = 4, LAPS = 2 };
+
+    if (tracer->aux.snapshot || tracer->evidence.stalled)
+        return;
+    tracer->reading = false;
+    for (unsigned turn = 0; turn <= LAPS * TURNS_PER_LAP; turn++) {
+        struct pt_registers now = registers_freeze();
+
+        registers_silence_pmi(&tracer->ring); /* or the driver would stop the trace itself */
+        registers_thaw(&now);
+        if (!(now.ctl & RTIT_CTL_TRACE_EN) ||
+            now.status & (RTIT_STATUS_STOPPED | RTIT_STATUS_ERROR))
+            return;
+        tracer_run(tracer, aux_size(&tracer->aux) / TURNS_PER_LAP);
+    }
+    tracer->evidence.passed_stop = true;
 }

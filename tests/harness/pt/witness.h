@@ -1,5 +1,4 @@
-/* The steps of a cycle for one tracer, in their order. Each runs on its CPU, with interrupts off.
- */
+/* The steps of a cycle for one tracer, in order. Each runs on its CPU, with interrupts off. */
 #pragma once
 
 #include "tests/harness/pt/subject.h"
@@ -23,6 +22,9 @@ void witness_resume(struct cycle *cycle, struct tracer *tracer);
 
 /* Whole laps: through every region and table, and the PMIs of normal mode. */
 void witness_run_on(struct tracer *tracer, unsigned laps);
+
+/* Normal mode: with nobody reading and no PMI, the trace must end at its ToPA STOP entry. */
+void witness_fill(struct tracer *tracer);
 
 void witness_stop(struct tracer *tracer);
 

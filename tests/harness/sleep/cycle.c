@@ -5,11 +5,10 @@
 #include "kernel/cpu/x86.h"
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
-#include "tests/harness/sleep/timing.h"
 
 bool cycle_slept(const struct cycle *cycle)
 {
-    return sleep_count() != cycle->record.sleeps_before;
+    return cycle->record.end.sleeps != cycle->record.start.sleeps;
 }
 
 void cycle_check_memory(struct cycle *cycle, bool deep)
@@ -29,6 +28,8 @@ static void check_at_wake(struct cycle *cycle)
     SUBJECT_STEP(cycle, set_paused, true);
     watch_check(cycle->watch, true, NULL, NULL, &cycle->record.asleep);
     INJECT(INJECT_SCRIBBLE, watch_scribble(cycle->watch));
+    if (cycle->number == 1)
+        INJECT(INJECT_SCRIBBLE_ONCE, watch_scribble(cycle->watch));
     SUBJECT_STEP(cycle, set_paused, false);
 }
 
@@ -79,18 +80,29 @@ void cycle_sleep(struct cycle *cycle)
     text_add(&step, "entering %s", cycle->state->title);
     test_step(cycle->t, step.data);
     INJECT(INJECT_REFUSE_SUSPEND, syscore_register(&refuser));
-    if (cycle->state->enter(cycle, &why))
-        test_step(cycle->t, "awake again");
-    else
-        test_error(cycle->t, "the machine did not sleep: %s", why.data);
+
+    bool entered = cycle->state->enter(cycle, &why);
+
     INJECT(INJECT_REFUSE_SUSPEND, syscore_unregister(&refuser));
+    if (!entered)
+        return test_error(cycle->t, "the machine did not sleep: %s", why.data);
+    totals_add_state(cycle->state);
+    if (!cycle->terse)
+        test_step(cycle->t, "awake again");
+}
+
+static struct moment moment_now(void)
+{
+    return (struct moment){read_tsc(), sleep_count(), announced_resets};
 }
 
 void cycle_run(struct cycle *cycle)
 {
     cycle->effect = cycle->state->effect;
-    cycle->record = (struct cycle_record){
-        .start_tsc = read_tsc(), .sleeps_before = sleep_count(), .resets_before = announced_resets};
+    cycle->record.start = moment_now();
+    cycle->record.resumed_well = false;
+    damage_clear(&cycle->record.awake);
+    damage_clear(&cycle->record.asleep);
     probe_listen(at_probe, cycle);
 
     bool started = SUBJECT_PASSES(cycle, start);
@@ -100,9 +112,12 @@ void cycle_run(struct cycle *cycle)
         cycle->scenario->around_sleep(cycle);
     else if (started)
         cycle_sleep(cycle);
+    timing_end(&cycle->record.times);
     if (cycle->record.resumed_well)
         HOOK(cycle->scenario, after_sleep, cycle);
     SUBJECT_STEP(cycle, finish);
     probe_listen(NULL, NULL);
     cycle_check_memory(cycle, true);
+    cycle->record.end = moment_now();
+    totals_add_cycle(cycle);
 }

@@ -1,11 +1,14 @@
 /* The course of a whole test: set-up, the cycles and their judgement, and teardown. */
+#include "kernel/log/finding.h"
+#include "kernel/mm/heap.h"
 #include "kernel/mm/page.h"
 #include "kernel/options/options.h"
 #include "kernel/record/recorder.h"
 #include "tests/harness/sleep/cycle.h"
-#include "tests/harness/sleep/timing.h"
+#include "tests/harness/sleep/totals.h"
 
-static struct subject no_subject = {&(const struct subject_steps){0}, .name = "off"};
+struct subject no_subject = {&(const struct subject_steps){0}, .name = "off"};
+const struct scenario no_scenario;
 
 static bool cannot_watch(struct test *t)
 {
@@ -39,37 +42,36 @@ static bool set_up(struct cycle *cycle, struct subject *subject)
     return ready;
 }
 
-static void judge(struct cycle *cycle)
-{
-    struct text where = TEXT(TEST_TEXT_MAX);
-
-    cycle_log_record(cycle);
-    SUBJECT_STEP(cycle, judge);
-    HOOK(cycle->scenario, judge, cycle);
-    text_add_damage(&where, &cycle->record.awake.unexplained);
-    if (where.length)
-        test_error(cycle->t, "memory changed at %s, cause unknown", where.data);
-    cycle_log_damage(cycle);
-}
-
-static void run_control(struct cycle *cycle)
+static void run_and_judge(struct cycle *cycle)
 {
     uint64_t removed = options.without;
 
+    watch_move_on(cycle->watch);
     options.without |= cycle->scenario->control_without;
     cycle_run(cycle);
     options.without = removed;
-    judge(cycle);
+    cycle_explain_changes(cycle);
+    SUBJECT_STEP(cycle, judge);
+    HOOK(cycle->scenario, judge, cycle);
+    cycle_judge_changes(cycle);
 }
 
-static void run_and_judge(struct cycle *cycle)
+static void run_numbered(struct cycle *cycle)
 {
-    cycle_run(cycle);
-    judge(cycle);
+    run_and_judge(cycle);
     timing_log(cycle);
+    if (cycle->repeat)
+        return;
     HOOK(cycle->state, after_cycle, cycle);
     if (cycle->sends_evidence && test_ok(cycle->t))
         SUBJECT_STEP(cycle, send_evidence);
+}
+
+/* After every cycle, when the subject is off and nothing is being timed. Interrupts are on. */
+static void between_cycles(struct cycle *cycle)
+{
+    (void)cycle;
+    recorder_checkpoint();
 }
 
 static void run_cycles(struct cycle *cycle)
@@ -82,24 +84,35 @@ static void run_cycles(struct cycle *cycle)
     if (cycle->state->most_cycles)
         cycle->last = MIN(cycle->last, first - 1 + cycle->state->most_cycles);
     for (cycle->number = first; cycle->number <= cycle->last && t->verdict < VERDICT_ERROR;
-         cycle->number++) {
+         cycle->number += !cycle->repeat) {
         test_context(t, "cycle %lu", cycle->number);
         record_cycle(cycle->number);
+        finding_set_cycle(cycle->number);
+        cycle->repeated = cycle->repeat;
+        cycle->repeat = false;
+        cycle->terse = options.timings == TIMINGS_SUMMARY && cycle->number > first;
         cycle->sends_evidence = cycle->number == first || cycle->number == cycle->last;
         HOOK(scenario, before_cycle, cycle);
         if (t->verdict < VERDICT_ERROR)
-            run_and_judge(cycle);
+            run_numbered(cycle);
         HOOK(scenario, after_cycle, cycle);
+        between_cycles(cycle);
     }
+    finding_set_cycle(0);
+    timing_log_totals();
 }
 
 static void run_watched(struct cycle *cycle, struct subject *subject)
 {
     if (set_up(cycle, subject)) {
-        if (cycle->scenario->control_without)
-            run_control(cycle);
-        else
+        if (!sleep_totals()->latest_bytes)
+            finding_log_checked(FINDING_MEMORY, "asleep,awake");
+        if (cycle->scenario->control_without) {
+            run_and_judge(cycle);
+            between_cycles(cycle);
+        } else {
             run_cycles(cycle);
+        }
         watch_log_coverage(cycle->watch);
         test_pass(cycle->t);
     }
@@ -110,19 +123,24 @@ static void run_watched(struct cycle *cycle, struct subject *subject)
 void sleep_test(struct test *t, const struct sleep_state *state, struct subject *subject,
                 const struct scenario *scenario)
 {
-    static const struct scenario plain;
-    struct cycle cycle = {t, state, &no_subject, .scenario = scenario ? scenario : &plain};
-
     if (state->unavailable && state->unavailable())
         return test_skip(t, "%s", state->unavailable());
     if (state->open && !state->open(t))
         return;
-    cycle.context = cycle.scenario->context;
-    cycle.watch = watch_create();
-    if (cycle.watch)
-        run_watched(&cycle, subject);
-    else
+
+    struct cycle *cycle = heap_alloc(sizeof(*cycle));
+
+    if (cycle && (cycle->watch = watch_create())) {
+        cycle->t = t;
+        cycle->state = state;
+        cycle->subject = &no_subject;
+        cycle->scenario = scenario ? scenario : &no_scenario;
+        cycle->context = cycle->scenario->context;
+        run_watched(cycle, subject);
+    } else {
         cannot_watch(t);
+    }
+    heap_free(cycle);
     if (state->close)
         state->close();
 }

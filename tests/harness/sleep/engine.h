@@ -7,6 +7,7 @@
 #include "kernel/power/sleep.h"
 #include "tests/harness/sleep/state.h"
 #include "tests/harness/sleep/subject.h"
+#include "tests/harness/sleep/timing.h"
 #include "tests/harness/test.h"
 
 /* Everything is optional. The hooks run on the boot CPU, in this order. */
@@ -35,8 +36,11 @@ struct scenario {
 
 /* What the engine saw of one cycle, from before the subject started until the last check. */
 struct cycle_record {
-    uint64_t start_tsc;
-    unsigned sleeps_before, resets_before;
+    struct moment {
+        uint64_t tsc;
+        unsigned sleeps, resets;
+    } start, end;
+    struct cycle_times times;
     bool resumed_well;
     struct damage awake;  /* changes to memory */
     struct damage asleep; /* those that were there at the wake, before the subject restarted */
@@ -50,11 +54,14 @@ struct cycle {
     void *context; /* the scenario's */
     struct watch *watch;
     struct watch_mark subject_mark;
+    bool terse;    /* timings=summary, after the first cycle: log only what is news */
+    bool repeated; /* this cycle is the second with its number */
 
     /* A hook may change these. */
     uint64_t number, last;
     enum state_effect effect;
     bool sends_evidence; /* by default in the first cycle and the last */
+    bool repeat;         /* the cycle showed nothing, and is to be run again */
 
     struct cycle_record record;
 };
@@ -72,11 +79,14 @@ bool cycle_change_subject(struct cycle *cycle, struct subject *subject);
 /* Enters the state. If the machine did not get there, that is an ERROR. */
 void cycle_sleep(struct cycle *cycle);
 
-/* Whether firmware has really put the machine to sleep in this cycle. */
+/* Whether firmware really put the machine to sleep, in a cycle that has ended. */
 bool cycle_slept(const struct cycle *cycle);
 
 /* Adds what changed to the record. Low memory above page 0 and free RAM count only if `deep`. */
 void cycle_check_memory(struct cycle *cycle, bool deep);
+
+/* Logs a finding. `bytes` may be NULL, and `where` names the memory for people. */
+void report_changed_memory(bool asleep, struct span span, const uint8_t *bytes, const char *where);
 
 /* Calls an optional step of the subject. The second form is for those that return a bool. */
 #define SUBJECT_STEP(cycle, step, ...) \

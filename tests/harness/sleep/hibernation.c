@@ -43,10 +43,9 @@ static struct memory_map *pages_to_leave_out(const struct watch *watch)
     static struct memory_map map;
 
     map.count = 0;
-    for (size_t i = 0; i < watch->watched_count; i++)
-        if (watch->watched[i].zone == ZONE_FREE)
-            memory_map_add(&map, watch->watched[i].span.start, watch->watched[i].span.size,
-                           MEMORY_FREE);
+    for_each_watched (w, watch)
+        if (w->zone == ZONE_FREE)
+            memory_map_add(&map, w->span.start, w->span.size, MEMORY_FREE);
     INJECT(INJECT_THIN_IMAGE, leave_out_too_much(&map, watch));
     return &map;
 }
@@ -72,12 +71,13 @@ static void make_image(void *context)
 
 static void after_restore(struct cycle *cycle, const struct probe_point *point)
 {
-    struct damage by_boot = {0};
+    static struct damage by_boot;
 
     if (point != &probe_wake_first || !restored)
         return;
     announced_resets++;
     SUBJECT_STEP(cycle, reset);
+    damage_clear(&by_boot);
     watch_check(cycle->watch, true, NULL, NULL, &by_boot);
     if (by_boot.unexplained.zones & ~BOOT_ZONES)
         test_error(cycle->t, "the restore did not bring back the tables, guard pages and decoy");

@@ -8,7 +8,7 @@ static bool enter(struct cycle *cycle, struct text *why)
     return sleep_through(sleep_platform(), options.sleep, why);
 }
 
-const struct sleep_state state_s3 = {"s3", "S3", .unavailable = sleep_unavailable, .enter = enter};
+const struct sleep_state state_s3 = {"S3", "S3", .unavailable = sleep_unavailable, .enter = enter};
 
 const struct sleep_state *chosen_state(void)
 {

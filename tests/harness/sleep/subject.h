@@ -8,6 +8,7 @@ struct cycle;
 
 /* Where a subject's hardware writes for one CPU, and whether it went on there after the wake. */
 struct subject_output {
+    unsigned cpu;
     const struct span *regions;
     size_t region_count;
     bool went_on;
@@ -42,12 +43,12 @@ struct subject_steps {
 
     /* For a subject that writes to memory. */
     blame_function *blame; /* its context is the cycle */
-    struct subject_output (*output)(const struct cycle *cycle, unsigned cpu);
+    struct subject_output (*output)(const struct cycle *cycle, unsigned index);
 };
 
 struct subject {
     const struct subject_steps *steps;
     /* Set by `open`. */
     const char *name; /* one word, for the log */
-    unsigned writers; /* the CPUs that have an `output`, from the boot CPU up */
+    unsigned writers; /* how many CPUs have an `output` */
 };

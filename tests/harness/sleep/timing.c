@@ -1,9 +1,7 @@
 #include "tests/harness/sleep/timing.h"
 
-#include "drivers/acpi/wake.h"
 #include "drivers/firmware/wake_audit.h"
 #include "kernel/cpu/smp.h"
-#include "kernel/log/log.h"
 #include "kernel/power/phase.h"
 #include "kernel/power/syscore.h"
 #include "kernel/sched/thread.h"
@@ -19,7 +17,7 @@ static struct {
     } phases[PHASES_MAX];
     uint64_t phase_tsc, phase_waits; /* as the latest one began */
     unsigned pauses;
-    uint64_t wake_tsc, awake_ticks; /* from the wake before, with the witnesses and the log */
+    uint64_t wake_tsc, awake_ticks;
 } timing;
 
 static void phase_entered(enum phase phase)
@@ -73,46 +71,35 @@ static uint64_t microseconds(uint64_t ticks)
     return clock_ticks_to_ns(ticks) / MICROSECOND;
 }
 
-/* Callbacks run with interrupts off, and so cannot wait. */
-static void log_callbacks(uint64_t number)
+static void add_part(struct cycle_times *times, const char *name, const char *callback,
+                     uint64_t ticks, uint64_t waits)
 {
-    for (const struct syscore_ops *ops = NULL; (ops = syscore_next(ops));) {
-        if (ops->suspend)
-            log_note("timing: n=%lu callback=%s.suspend us=%lu", number, ops->name,
-                     microseconds(ops->suspend_ticks));
-        if (ops->resume)
-            log_note("timing: n=%lu callback=%s.resume us=%lu", number, ops->name,
-                     microseconds(ops->resume_ticks));
-    }
+    if (times->count < TIMED_PARTS_MAX)
+        times->parts[times->count++] =
+            (struct timed_part){name, callback, microseconds(ticks), waits};
 }
 
-void timing_log(const struct cycle *cycle)
+void timing_end(struct cycle_times *times)
 {
-    static const char *const verdicts[] = {
-        [VERDICT_NONE] = "pass",   [VERDICT_PASS] = "pass", [VERDICT_SKIP] = "skip",
-        [VERDICT_ERROR] = "error", [VERDICT_FAIL] = "fail",
-    };
-    uint64_t number = cycle->number, down = 0, up = 0;
+    uint64_t down = 0, up = 0;
 
-    if (!cycle_slept(cycle))
-        return;
+    times->count = 0;
     /* The TSC may restart in S3, so the phase that holds the sleep has no time. */
     for (const struct timed_phase *p = timing.phases; p < timing.phases + timing.count; p++)
         if (p->phase != PHASE_ASLEEP) {
             *(p->phase < PHASE_ASLEEP ? &down : &up) += p->ticks;
-            log_note("timing: n=%lu phase=%s us=%lu waits=%lu", number, phase_name(p->phase),
-                     microseconds(p->ticks), p->waits);
+            add_part(times, phase_name(p->phase), NULL, p->ticks, p->waits);
         }
-    log_callbacks(number);
-
-    struct wake wake = last_wake();
-    struct text asleep = TEXT(32);
-
-    if (wake.timed)
-        text_add(&asleep, " asleep_s=%u", wake.seconds);
-    log_note("cycle: n=%lu mode=%s cpus=%u tracers=%u%s wake=%s registers_changed=%u "
-             "suspend_us=%lu resume_us=%lu awake_us=%lu verdict=%s",
-             number, cycle->subject->name, cpu_online_count(), cycle->subject->writers, asleep.data,
-             wake_source_name(wake.source), last_wake_audit().registers_changed, microseconds(down),
-             microseconds(up), microseconds(timing.awake_ticks), verdicts[cycle->t->verdict]);
+    /* Callbacks run with interrupts off, and so cannot wait. */
+    for (const struct syscore_ops *ops = NULL; (ops = syscore_next(ops));) {
+        if (ops->suspend)
+            add_part(times, ops->name, "suspend", ops->suspend_ticks, 0);
+        if (ops->resume)
+            add_part(times, ops->name, "resume", ops->resume_ticks, 0);
+    }
+    times->suspend_us = microseconds(down);
+    times->resume_us = microseconds(up);
+    times->awake_us = microseconds(timing.awake_ticks);
+    times->wake = last_wake();
+    times->registers_changed = last_wake_audit().registers_changed;
 }

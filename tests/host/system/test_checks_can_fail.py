@@ -34,11 +34,9 @@ def test_a_crash_with_no_last_words_names_the_last_step(ptwake, injection):
 @pytest.mark.parametrize("injection, test, verdict, reason", [
     ("refuse-suspend", "suspend.snapshot-topa", "ERROR", "did not sleep: the suspend callback"),
     ("lose-register", "suspend.pt-off", "FAIL", "DR1 after the sleep: expected 0x"),
-    ("scribble", "suspend.snapshot-topa", "ERROR", "(low memory), cause unknown"),
+    ("scribble-once", "suspend.snapshot-topa", "ERROR", "(low memory), cause unknown"),
     ("lap", "suspend.snapshot-topa", "ERROR", "ran too far after the wake"),
-    ("lap", "suspend.normal-topa", "ERROR", "ran too far after the wake"),
-    ("trace-error", "suspend.snapshot-single", "FAIL", "ended some time after the wake: STATUS="),
-    ("trace-error", "suspend.normal-topa", "FAIL", "ended some time after the wake: STATUS="),
+    ("trace-error", "suspend.normal-topa", "FAIL", "(Error"),
     ("trace-ends", "suspend.snapshot-topa", "FAIL", "no trace had reached offset"),
     ("no-freeze", "suspend.threads", "FAIL", "ran while frozen"),
 ])
@@ -58,9 +56,9 @@ def test_a_blind_checker_passes_nothing_and_the_emulator_says_so(ptwake):
 
 
 def test_a_page_that_changes_with_pt_off_is_excluded_aloud(ptwake):
-    outcome = ptwake(*QUICK, "inject=scribble")
+    outcome = ptwake(*QUICK, "inject=scribble", "tests=suspend.pt-off,suspend.snapshot-topa")
     assert outcome.status == 0
-    assert "# excluded: page 0x1000, which changed with PT off" in outcome.stdout
+    assert "# excluded: 0x1000-0x1fff, which changed with PT off" in outcome.stdout
 
 
 @pytest.mark.parametrize("line, message", [

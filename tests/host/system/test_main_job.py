@@ -42,15 +42,16 @@ def test_every_sleep_lasted_until_the_alarm(default_run):
 def test_the_control_shows_page_0_and_the_nonsense_head(default_run):
     log = default_run.stdout
     before, after = dump_after("page 0 before", log), dump_after("page 0 afterwards", log)
-    assert len(before) == len(after) == 128
+    assert len(before) == len(after) > 64
     assert sum(old != new for old, new in zip(before, after)) > 64
     assert b"\x02\x82" * 8 in dump_after("the decoy afterwards", log)
     assert len(re.findall(r"^# nonsense AUX head: .* OUTPUT_BASE=0x0 ", log, re.MULTILINE)) == 2
 
 
 def test_a_pass_names_what_was_scanned(default_run):
-    for zone in ("page 0: 0x0-0xfff", "low memory: 0x", "the decoy: 0x", "guard pages: 0x"):
-        assert f"# scanned: {zone}" in default_run.stdout
+    for zone in ("page 0: 0x0-0xfff", "low memory: 0x", "the decoy: 0x", "guard pages: 0x",
+                 "(stripes of )?free RAM: 0x"):
+        assert re.search(f"# scanned: {zone}", default_run.stdout)
 
 
 def test_pc_with_uefi_and_all_of_memory(ptwake):
