@@ -147,12 +147,13 @@ def test_a_skip_says_once_why_and_what_to_run_instead(tmp_path):
 
 
 def test_a_report_has_what_a_vendor_will_ask_for(tmp_path):
-    lines = logs.log(PASSING, ["cpus: 16 of 16 online", "warning: cycles= has no effect"],
+    lines = logs.log(PASSING, ["cpus: 16 of 16 online", "warning: cycles= has no effect",
+                               "stopped: by=power-button", "drives: at=00:17.0 reason=not-running"],
                      date="2026-03-01 12:00:01", cpus="count=16 types=P:8,E:8", seed="7",
                      options="scan=all", wrmsr="writes=0x1a4:0xf")
     outcome = ptwake("report", logs.write(tmp_path / "log", lines), "--out", tmp_path)
     for fact in ("2026-03-01 12:00:01", "16 (8 P, 8 E)", "scan=all seed=7",
-                 "wrmsr= wrote 0x1a4:0xf", "cycles= has no effect"):
+                 "wrmsr= wrote 0x1a4:0xf", "cycles= has no effect", "by=power-button", "00:17.0"):
         assert fact in outcome.stdout and fact in Page(tmp_path).text
 
 

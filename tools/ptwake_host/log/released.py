@@ -89,6 +89,8 @@ def examined(kind: str, subject: str, options: str) -> bool:
     disabled = fields(options).get("disable", "").split(",")
     if subject in (f"msr:{msr:#x}" for msr in _MSR_KINDS):
         return "msr-audit" not in disabled
+    if subject in ("ec", "ec-events", "hpet", "prefers-idle", "watchdog"):
+        return True
     return kind in _FINDING_KINDS.values() and (kind != "machine-check" or "mca" not in disabled)
 
 

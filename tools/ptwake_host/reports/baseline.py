@@ -99,12 +99,14 @@ def _examined(run: Run, finding: Finding, finder: Run) -> bool:
     """Whether `run` looked for what `finder` found."""
     if finding.test and finder.scope.states - run.scope.states:
         return False
+    if 0 < run.scope.cpus <= min(finding.cpus, default=0):
+        return False
     if run.is_released and not finder.is_released:
         return released.examined(finding.kind, finding.subject, run.header.get("options", ""))
-    if any(finding.subject in subjects for subjects in run.checked.values()):
+    subject = finding.subject.removesuffix(":between-cpus")
+    if any(subject in subjects for subjects in run.checked.values()):
         return True
-    if any(finding.subject in subjects
-           for subjects in (*run.unchecked.values(), *finder.checked.values())):
+    if any(subject in subjects for subjects in (*run.unchecked.values(), *finder.checked.values())):
         return False
     return finding.kind in run.checked or finding.kind not in {*run.unchecked, *finder.checked}
 

@@ -18,8 +18,8 @@ from ptwake_host.status import Status
 
 HEADER_KEYS = ("label", "date", "system", "board", "uuid", "firmware", "cpu", "cpus", "microcode",
                "pt", "platform", "boot", "options", "wrmsr", "seed")
-# Notes on the run itself: that it hung, lost lines or ignored options, and firmware's last words.
-REMARK_KEYS = ("hang", "hangs", "dropped", "warning", "firmware-said")
+# Notes on the run itself: that it hung, was stopped, lost lines or ignored options, and so on.
+REMARK_KEYS = ("hang", "hangs", "stopped", "dropped", "warning", "firmware-said")
 # These lines belong to the run, and not to the test whose result comes next.
 RUN_KEYS = ("ptwake", "scope", "covered", "worst", "counts", "verdict")
 MAX_REMARKS = 100
@@ -85,6 +85,7 @@ class DigestBuilder:
         self._readers: dict[str, Callable[[Note], None]] = {
             **dict.fromkeys(HEADER_KEYS, self._add_header), "ptwake": self._add_identity,
             **dict.fromkeys(REMARK_KEYS, self._add_remark), "cpus": self._add_cpus,
+            "drives": self._add_drives, "locks": self._add_header,
             "ram": lambda note: self._scope.add_count("ram", number(note.words["bytes"])),
             "scope": lambda note: self._scope.add_scope(note.words), "test": self._add_test,
             "finding": self._add_finding,
@@ -140,6 +141,10 @@ class DigestBuilder:
     def _add_remark(self, note: Note) -> None:
         if len(self._remarks) < MAX_REMARKS:
             self._remarks.append(f"{note.key}: {note.value}"[:LINE_LENGTH])
+
+    def _add_drives(self, note: Note) -> None:
+        if "reason" in note.words:  # why some were not stopped
+            self._add_remark(note)
 
     def _add_wait(self, note: Note) -> None:
         values = note.words

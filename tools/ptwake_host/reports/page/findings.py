@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from ptwake_host.log import ranges
+from ptwake_host.log.ktap import fields
 from ptwake_host.reports import words
 from ptwake_host.reports.baseline import COMPARED_HEADER_KEYS, Baseline
 from ptwake_host.reports.page.markup import Content, folded, numeric, row, table, tag, title
@@ -16,8 +17,11 @@ def findings(run: Run) -> list[Content]:
     listed = table(["Kind", "What happened", "CPUs", *numeric("Before", "After", "Times",
                                                               cell_tag="th"), "First seen"],
                    map(_finding, worst_first(run.findings)), "findings") if run.findings else None
-    return [listed, *(tag("p.hint", f"Not checked: {kind}: {', '.join(subjects)}.")
-                      for kind, subjects in run.unchecked.items()),
+    open_locks = fields(run.header.get("locks", "")).get("open", "").replace(",", ", ")
+    return [listed, tag("p", f"Locks that were open already at boot: {open_locks}.")
+            if open_locks else None,
+            *(tag("p.hint", f"Not checked: {kind}: {', '.join(subjects)}.")
+              for kind, subjects in run.unchecked.items()),
             folded("What was checked", *(tag("p.hint", f"{kind}: {', '.join(subjects)}")
                                          for kind, subjects in run.checked.items()))
             if run.checked else None]
