@@ -12,4 +12,4 @@ endef
 PROJECT_HEADERS := $(shell find $(wildcard boot kernel drivers tests tools) -name '*.h')
 
 # The sources of the option parser and the test selection, which also build on the host.
-OPTION_SOURCES := $(wildcard kernel/options/*.c) $(addprefix kernel/lib/,cpu_list.c slice.c text.c)
+OPTION_SOURCES := $(wildcard kernel/options/*.c) $(addprefix kernel/lib/,cpu_list.c slice.c text.c utf8.c)

@@ -1,6 +1,6 @@
 #include "kernel/log/log.h"
 
-#include "kernel/lib/string.h"
+#include "kernel/lib/utf8.h"
 #include "kernel/log/console.h"
 #include "kernel/time/watchdog.h"
 
@@ -10,8 +10,8 @@ static void write_line(const char *prefix, const char *format, va_list args)
 
     text_add(&line, "%s", prefix);
     text_vadd(&line, format, args);
-    for (size_t i = 0; i < line.length; i++)
-        if (!isprint(line.data[i]))
+    for (size_t i = 0, length; i < line.length; i += MAX(length, (size_t)1))
+        if (!(length = utf8_printable_length((struct slice){line.data + i, line.length - i})))
             line.data[i] = '?';
     console_write_line((struct slice){line.data, line.length});
 }

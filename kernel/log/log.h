@@ -1,5 +1,5 @@
 /*
- * The log. Each call writes one whole line. Characters that are not printable ASCII become '?',
+ * The log. Each call writes one whole line. Bytes that are not printable UTF-8 become '?',
  * so that no text from a user or from firmware can forge a line. Not for use from an NMI.
  */
 #pragma once

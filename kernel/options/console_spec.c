@@ -1,6 +1,7 @@
 #include "kernel/options/console_spec.h"
 
 #include "kernel/lib/string.h"
+#include "kernel/lib/utf8.h"
 #include "kernel/mm/layout.h"
 
 static bool number_in(struct slice text, uint64_t least, uint64_t most, uint64_t *number)
@@ -107,12 +108,20 @@ struct console_spec console_spec_of(const char *value)
 
 bool label_check(struct slice value, struct text *error)
 {
-    bool good = value.length <= LABEL_MAX;
+    struct slice rest = value;
+    size_t characters = 0;
 
-    for (size_t i = 0; i < value.length; i++)
-        good = good && isprint((uint8_t)value.data[i]);
-    if (!good)
-        text_add(error, "must be up to %d characters of plain ASCII, in straight quotes",
-                 LABEL_MAX);
-    return good;
+    /* A word processor's quotes would end the label at its first space. */
+    if (slice_skip(&rest, "\u201c") || slice_skip(&rest, "\u201e")) {
+        text_add(error, "must be in straight quotes");
+        return false;
+    }
+    for (size_t length; rest.length; rest.data += length, rest.length -= length, characters++)
+        if (!(length = utf8_printable_length(rest))) {
+            text_add(error, "must be printable text, saved as UTF-8");
+            return false;
+        }
+    if (characters > LABEL_MAX)
+        text_add(error, "must be up to %d characters", LABEL_MAX);
+    return characters <= LABEL_MAX;
 }

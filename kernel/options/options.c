@@ -166,21 +166,34 @@ static void add_value(struct text *text, const struct option *option, const void
                  (const char *)field);
 }
 
+static bool is_changed(const struct options *from, const struct option *option)
+{
+    _Alignas(uint64_t) char initial[OPTION_VALUE_MAX + 1] = {0};
+    struct text unused = TEXT(1);
+
+    if (*option->initial)
+        parse(option, slice_of(option->initial), initial, &unused);
+    return memcmp((const char *)from + option->offset, initial, option->size) != 0;
+}
+
+bool options_is_changed(const struct options *from, struct slice name)
+{
+    for_each_option (option)
+        if (slice_equals(name, slice_of(option->name)))
+            return is_changed(from, option);
+    return false;
+}
+
 void options_format_changed(const struct options *from, struct text *text)
 {
-    struct options defaults;
     const char *before = "";
 
-    options_set_defaults(&defaults);
-    for_each_option (option) {
-        const char *field = (const char *)from + option->offset;
-
-        if (memcmp(field, (char *)&defaults + option->offset, option->size) != 0) {
+    for_each_option (option)
+        if (is_changed(from, option)) {
             text_add(text, "%s%s=", before, option->name);
-            add_value(text, option, field);
+            add_value(text, option, (const char *)from + option->offset);
             before = " ";
         }
-    }
 }
 
 bool options_format_help(size_t index, struct text *text)

@@ -50,15 +50,23 @@ static inline bool feature_on(enum feature feature)
 }
 
 /* With duration= alone, only the time ends a soak. */
+static inline uint64_t last_soak_cycle_of(const struct options *given)
+{
+    return given->duration && given->cycles == 1 ? CYCLES_MAX : given->cycles;
+}
+
 static inline uint64_t last_soak_cycle(void)
 {
-    return options.duration && options.cycles == 1 ? CYCLES_MAX : options.cycles;
+    return last_soak_cycle_of(&options);
 }
 
 void options_set_defaults(struct options *into);
 
 /* Sets one option from lower-case text. On failure it changes nothing, and explains in `error`. */
 bool options_set(struct options *into, struct slice name, struct slice value, struct text *error);
+
+/* Whether the option of that name differs from its default. */
+bool options_is_changed(const struct options *from, struct slice name);
 
 /* Adds "name=value" for each option that differs from its default, in words that parse again. */
 void options_format_changed(const struct options *from, struct text *text);

@@ -39,13 +39,14 @@ void kernel_main(struct boot_info *boot)
     paging_init();
     start_mapped_consoles(boot);
     heap_init();
-    payload_begin(options_good ? NULL : usage_error.data);
+    payload_begin(boot, options_good ? NULL : usage_error.data);
 
     start_firmware_tables(boot);
     payload_name_machine(boot);
     start_late_output(boot);
     start_interrupts();
     start_platform();
+    payload_prepare();
     log_step("starting Intel PT");
     pt_init();
     start_other_cpus();

@@ -16,11 +16,28 @@ static bool pattern_selects(struct slice pattern, const struct test_case *test)
     return glob_matches(pattern, name);
 }
 
-static bool is_asked_for(const struct test_case *test, const char *patterns)
+static bool matches_any(const char *patterns, const char *name)
 {
     struct slice list = slice_of(patterns), pattern;
 
-    if (!*patterns)
+    while (slice_split(&list, ',', &pattern))
+        if (glob_matches(pattern, slice_of(name)))
+            return true;
+    return false;
+}
+
+static bool pattern_skips(struct slice pattern, const struct test_case *test)
+{
+    return glob_matches(pattern, slice_of(test->name));
+}
+
+static bool is_asked_for(const struct test_case *test, const struct options *given)
+{
+    struct slice list = slice_of(given->tests), pattern;
+
+    if (matches_any(given->skip, test->name))
+        return false;
+    if (!*given->tests)
         return test->selection == SELECT_BY_DEFAULT;
     while (slice_split(&list, ',', &pattern))
         if (pattern_selects(pattern, test))
@@ -28,17 +45,36 @@ static bool is_asked_for(const struct test_case *test, const char *patterns)
     return false;
 }
 
-static bool is_wanted_control(const struct test_case *control, const struct test_case *cases,
-                              size_t case_count, const char *patterns)
+/* A soak with mode=off never traces, so it needs neither PT nor a control. */
+static struct planned_test planned(const struct test_case *test, const struct options *given)
 {
-    for (size_t i = 0; i < case_count; i++)
-        if (cases[i].control && strcmp(cases[i].control, control->name) == 0 &&
-            is_asked_for(&cases[i], patterns))
-            return true;
-    return false;
+    bool traces = test->sleeps != SLEEPS_IN_A_SOAK || given->mode != MODE_OFF;
+
+    return (struct planned_test){.definition = test,
+                                 .asked_for = is_asked_for(test, given),
+                                 .needs = traces ? test->needs : test->needs & NEED_S3,
+                                 .control = traces ? test->control : NULL};
 }
 
-static bool all_match(const struct test_case *cases, size_t case_count, const char *patterns,
+/* The name of a test that was asked for and has `control` as its control, or NULL. */
+static const char *controlled_by(const struct test_case *control, const struct test_case *cases,
+                                 size_t case_count, const struct options *given)
+{
+    for (size_t i = 0; i < case_count; i++) {
+        if (!cases[i].control || strcmp(cases[i].control, control->name) != 0)
+            continue;
+
+        struct planned_test test = planned(&cases[i], given);
+
+        if (test.asked_for && test.control)
+            return cases[i].name;
+    }
+    return NULL;
+}
+
+static bool all_match(const struct test_case *cases, size_t case_count, const char *option,
+                      const char *patterns,
+                      bool (*matches)(struct slice pattern, const struct test_case *test),
                       struct text *error)
 {
     struct slice list = slice_of(patterns), pattern;
@@ -47,34 +83,61 @@ static bool all_match(const struct test_case *cases, size_t case_count, const ch
         bool matched = false;
 
         for (size_t i = 0; i < case_count; i++)
-            matched |= pattern_selects(pattern, &cases[i]);
+            matched |= matches(pattern, &cases[i]);
         if (!matched) {
-            text_add(error, "tests=%s: \"%.*s\" matches no test", patterns, SLICE_ARGS(pattern));
+            text_add(error, "%s=%s: \"%.*s\" matches no test", option, patterns,
+                     SLICE_ARGS(pattern));
             return false;
         }
     }
     return true;
 }
 
+static bool select_tests(struct plan *plan, const struct test_case *cases, size_t case_count,
+                         const struct options *given, struct text *error)
+{
+    for (const struct test_case *test = cases; test < cases + case_count; test++) {
+        const char *controlled = controlled_by(test, cases, case_count, given);
+
+        if (controlled && matches_any(given->skip, test->name)) {
+            text_add(error, "skip=%s: %s cannot pass without its control, %s", given->skip,
+                     controlled, test->name);
+            return false;
+        }
+        if (controlled || is_asked_for(test, given))
+            plan->tests[plan->count++] = planned(test, given);
+    }
+    if (!plan->count)
+        text_add(error, "skip=%s leaves no test to run", given->skip);
+    else if (plan_find(plan, "suspend.soak") && given->first > last_soak_cycle_of(given))
+        text_add(error, "first=%lu lies after the soak's last cycle, cycles=%lu", given->first,
+                 given->cycles);
+    else
+        return true;
+    return false;
+}
+
 bool plan_select(struct plan *plan, const struct test_case *cases, size_t case_count,
-                 const char *patterns, struct text *error)
+                 const struct options *given, struct text *error)
 {
     plan->count = plan->forgotten = 0;
     plan->forgotten_standing = STANDING_NO_PASS;
-    if (case_count > PLAN_MAX) {
+    if (case_count > PLAN_MAX)
         text_add(error, "this build has more than %d tests", PLAN_MAX);
-        return false;
-    }
-    if (!all_match(cases, case_count, patterns, error))
-        return false;
-    for (const struct test_case *test = cases; test < cases + case_count; test++) {
-        bool asked_for = is_asked_for(test, patterns);
+    else if (all_match(cases, case_count, "tests", given->tests, pattern_selects, error) &&
+             all_match(cases, case_count, "skip", given->skip, pattern_skips, error) &&
+             select_tests(plan, cases, case_count, given, error))
+        return true;
+    plan->count = 0;
+    return false;
+}
 
-        if (asked_for || is_wanted_control(test, cases, case_count, patterns))
-            plan->tests[plan->count++] =
-                (struct planned_test){.definition = test, .asked_for = asked_for};
-    }
-    return true;
+bool plan_includes(const struct plan *plan, const char *patterns)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (matches_any(patterns, plan->tests[i].definition->name))
+            return true;
+    return false;
 }
 
 bool plan_resume(struct plan *plan, enum standing so_far)
@@ -118,10 +181,25 @@ static bool main_question_unanswered(const struct plan *plan)
 
     for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++)
         if (test->verdict != VERDICT_PASS)
-            left_open |= test->asked_for && (test->definition->needs & both) == both;
+            left_open |= test->asked_for && (test->needs & both) == both;
         else if (test->traced_across_s3)
             return false;
     return left_open;
+}
+
+/* A test that sleeps was asked for, and none passed. Passes that needed no sleep must not hide it.
+ */
+static bool sleep_left_out(const struct plan *plan)
+{
+    bool asked_for = false;
+
+    for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++)
+        if (test->needs & NEED_S3) {
+            if (test->verdict == VERDICT_PASS)
+                return false;
+            asked_for |= test->asked_for;
+        }
+    return asked_for;
 }
 
 /* A control that passed does not make up for its test being skipped. */
@@ -140,7 +218,9 @@ enum standing plan_standing(const struct plan *plan)
 
     for (size_t i = 0; i < plan->count; i++)
         standing = MAX(standing, standing_of(&plan->tests[i]));
-    return main_question_unanswered(plan) ? MAX(standing, STANDING_UNANSWERED) : standing;
+    if (main_question_unanswered(plan) || sleep_left_out(plan))
+        return MAX(standing, STANDING_UNANSWERED);
+    return standing;
 }
 
 enum exit_status plan_exit_status(const struct plan *plan)

@@ -1,10 +1,13 @@
 /* The kernel's payload: it runs the selected tests, and reports them as KTAP. */
 #include "tests/harness/runner.h"
 
+#include "kernel/cpu/smp.h"
 #include "kernel/lib/random.h"
 #include "kernel/lib/string.h"
 #include "kernel/log/console.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
+#include "kernel/options/lists.h"
 #include "kernel/options/options.h"
 #include "kernel/payload.h"
 #include "kernel/power/phase.h"
@@ -12,11 +15,13 @@
 #include "tests/harness/briefing.h"
 #include "tests/harness/crash.h"
 #include "tests/harness/header.h"
+#include "tests/harness/msr_writes.h"
 #include "tests/harness/needs.h"
 #include "tests/harness/observer.h"
 #include "tests/harness/plan.h"
 #include "tests/harness/pt/trace_export.h"
 #include "tests/harness/sequel.h"
+#include "tests/harness/unused_options.h"
 
 extern const struct test_case tests_start[], tests_end[];
 
@@ -24,32 +29,71 @@ static struct plan plan;
 static size_t test_number;
 static bool is_sequel;
 
-void payload_begin(const char *usage_error)
+void refuse_to_run(const char *why)
+{
+    log_note("usage: %s", why);
+    log_line("Bail out! %s", why);
+    end_run(STATUS_USAGE);
+}
+
+static void warn_of_unused_options(void)
+{
+    struct text names = TEXT(OPTION_VALUE_MAX);
+
+    add_unused_options(&names, &plan, &options);
+    if (!names.length)
+        return;
+    log_note("ignored: options=%s", names.data);
+    log_note("warning: no selected test uses these options: %s%s", names.data,
+             options.cycles > 1 && !plan_includes(&plan, "suspend.*,firmware.*")
+                 ? "; loop=N repeats any test"
+                 : "");
+}
+
+void payload_begin(const struct boot_info *boot, const char *usage_error)
 {
     struct text error = TEXT(OPTION_ERROR_MAX);
 
+    identify_platform(boot);
     if (usage_error)
         text_add(&error, "%s", usage_error);
+    else if (*options.wrmsr && boot->secure_boot)
+        text_add(&error, "wrmsr= is refused under Secure Boot, which a write to an MSR could undo");
     else
-        plan_select(&plan, tests_start, tests_end - tests_start, options.tests, &error);
+        plan_select(&plan, tests_start, tests_end - tests_start, &options, &error);
     is_sequel = sequel_begin(&plan);
     if (is_sequel)
         return;
 
     log_line("KTAP version 1");
     log_line("1..%zu", plan.count);
-    if (error.length) {
-        log_note("usage: %s", error.data);
-        log_line("Bail out! %s", error.data);
-        end_run(STATUS_USAGE);
-    }
+    if (error.length)
+        refuse_to_run(error.data);
     log_run_header();
+    warn_of_unused_options();
 }
 
 void payload_name_machine(const struct boot_info *boot)
 {
     if (!is_sequel)
         log_machine_header(boot);
+}
+
+void payload_prepare(void)
+{
+    msr_writes_start();
+}
+
+static void check_chosen_cpus(void)
+{
+    struct text why = TEXT(OPTION_ERROR_MAX);
+
+    for (unsigned index = 0; *options.on_cpus && index < CPUS_MAX; index++)
+        if (!cpu_is_online(index) && cpu_is_chosen(index)) {
+            text_add(&why, "on_cpus=%s: cpu %u is not among the %u that are online, counted from 0",
+                     options.on_cpus, index, cpu_online_count());
+            refuse_to_run(why.data);
+        }
 }
 
 /* A test's choices depend on its name, not on which others run, so one can be replayed alone. */
@@ -94,32 +138,65 @@ static void count_earlier_hangs(struct test *t)
                    total == 1 ? "" : "s");
 }
 
-static void run_test(struct test *t)
+static void run_once(struct test *t)
 {
-    const struct test_case *test = t->definition;
-    const char *missing = unmet_need(test->needs);
-
-    if (missing) {
-        test_skip(t, "%s", missing);
-        return;
-    }
-    log_note("test: name=%s", test->name);
     test_step(t, "starting");
     crash_if_injected();
     for_each_observer (observer)
         if (observer->before)
             observer->before(t);
-    test->run(t);
+    t->definition->run(t);
     t->context[0] = '\0';
     for_each_observer (observer)
         if (observer->after)
             observer->after(t);
     if (t->verdict == VERDICT_NONE)
         test_error(t, "the test gave no verdict");
+}
+
+static bool was_stopped(struct test *t)
+{
+    if (stop_requested())
+        test_error(t, "the run was stopped by the power button");
+    return t->verdict == VERDICT_ERROR;
+}
+
+/* loop= ends at the run's first failure, and leaves alone what has its own count or cannot repeat.
+ */
+static uint64_t rounds_of(const struct planned_test *planned)
+{
+    const struct test_case *test = planned->definition;
+    bool repeats = planned->asked_for && !is_soak(test) && !test->resets && !test->once;
+
+    return repeats && plan_standing(&plan) < STANDING_ERROR ? options.loop : 1;
+}
+
+static void run_test(struct test *t, const struct planned_test *planned)
+{
+    const struct test_case *test = t->definition;
+    const char *missing = unmet_need(planned->needs);
+    uint64_t rounds = rounds_of(planned);
+
+    if (missing) {
+        test_skip(t, "%s", missing);
+        return;
+    }
+    log_note("test: name=%s", test->name);
+    finding_set_test(test->name);
+    for (uint64_t round = 1; round <= rounds && test_ok(t) && !was_stopped(t); round++) {
+        t->verdict = VERDICT_NONE;
+        t->round = rounds > 1 ? round : 0;
+        run_once(t);
+    }
+    if (rounds > 1)
+        log_note("loop: rounds=%lu of=%lu", t->round, rounds);
+    t->round = 0;
+    finding_log_repeats();
+    finding_set_test(NULL);
     if (is_soak(test))
         count_earlier_hangs(t);
-    if (t->verdict == VERDICT_PASS && test->control)
-        require_control(t, test->control);
+    if (t->verdict == VERDICT_PASS && planned->control)
+        require_control(t, planned->control);
 }
 
 static void log_result(size_t number, const struct test *t)
@@ -172,6 +249,11 @@ static void log_verdict(enum exit_status status)
 
 enum exit_status payload_run(void)
 {
+    msr_writes_check();
+    check_chosen_cpus();
+    if (!is_sequel)
+        log_started_header();
+    recorder_checkpoint();
     log_briefing(&plan);
     for (size_t i = 0; i < plan.count; i++) {
         const struct test_case *test = plan.tests[i].definition;
@@ -179,10 +261,11 @@ enum exit_status payload_run(void)
 
         test_number = plan.forgotten + i + 1;
         record_test(test->name, is_soak(test));
-        run_test(&t);
+        run_test(&t, &plan.tests[i]);
         halt_if_asked(&t);
         log_result(test_number, &t);
         record_test("", false);
+        recorder_checkpoint();
         plan.tests[i].verdict = t.verdict;
         plan.tests[i].traced_across_s3 = t.traced_across_s3;
     }

@@ -8,5 +8,8 @@
  */
 void halt_if_asked(const struct test *t);
 
+/* Ends a run that has not slept yet, as for a bad option. */
+NORETURN void refuse_to_run(const char *why);
+
 /* What the tests before the current one add up to. */
 enum standing run_standing(void);

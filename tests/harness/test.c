@@ -3,14 +3,28 @@
 #include "kernel/log/log.h"
 #include "tests/harness/runner.h"
 
+enum { PLACE_MAX = 96 };
+
+/* Where the test is, such as "round 2: cycle 3: ". */
+static const char *place_of(const struct test *t, struct text *place)
+{
+    if (t->round)
+        text_add(place, "round %lu: ", t->round);
+    text_add(place, "%s", t->context);
+    return place->data;
+}
+
 /* The first reason at the worst level goes on the result line; every one is logged. */
 static void worsen(struct test *t, enum verdict verdict, const struct text *why)
 {
-    log_note("%s: %s%s", t->definition->name, t->context, why->data);
+    struct text buffer = TEXT(PLACE_MAX);
+    const char *place = place_of(t, &buffer);
+
+    log_note("%s: %s%s", t->definition->name, place, why->data);
     if (verdict > t->verdict) {
         struct text reason = text_in(t->reason, sizeof(t->reason));
 
-        text_add(&reason, "%s%s", t->context, why->data);
+        text_add(&reason, "%s%s", place, why->data);
         t->verdict = verdict;
     }
     halt_if_asked(t);
@@ -44,7 +58,9 @@ void test_context(struct test *t, const char *format, ...)
 
 void test_step(const struct test *t, const char *what)
 {
-    log_step("%s: %s%s", t->definition->name, t->context, what);
+    struct text place = TEXT(PLACE_MAX);
+
+    log_step("%s: %s%s", t->definition->name, place_of(t, &place), what);
 }
 
 void test_summary(struct test *t, const char *format, ...)

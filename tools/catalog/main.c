@@ -33,7 +33,7 @@ static bool check_tests(struct text *error)
         line[strcspn(line, "\t")] = '\0';
         cases[count++].name = line;
     }
-    return plan_select(&plan, cases, count, options.tests, error);
+    return plan_select(&plan, cases, count, &options, error);
 }
 
 static int check(char **words)

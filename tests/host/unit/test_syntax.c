@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernel/lib/cpu_list.h"
 #include "kernel/options/console_spec.h"
+#include "kernel/options/lists.h"
 #include "kernel/options/syntax.h"
 #include "tests/host/fuzz/fuzz.h"
 #include "tests/host/unit/unit.h"
@@ -88,6 +90,8 @@ UNIT_TEST(a_label_keeps_its_text)
     static const char *const cases[][2] = {
         {"Label = Rack-7 # left", "Rack-7"},
         {"label=Rack#7", "Rack#7"},
+        {"label=B\u00fcro", "B\u00fcro"},
+        {"label=\"\u6a5f \U0001f4a4\"", "\u6a5f \U0001f4a4"},
         {"label=\"Bench #3, Left\" cycles=2", "Bench #3, Left"},
         {"\"label=Lab\\'s PC\"", "Lab's PC"}, /* as GRUB passes it on */
     };
@@ -95,6 +99,37 @@ UNIT_TEST(a_label_keeps_its_text)
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         options = parsed_file(cases[i][0]);
         assert_string_equal(options.label, cases[i][1]);
+    }
+}
+
+UNIT_TEST(lists_of_cpus_and_msrs_are_read_as_typed)
+{
+    struct msr_list list;
+
+    options =
+        parsed_file("On_CPUs = 0, 2-3\r\nWRMSR=0X1A4:0xF , 0x48:1\r\naudit=MSR:0x3a,0x1b,msr:0xe2");
+    for (unsigned index = 0; index < 5; index++)
+        assert_int_equal(cpu_is_chosen(index), index != 1 && index != 4);
+    msrs_to_write(&list);
+    assert_int_equal(list.count, 2);
+    assert_true(list.msrs[0].number == 0x1a4 && list.msrs[0].value == 0xf);
+    assert_true(list.msrs[1].number == 0x48 && list.msrs[1].value == 1);
+    msrs_to_audit(&list);
+    assert_true(list.count == 3 && list.msrs[1].number == 0x1b && list.msrs[2].number == 0xe2);
+}
+
+UNIT_TEST(a_set_of_cpus_reads_back_as_it_was_written)
+{
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        struct cpu_set set = {0}, again = {0};
+        struct text list = TEXT(4096);
+        uint64_t random = seed;
+
+        for (unsigned left = 1 + random_below(&random, 900); left; left--)
+            cpu_set_add(&set, random_below(&random, CPUS_MAX));
+        cpu_set_format(&set, &list);
+        assert_true(cpu_set_parse(&again, slice_of(list.data)));
+        assert_memory_equal(&set, &again, sizeof(set));
     }
 }
 
@@ -109,7 +144,18 @@ UNIT_TEST(a_mistake_is_named_with_its_line)
         {"label=\"open\nseed=1\"", "line 1: label: the closing double quote is missing"},
         {"label=\xe2\x80\x9c"
          "curly\xe2\x80\x9d",
-         "plain ASCII, in straight quotes"},
+         "in straight quotes"},
+        {"label=B\xfcro", "saved as UTF-8"},
+        {"label=a\u2028ok", "printable text"},
+        {"label=\xc0\x8a", "printable text"},
+        {"on_cpus=3-1", "such as 0,2-5"},
+        {"on_cpus=0,,1", "such as 0,2-5"},
+        {"on_cpus=1024", "below 1024"},
+        {"wrmsr=570:0x1", "both with 0x"},
+        {"wrmsr=0x570", "MSR:VALUE"},
+        {"wrmsr=0x570:1:2", "MSR:VALUE"},
+        {"wrmsr=0x100000000:1", "MSR:VALUE"},
+        {"audit=0x1a4", "msr:MSR"},
         {"console=io:0x70", "must list screen"},
         {"console=pci:00:20.0", "must list screen"},
         {"{\\rtf1 cycles=2}", "rich text"},
