@@ -20,6 +20,7 @@
 #include "tests/harness/observer.h"
 #include "tests/harness/plan.h"
 #include "tests/harness/pt/trace_export.h"
+#include "tests/harness/scope.h"
 #include "tests/harness/sequel.h"
 #include "tests/harness/unused_options.h"
 
@@ -241,6 +242,7 @@ static void log_verdict(enum exit_status status)
     trace_add_caveat(&caveat);
     trace_add_counts(&traces);
     log_run_identity();
+    log_scope(&plan);
     log_note("counts: verdict=%s passed=%zu failed=%zu errors=%zu skipped=%zu%s",
              status_word(status), passed, failed, errors, skipped, traces.data);
     log_note("verdict: %s on %s: %zu passed, %zu failed, %zu could not judge, %zu skipped%s",

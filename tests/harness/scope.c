@@ -1,0 +1,110 @@
+#include "tests/harness/scope.h"
+
+#include "kernel/cpu/smp.h"
+#include "kernel/log/finding.h"
+#include "kernel/log/log.h"
+#include "tests/harness/needs.h"
+#include "tests/harness/sleep/totals.h"
+
+enum { WORST_FINDINGS_SHOWN = 3, LIST_MAX = 256 };
+
+/* The same list twice: as words for the host, and as phrases for people. */
+struct untested {
+    struct text words, phrases;
+};
+
+static void add_if(bool wanted, struct untested *list, const char *word, const char *phrase)
+{
+    if (!wanted)
+        return;
+    text_add(&list->words, "%s%s", list->words.length ? "," : "", word);
+    text_add(&list->phrases, "%s%s", list->phrases.length ? ", " : "", phrase);
+}
+
+static bool slept_in(const char *state)
+{
+    struct slice states = slice_of(sleep_totals()->states), one;
+
+    while (slice_split(&states, ',', &one))
+        if (slice_equals(one, slice_of(state)))
+            return true;
+    return false;
+}
+
+static void list_untested(const struct plan *plan, struct untested *list)
+{
+    const struct sleep_totals *totals = sleep_totals();
+    bool traced = false;
+
+    for (size_t i = 0; i < plan->count; i++)
+        traced |= plan->tests[i].traced_across_s3;
+    add_if(!traced, list, "pt-across-sleep", "PT across a sleep");
+    add_if(!slept_in("S3"), list, "S3", "S3");
+    add_if(!slept_in("S4"), list, "S4", "S4");
+    add_if(!slept_in("deep-idle"), list, "deep-idle", "deep idle");
+    add_if(traced && totals->traced_cpus < cpu_online_count(), list, "other-cpus", "other CPUs");
+    add_if(!plan_includes(plan, "pt.*"), list, "pt-suite", "the pt suite");
+    add_if(!plan_includes(plan, "firmware.*"), list, "firmware-suite", "the firmware suite");
+    add_if(*options.skip || plan_count_verdicts(plan, VERDICT_SKIP), list, "skipped-tests",
+           "skipped tests");
+}
+
+/* Options, apart by |, that would give this machine a verdict. */
+static void add_alternatives(struct text *text)
+{
+    bool has_pt = !unmet_need(NEED_PT), can_sleep = !unmet_need(NEED_S3);
+
+    if (has_pt)
+        text_add(text, "tests=pt.*|tests=suspend.idle,suspend.soft-reset,suspend.hibernate|");
+    if (can_sleep)
+        text_add(text, "tests=firmware.*|");
+    text_add(text, "tests=sched.*");
+}
+
+static void log_covered(const struct sleep_totals *totals, const char *untested)
+{
+    struct text line = TEXT(LOG_LINE_MAX);
+    unsigned cpus = cpu_online_count();
+
+    if (*totals->states)
+        text_add(&line, "%s, %lu sleep%s", totals->states, totals->sleeps,
+                 totals->sleeps == 1 ? "" : "s");
+    else
+        text_add(&line, "no sleep");
+    text_add(&line, ", %u CPU%s", cpus, cpus == 1 ? "" : "s");
+    if (*totals->states)
+        text_add(&line, " (%u traced), %lu of %lu MiB of RAM watched", totals->traced_cpus,
+                 (totals->watched_bytes + MIB / 2) / MIB, (totals->ram_bytes + MIB / 2) / MIB);
+    log_note("covered: %s%s%s", line.data, *untested ? "; not tested: " : "", untested);
+}
+
+static void log_worst_findings(void)
+{
+    for (unsigned kind = 0, shown = 0; kind < FINDING_KIND_COUNT && shown < WORST_FINDINGS_SHOWN;
+         kind++)
+        if (finding_count(kind)) {
+            log_note("worst: %s", finding_latest(kind));
+            shown++;
+        }
+}
+
+void log_scope(const struct plan *plan)
+{
+    const struct sleep_totals *totals = sleep_totals();
+    struct untested untested = {TEXT(LIST_MAX), TEXT(LIST_MAX)};
+    struct text instead = TEXT(LIST_MAX);
+
+    list_untested(plan, &untested);
+    if (plan_exit_status(plan) == STATUS_SKIP) {
+        text_add(&instead, " instead=\"");
+        add_alternatives(&instead);
+        text_add(&instead, "\"");
+    }
+    log_note("scope: state=%s sleeps=%lu cpus=%u traced_cpus=%u watched=%lu covered=%lu ram=%lu "
+             "untested=%s%s",
+             *totals->states ? totals->states : "none", totals->sleeps, cpu_online_count(),
+             totals->traced_cpus, totals->watched_bytes, totals->covered_bytes, totals->ram_bytes,
+             untested.words.length ? untested.words.data : "none", instead.data);
+    log_covered(totals, untested.phrases.data);
+    log_worst_findings();
+}
