@@ -15,8 +15,8 @@ $(B)/ptemu.so: $(PTEMU_MODEL) $(PTEMU_GLUE) $(PTEMU_HEADERS)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(PTEMU_CFLAGS) $(PLUGIN_FLAGS) -flto -Wl,-z,defs -o $@ $(filter %.c,$^) -lZydis
 
-$(B)/ptemu-catalog: tools/ptemu/catalog.c $(addprefix tools/ptemu/model/,options.c profile.c) \
-		$(PTEMU_HEADERS)
+$(B)/ptemu-catalog: tools/ptemu/catalog.c $(addprefix tools/ptemu/model/,\
+		options.c describe.c profile.c core.c) $(PTEMU_HEADERS)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(PTEMU_CFLAGS) -o $@ $(filter %.c,$^)
 

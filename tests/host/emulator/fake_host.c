@@ -8,7 +8,7 @@
 #include "tools/ptemu/model/machine.h"
 #include "tools/ptemu/model/msr.h"
 
-enum { MAX_OPTIONS = 8, MAX_TEXT = 1 << 20 };
+enum { MAX_OPTIONS = 16, MAX_TEXT = 1 << 20 };
 
 struct fake_host fake;
 
@@ -56,25 +56,27 @@ void fake_start(const char *options)
         .place = read_place,
         .pmi = count_pmi,
     };
-    char *text = strdup(options), *words[MAX_OPTIONS];
-    int count = 0;
+    static char text[1024];
+    char *words[MAX_OPTIONS] = {"cpu=icelake"};
+    int count = 1;
 
     if (fake.ram) {
         munmap(fake.ram, FAKE_RAM);
         fclose(fake.machine.log);
     }
     fake = (struct fake_host){
-        .machine = {.host = &host, .address_bits = FAKE_ADDRESS_BITS},
+        .machine = {.host = &host, .max_cpus = 2},
         .place = {.ip = FAKE_CODE, .cr3 = 0x7000, .bits = 64},
         .ram = mmap(NULL, FAKE_RAM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
     };
+    snprintf(text, sizeof(text), "%s", options);
     for (char *word = strtok(text, " "); word; word = strtok(NULL, " "))
         words[count++] = word;
     assert_true(ptemu_options_parse(&fake.machine.options, count, words, stderr));
-    free(text);
     fake.machine.log = fmemopen(log_text, sizeof(log_text), "w");
     ptemu_machine_begin(&fake.machine);
     ptemu_machine_add_cpu(&fake.machine, &fake.cpu, 0);
+    ptemu_machine_power_on(&fake.machine);
 }
 
 bool fake_try_write(uint32_t msr, uint64_t value)

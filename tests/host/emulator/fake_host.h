@@ -9,7 +9,7 @@ enum { BASE = 0x560, MASK = 0x561, CTL = 0x570, STATUS = 0x571, CR3_MATCH = 0x57
 enum { TRACE = 1, CYC = 2, OS = 4, USER = 8, TOPA = 0x100, MTC = 0x200, TSC = 0x400 };
 enum { BRANCHES = 0x2000, KERNEL = TRACE | OS | BRANCHES };
 enum { TRIGGER = 4, ERROR = 0x10, STOPPED = 0x20 };
-enum { END = 1, INT = 4, STOP = 0x10, SIZE_8K = 0x40 };
+enum { END = 1, INT = 4, STOP = 0x10, SIZE_8K = 1 << 6, SIZE_1M = 8 << 6 };
 
 enum { FAKE_RAM = 16 << 20, FAKE_ADDRESS_BITS = 40, PAGE = 4096 };
 enum { FAKE_CODE = 0x100000, FAKE_TABLE = 0x200000, FAKE_BUFFER = 0x400000 };
@@ -27,7 +27,10 @@ struct fake_host {
 
 extern struct fake_host fake;
 
-/* Powers on afresh, in 64-bit ring 0 at FAKE_CODE. `options` are the plugin's, between spaces. */
+/*
+ * Powers on afresh, in 64-bit ring 0 at FAKE_CODE. `options` are the plugin's, between spaces. The
+ * default CPU here is icelake, which packs its packets with no PADs.
+ */
 void fake_start(const char *options);
 
 /* The fake_try_ forms return false for #GP, which fails the test in the others. */

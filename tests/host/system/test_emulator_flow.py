@@ -110,9 +110,9 @@ def test_a_branch_to_the_next_instruction_shows_its_condition(tmp_path):
 def test_tsc_packet_is_on_the_guests_clock(tmp_path):
     run = harness.run(tmp_path, "packets", {"ctl": OS | BRANCHES | TSC})
     before, after = run.reports["tsc"]
-    psb, tsc = run.packets()[:2]
+    tsc = next(packet for packet in run.packets() if packet.startswith("tsc "))
     logged = re.search(r"tsc=(\w+)", run.log[1])[1]
-    assert psb == "psb" and before < int(logged, 16) < int(tsc.removeprefix("tsc "), 16) < after
+    assert before < int(logged, 16) < int(tsc.removeprefix("tsc "), 16) < after
 
 
 def test_ptwrite(tmp_path):

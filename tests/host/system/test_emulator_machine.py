@@ -166,7 +166,7 @@ def test_warm_reset_follows_the_profile(tmp_path, profile, base):
 
 
 def test_init_keeps_the_trace_running(tmp_path):
-    run = harness.run(tmp_path, "init", smp=2)
+    run = harness.run(tmp_path, "init", profile="icelake", smp=2)
     assert run.reports["ctl"] == [0, 0x2005] and words(run) == ["enable", "write", "disable"]
     run.reports["buffer"] = [BUFFERS]
     packets = run.packets()

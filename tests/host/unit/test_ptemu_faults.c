@@ -64,6 +64,14 @@ UNIT_TEST(dropped_writes_begin_at_the_first_wake)
     }
 }
 
+UNIT_TEST(a_power_on_after_s4_is_a_wake)
+{
+    fake_start("after-s4=on fault=ignore-base-write");
+    fake_write(BASE, A);
+    assert_int_equal(fake_read(BASE), 0);
+    assert_string_equal(fake_log(), "wake state=s4|"); /* after `sleep`, in place of the header */
+}
+
 UNIT_TEST(overrun_and_ignore_stop)
 {
     fake_start("fault=overrun fault=ignore-stop");

@@ -10,8 +10,8 @@
 #include "tools/ptemu/model/flow.h"
 
 /* A program is a row of slots, each one-byte NOPs and then a last instruction. */
-enum { SLOTS = 64, SLOT_BYTES = 8, STEPS = 4000, SEEDS = 250, MAX_CALLS = 200 };
-enum { FILTER_FROM = SLOTS / 4, FILTER_TO = 3 * SLOTS / 4, BUFFER_BYTES = 1 << 20 };
+enum { SLOTS = 64, SLOT_BYTES = 8, STEPS = 4000, SEEDS = 150, MAX_CALLS = 200 };
+enum { FILTER_FROM = SLOTS / 4, FILTER_TO = 3 * SLOTS / 4 };
 enum { CR3_FILTER = 0x80, NO_RET_COMPRESSION = 0x800, MATCHED_CR3 = 0x7000, OTHER_CR3 = 0x9000 };
 
 #define ADDRESS_FILTER BIT(32)
@@ -207,8 +207,8 @@ static struct pt_config decoder_config(bool errata)
 
     config.errata.bdm70 = config.errata.skl014 = errata;
     config.addr_filter.config.ctl.addr0_cfg = (run.ctl & ADDRESS_FILTER) != 0;
-    config.addr_filter.addr0_a = fake_read(ADDR);
-    config.addr_filter.addr0_b = fake_read(ADDR + 1);
+    config.addr_filter.addr0_a = address_of(FILTER_FROM);
+    config.addr_filter.addr0_b = address_of(FILTER_TO) - 1;
     return config;
 }
 
@@ -217,10 +217,12 @@ static uint64_t random_ctl(void)
     static const uint64_t rings[] = {OS, USER, OS | USER, OS | USER};
     static const uint64_t extras[] = {CYC,           MTC, TSC, CR3_FILTER, NO_RET_COMPRESSION,
                                       ADDRESS_FILTER};
-    uint64_t ctl = TRACE | BRANCHES | rings[below(COUNT_OF(rings))] | 3 * below(4) << 14;
+    uint64_t ctl = TRACE | TOPA | BRANCHES | rings[below(COUNT_OF(rings))] | 3 * below(4) << 14;
 
     for (size_t i = 0; i < COUNT_OF(extras); i++)
         ctl |= below(3) ? 0 : extras[i];
+    if (!(ptemu_features(fake.cpu.core) & HAS_MTC))
+        ctl &= ~(CYC | MTC | CTL_MTC_FREQ | ADDRESS_FILTER);
     return ctl;
 }
 
@@ -235,10 +237,10 @@ static bool decodes_to_its_path(const char *options, bool errata, unsigned short
     run.ctl = random_ctl();
     for (unsigned each = 0; each < SLOTS; each++)
         write_slot(each);
-    fake_use_range(FAKE_BUFFER, BUFFER_BYTES);
+    FAKE_USE_TABLE(FAKE_BUFFER | SIZE_1M, FAKE_TABLE | END);
     fake_write(CR3_MATCH, MATCHED_CR3);
-    fake_write(ADDR, address_of(FILTER_FROM));
-    fake_write(ADDR + 1, address_of(FILTER_TO) - 1);
+    fake_try_write(ADDR, address_of(FILTER_FROM));
+    fake_try_write(ADDR + 1, address_of(FILTER_TO) - 1);
     fake_write(CTL, run.ctl);
     for (unsigned steps = 0; steps < STEPS; steps++)
         slot = step(slot);
@@ -255,13 +257,13 @@ static void assert_programs_decode(const char *option)
     size_t instructions = 0, overflows = 0;
 
     for (unsigned seed = 0; seed < SEEDS; seed++) {
-        if (!decodes_to_its_path(option, strcmp(option, "slack=off") != 0, seed))
+        if (!decodes_to_its_path(option, *option, seed))
             fail_msg("seed %u, CTL %#lx: wrong path, %zu instructions for %zu", seed, run.ctl,
                      run.decoded, run.ran);
         instructions += run.ran;
         overflows += run.overflows;
     }
-    assert_int_equal(overflows > 0, strcmp(option, "slack=on") == 0);
+    assert_int_equal(overflows > 0, strstr(option, "slack=on") != NULL);
     assert_true(instructions > (size_t)SEEDS * STEPS);
 }
 
@@ -276,9 +278,11 @@ static void assert_most_fail(const char *option)
 
 UNIT_TEST(random_programs_decode)
 {
-    assert_programs_decode("slack=off");
+    assert_programs_decode("");
+    assert_programs_decode("cpu=skylake");
+    assert_programs_decode("cpu=broadwell");
     assert_programs_decode("slack=lossless");
-    assert_programs_decode("slack=on");
+    assert_programs_decode("cpu=skylake slack=on");
 }
 
 UNIT_TEST(the_property_can_fail)

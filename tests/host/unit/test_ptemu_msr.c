@@ -1,6 +1,8 @@
 // Built with: $(PTEMU_UNDER_TEST)
 /* The emulator's CPUID leaves and MSRs: reset values, what sticks, and every #GP rule. */
 #include "tests/host/emulator/fake_host.h"
+#include "tools/ptemu/model/cpuid.h"
+#include "tools/ptemu/model/machine.h"
 
 static void assert_faults(uint32_t msr, uint64_t value)
 {
@@ -30,23 +32,26 @@ UNIT_TEST(cpuid_has_the_real_values)
         unsigned cpu;
         uint32_t eax, ebx, ecx, eax_1, ebx_1;
     } dumps[] = {
-        {"broadwell", 0, 0, 0x001, 0x00000001, 0, 0},
-        {"skylake", 1, 1, 0x00f, 0x00000007, 0x02490002, 0x003f3fff},
-        {"cometlake", 0, 1, 0x00f, 0x00000003, 0x02490002, 0x003f3fff},
-        {"goldmont", 0, 1, 0x00f, 0x80000007, 0x02490002, 0x003fffff},
-        {"icelake", 0, 1, 0x00f, 0x00000007, 0x02490002, 0x003f1fff},
-        {"alderlake", 2, 1, 0x05f, 0x00000007, 0x02490002, 0x003f003f},
-        {"alderlake", 3, 1, 0x05f, 0x80000007, 0x02490002, 0x003f003f},
+        {"cpu=broadwell", 0, 0, 0x001, 0x00000001, 0, 0},
+        {"cpu=skylake", 1, 1, 0x00f, 0x00000007, 0x02490002, 0x003f3fff},
+        {"cpu=cometlake", 0, 1, 0x00f, 0x00000003, 0x02490002, 0x003f3fff},
+        {"cpu=goldmont", 0, 1, 0x00f, 0x80000007, 0x02490002, 0x003fffff},
+        {"cpu=icelake", 0, 1, 0x00f, 0x00000007, 0x02490002, 0x003f1fff},
+        {"cpu=alderlake", 2, 1, 0x05f, 0x00000007, 0x02490002, 0x003f003f},
+        {"cpu=alderlake", 3, 1, 0x05f, 0x80000007, 0x02490002, 0x003f003f},
+        {"cpu=sapphirerapids", 1, 1, 0x05f, 0x00000007, 0x02490002, 0x003f003f},
+        {"cpu=lunarlake", 0, 1, 0x15f, 0x00000007, 0x02490002, 0x003f003f},
+        {"cpu=lunarlake", 1, 1, 0x15f, 0x80000007, 0x02490002, 0x003f003f},
     };
 
     for (size_t i = 0; i < COUNT_OF(dumps); i++) {
-        const struct ptemu_core *core =
-            ptemu_profile_core(ptemu_profile_find(dumps[i].name), dumps[i].cpu);
         struct ptemu_cpuid seen[2], real[2] = {{dumps[i].eax, dumps[i].ebx, dumps[i].ecx, 0},
                                                {dumps[i].eax_1, dumps[i].ebx_1, 0, 0}};
 
-        ptemu_cpuid_amend(core, 0x14, 0, &seen[0]);
-        ptemu_cpuid_amend(core, 0x14, 1, &seen[1]);
+        fake_start(dumps[i].name);
+        ptemu_machine_add_cpu(&fake.machine, &fake.cpu, dumps[i].cpu);
+        ptemu_cpuid_amend(&fake.cpu, 0x14, 0, &seen[0]);
+        ptemu_cpuid_amend(&fake.cpu, 0x14, 1, &seen[1]);
         assert_memory_equal(seen, real, sizeof(real));
     }
 }
@@ -68,8 +73,7 @@ UNIT_TEST(reserved_bits_follow_the_profile)
         const char *cpu;
         uint64_t ctl, status;
     } cases[] = {
-        {"cpu=broadwell", 0x2d8c, 0x30},
-        {"cpu=skylake", 0x3307782f8f, 0x1ffff00000030},
+        {"cpu=icelake", 0x3307782f8f, 0x1ffff00000030},
         {"cpu=alderlake", 0x100003307383faf, 0x1ffff000000f0},
     };
 
@@ -119,8 +123,10 @@ UNIT_TEST(address_ranges)
     assert_faults(ADDR, 0x0000800000000000);
     assert_faults(ADDR + 1, 0xffff7fffffffffff);
     assert_false(fake_try_read(ADDR + 4) || fake_try_write(ADDR + 4, 0));
-    fake_start("cpu=broadwell");
-    assert_false(fake_try_read(ADDR) || fake_try_write(ADDR, 0));
+    fake_start("cpu=sapphirerapids");
+    fake_write(ADDR, 0xff00000000000000);
+    fake_write(ADDR, 0x00ffffffffffffff);
+    assert_faults(ADDR, 0x0100000000000000);
 }
 
 UNIT_TEST(trace_en_locks_the_registers)
@@ -148,9 +154,9 @@ UNIT_TEST(enabling_needs_what_the_cpu_has)
     assert_faults(CTL, KERNEL);
     fake_write(CTL, TRACE | TOPA);
     fake_start("cpu=broadwell");
-    assert_faults(CTL, KERNEL);
     assert_faults(CTL, TRACE | TOPA);
-    fake_write(CTL, KERNEL | TOPA);
+    fake_write(CTL, KERNEL);
+    assert_int_equal(fake_read(CTL), KERNEL | TOPA);
 }
 
 UNIT_TEST(no_gp_ignores_the_access)
@@ -159,4 +165,26 @@ UNIT_TEST(no_gp_ignores_the_access)
     fake_write(BASE, 1);
     assert_int_equal(fake_read(BASE), 0);
     assert_int_equal(fake_read(ADDR + 7), 0);
+}
+
+#define DESCRIBED "core=d06d0 leaf=80000008:0:302e:0:0:0 msr=570:400:400:fffffffffffffa00 "
+
+UNIT_TEST(a_described_cpu_has_the_given_msrs_and_no_others)
+{
+    fake_start(DESCRIBED "msr=561:7f:3f0000007f:0");
+    assert_int_equal(fake_read(CTL), TSC);
+    assert_int_equal(writable_bits(CTL), 0x5fe);
+    assert_int_equal(fake.cpu.output.step, 64);
+    assert_false(fake_try_read(CR3_MATCH));
+}
+
+UNIT_TEST(described_kinds_keep_their_order_or_take_turns)
+{
+    fake_start(DESCRIBED DESCRIBED "cores=001");
+
+    const struct ptemu_options *options = &fake.machine.options;
+
+    assert_ptr_equal(ptemu_options_core(options, 1, 3), &options->cores[0]);
+    assert_ptr_equal(ptemu_options_core(options, 2, 3), &options->cores[1]);
+    assert_ptr_equal(ptemu_options_core(options, 1, 2), &options->cores[1]);
 }

@@ -60,7 +60,7 @@ UNIT_TEST(a_single_entry_cpu_warns_early_and_wraps)
 {
     fake_start("cpu=broadwell");
     FAKE_USE_TABLE(A | INT, LOOP);
-    trace_jumps(TOPA, JUMPS_PER_PAGE);
+    trace_jumps(TOPA, PAGE / 8);
     assert_int_equal(fake.pmis, 1);
     assert_int_equal(fake.mask_at_pmi, MASK_AT(0, PAGE - 256));
     assert_int_equal(fake_read(MASK), MASK_AT(0, fake.bytes_written - PAGE));

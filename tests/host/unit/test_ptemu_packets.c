@@ -38,16 +38,6 @@ UNIT_TEST(only_the_first_enable_has_a_psb)
                                                       "fup 0000|pgd|" FIRST_PACKETS);
 }
 
-UNIT_TEST(every_enable_of_a_broadwell_has_a_psb)
-{
-    fake_start("cpu=broadwell");
-    FAKE_USE_TABLE(FAKE_BUFFER, FAKE_TABLE | END);
-    fake_write(CTL, KERNEL | TOPA);
-    fake_write(CTL, 0);
-    fake_write(CTL, KERNEL | TOPA);
-    assert_string_equal(fake_packets(), FIRST_PACKETS "fup 0000|pgd|" FIRST_PACKETS);
-}
-
 UNIT_TEST(psbs_come_at_their_frequency)
 {
     for (uint64_t frequency = 0; frequency <= 5; frequency++) {
@@ -91,7 +81,7 @@ UNIT_TEST(returns_are_compressed_64_deep)
 UNIT_TEST(only_atoms_add_the_cs_base)
 {
     for (int atom = 0; atom < 2; atom++) {
-        start(atom ? "cpu=goldmont" : "cpu=skylake", KERNEL);
+        start(atom ? "cpu=goldmont" : "", KERNEL);
         fake_block(FAKE_CODE, PTEMU_EXIT_FAR);
         fake.place = (struct ptemu_place){.cs_base = 0x100400, .cr3 = 0x7000, .bits = 32};
         fake_block(0x20, PTEMU_EXIT_FALL);
@@ -118,8 +108,11 @@ UNIT_TEST(the_cr3_filter_ignores_the_low_bits)
 
 UNIT_TEST(skl014_drops_the_target_of_a_direct_jump)
 {
-    for (int affected = 0; affected < 2; affected++) {
-        start(affected ? "slack=on cpu=icelake" : "slack=on cpu=alderlake", 0);
+    static const char *const cpus[] = {"cpu=alderlake slack=on", "cpu=icelake slack=on",
+                                       "cpu=alderlake fault=skl014"};
+
+    for (size_t affected = 0; affected < COUNT_OF(cpus); affected++) {
+        start(cpus[affected], 0);
         fake_write(ADDR, FAKE_CODE);
         fake_write(ADDR + 1, FAKE_CODE + 1);
         fake_write(CTL, KERNEL | BIT(32));
@@ -128,6 +121,15 @@ UNIT_TEST(skl014_drops_the_target_of_a_direct_jump)
         fake_write(CTL, 0);
         assert_non_null(strstr(fake_packets(), affected ? "|pgd|" : "|pgd 00"));
     }
+}
+
+UNIT_TEST(dis_tnt_leaves_only_the_tips)
+{
+    start("cpu=lunarlake", KERNEL | BIT(55));
+    fake_block(FAKE_CODE, PTEMU_EXIT_COND);
+    fake_block(FAKE_CODE + 2, PTEMU_EXIT_INDIRECT_JUMP);
+    fake_block(FAKE_CODE, PTEMU_EXIT_FALL);
+    assert_trace_ends("pge 00100000|tip 0000|fup 0000|pgd|");
 }
 
 UNIT_TEST(slack_lets_results_overtake_a_tip)

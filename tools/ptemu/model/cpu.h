@@ -15,6 +15,9 @@
 #include "tools/ptemu/model/block.h"
 #include "tools/ptemu/model/options.h"
 
+/* TSC ticks per tick of the crystal clock, which drives MTC and TMA. */
+enum { PTEMU_TSC_PER_CRYSTAL = 100 };
+
 struct ptemu_cpu;
 
 /* Where a CPU is executing. */
@@ -42,9 +45,9 @@ struct ptemu_host {
 struct ptemu_machine {
     const struct ptemu_host *host;
     struct ptemu_options options;
-    unsigned address_bits; /* MAXPHYADDR */
-    FILE *log;             /* or NULL */
+    FILE *log; /* or NULL */
     struct ptemu_cpu *first_cpu;
+    unsigned max_cpus;
     unsigned wakes;
     atomic_bool wild_write_due;
 };
@@ -61,7 +64,7 @@ struct ptemu_msrs {
     uint64_t global_status;
 };
 
-enum { PTEMU_CALL_DEPTH = 64, PTEMU_MAX_STAGED = 256, PTEMU_LOG_RANGES = 64 };
+enum { PTEMU_CALL_DEPTH = 64, PTEMU_MAX_STAGED = PTEMU_MAX_STEP, PTEMU_LOG_RANGES = 64 };
 enum { PTEMU_MAX_DEFERRED = 4, PTEMU_CACHED_ENTRIES = 8 };
 
 struct ptemu_flow {
@@ -78,7 +81,11 @@ struct ptemu_flow {
 struct ptemu_encoder {
     uint64_t tnt;      /* branch results not yet sent, below a leading 1 */
     uint64_t tnt_full; /* the value from which they are sent */
+    enum ptemu_layout layout;
+    unsigned prefix_size; /* of the MODE and CYC packets that wait to be placed with the next */
+    uint64_t prefix;
     uint64_t last_ip;
+    bool psb_due;        /* a PSB+ is to come before the next TIP.PGE */
     uint64_t cyc_tsc;    /* the time of the last CYC */
     uint64_t mtc_period; /* the last one announced */
     unsigned branch_packets;
@@ -90,6 +97,7 @@ struct ptemu_encoder {
 struct ptemu_output {
     unsigned staged;     /* bytes that wait in `stage` */
     unsigned drain_at;   /* the number at which they are written */
+    unsigned step;       /* only a multiple of this many is written */
     uint64_t region;     /* the current region, or the single range */
     uint64_t size;       /* 0 until the first is opened */
     uint64_t entry;      /* its ToPA entry, or 0 */
@@ -154,7 +162,7 @@ static inline bool ptemu_slack_one_in(struct ptemu_cpu *pt, unsigned n)
     return ptemu_has_slack(pt) && ptemu_random(pt, n) == 0;
 }
 
-/* Errata other than BDM106 appear only with slack. */
+/* An erratum that strikes only now and then on a real CPU appears only with slack. */
 static inline bool ptemu_shows_erratum(const struct ptemu_cpu *pt, enum ptemu_erratum erratum)
 {
     return ptemu_has_slack(pt) && pt->machine->options.profile->errata & erratum;
@@ -163,7 +171,7 @@ static inline bool ptemu_shows_erratum(const struct ptemu_cpu *pt, enum ptemu_er
 /* An IP as this core's packets and address ranges count it. */
 static inline uint64_t ptemu_traced_ip(const struct ptemu_cpu *pt, uint64_t ip)
 {
-    if (pt->flow.place.bits == 64 || !(pt->core->outputs & HAS_LINEAR_IP))
+    if (pt->flow.place.bits == 64 || !(ptemu_outputs(pt->core) & HAS_LINEAR_IP))
         return ip;
     return (uint32_t)(pt->flow.place.cs_base + ip);
 }

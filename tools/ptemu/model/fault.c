@@ -1,15 +1,17 @@
 #include "tools/ptemu/model/fault.h"
 
 #include <endian.h>
+#include <sys/param.h>
 
 #include "tools/ptemu/model/log.h"
+#include "tools/ptemu/model/msr.h"
 #include "tools/ptemu/model/packet.h"
 
 #define FIRMWARE_TABLE PTEMU_NOWHERE
 #define FIRMWARE_BUFFER (PTEMU_NOWHERE + PAGE_BYTES)
 #define GARBAGE_PAGES_START (PTEMU_NOWHERE + 0x10000)
 
-enum { GARBAGE_PAGES = 128, LATE_FLUSH_READS = 2, TOO_MANY_RANGES = 5 };
+enum { GARBAGE_PAGES = 128, LATE_FLUSH_READS = 2 };
 
 /* Writes a PSB and a TSC packet, which look like a trace and differ each time. */
 static void write_astray(struct ptemu_cpu *pt, uint64_t address)
@@ -37,10 +39,15 @@ void ptemu_fault_region_full(struct ptemu_cpu *pt, uint64_t end)
         write_astray(pt, end);
 }
 
+static unsigned late_flush_bytes(const struct ptemu_cpu *pt)
+{
+    return roundup(PTEMU_STRAY_BYTES, pt->output.step);
+}
+
 void ptemu_fault_stopping(struct ptemu_cpu *pt)
 {
     if (ptemu_has_fault(pt, PTEMU_LATE_FLUSH) && pt->trigger_en &&
-        pt->output.size - pt->msr.offset > PTEMU_STRAY_BYTES)
+        pt->output.size - pt->msr.offset > late_flush_bytes(pt))
         pt->output.late_reads = LATE_FLUSH_READS;
 }
 
@@ -49,7 +56,7 @@ void ptemu_fault_reading(struct ptemu_cpu *pt)
     if (!pt->output.late_reads || --pt->output.late_reads)
         return;
     write_astray(pt, pt->output.region + pt->msr.offset);
-    pt->msr.offset += PTEMU_STRAY_BYTES;
+    pt->msr.offset += late_flush_bytes(pt);
     ptemu_log_writes(pt);
 }
 
@@ -67,7 +74,7 @@ uint64_t ptemu_fault_unreadable_bits(const struct ptemu_cpu *pt, uint32_t msr)
     bool stuck = ptemu_has_fault(pt, PTEMU_STUCK_BITS);
 
     if (msr == MSR_RTIT_STATUS)
-        return (stuck ? STATUS_FILTER_EN | STATUS_CONTEXT_EN | STATUS_TRIGGER_EN : 0) |
+        return (stuck ? STATUS_LIVE : 0) |
                (ptemu_has_fault(pt, PTEMU_LOST_PSB) ? STATUS_BYTE_COUNT : 0);
     return stuck && msr == MSR_RTIT_OUTPUT_MASK_PTRS ? BIT(0) : 0;
 }
@@ -88,22 +95,16 @@ uint64_t ptemu_fault_obeyed_ctl(const struct ptemu_cpu *pt)
                                                      : pt->msr.ctl;
 }
 
-void ptemu_fault_amend_cpuid(const struct ptemu_cpu *pt, uint32_t leaf, uint32_t subleaf,
-                             struct ptemu_cpuid *answer)
-{
-    if (ptemu_has_fault(pt, PTEMU_BAD_CPUID) && leaf == LEAF_PT && subleaf == 1)
-        answer->eax = (answer->eax & ~BITS(2, 0)) | TOO_MANY_RANGES;
-}
-
 void ptemu_fault_program_firmware_trace(struct ptemu_cpu *pt)
 {
-    bool single_range = pt->core->outputs & HAS_SINGLE_RANGE;
+    bool single_range = ptemu_outputs(pt->core) & HAS_SINGLE_RANGE;
 
     pt->msr = (struct ptemu_msrs){
         .ctl = CTL_OS | CTL_USER | CTL_BRANCH_EN | (single_range ? 0 : CTL_TOPA),
         .output_base = single_range ? FIRMWARE_BUFFER : FIRMWARE_TABLE,
         .mask_or_index = single_range ? PAGE_BYTES - 1 : MASK_PTRS_ONES,
     };
+    ptemu_msr_conform(pt);
 }
 
 bool ptemu_fault_firmware_entry(const struct ptemu_cpu *pt, uint64_t address, uint64_t *entry)
@@ -125,10 +126,11 @@ void ptemu_fault_garble_msrs(struct ptemu_cpu *pt)
     msr->byte_count = 1 + ptemu_random(pt, PAGE_BYTES);
     msr->output_base = GARBAGE_PAGES_START + (uint64_t)ptemu_random(pt, GARBAGE_PAGES) * PAGE_BYTES;
     msr->mask_or_index = PAGE_BYTES - 1;
-    msr->offset = 1 + ptemu_random(pt, PAGE_BYTES - 1);
+    msr->offset = pt->output.step + ptemu_random(pt, PAGE_BYTES - pt->output.step);
     msr->cr3_match = (uint64_t)ptemu_random(pt, INT32_MAX) << PAGE_BITS;
-    for (unsigned i = 0; i < 2U * pt->core->ranges; i++)
+    for (unsigned i = 0; i < 2U * ptemu_ranges(pt->core); i++)
         msr->addr[i] = ptemu_random(pt, INT32_MAX);
+    ptemu_msr_conform(pt);
 }
 
 void ptemu_fault_scribble(struct ptemu_machine *machine)

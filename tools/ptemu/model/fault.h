@@ -41,10 +41,6 @@ void ptemu_fault_share_base(const struct ptemu_cpu *pt);
 /* RTIT_CTL, or what ignore-filters makes of it. */
 uint64_t ptemu_fault_obeyed_ctl(const struct ptemu_cpu *pt);
 
-/* Changes the answer to a CPUID: bad-cpuid. */
-void ptemu_fault_amend_cpuid(const struct ptemu_cpu *pt, uint32_t leaf, uint32_t subleaf,
-                             struct ptemu_cpuid *answer);
-
 /* Programs, but for TraceEn, the trace of firmware-tracing. */
 void ptemu_fault_program_firmware_trace(struct ptemu_cpu *pt);
 

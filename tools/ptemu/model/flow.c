@@ -20,8 +20,10 @@ static void rest_at(struct ptemu_cpu *pt, uint64_t ip, unsigned size)
 static bool check_ranges(struct ptemu_cpu *pt, uint64_t ip)
 {
     bool direct = pt->flow.block.exit == PTEMU_EXIT_JUMP || pt->flow.block.exit == PTEMU_EXIT_CALL;
+    bool skl014 =
+        ptemu_shows_erratum(pt, PTEMU_SKL014) || ptemu_has_fault(pt, PTEMU_SKL014_ANYWHERE);
 
-    return ptemu_trace_gate(pt, ip, !(direct && ptemu_shows_erratum(pt, PTEMU_SKL014)));
+    return ptemu_trace_gate(pt, ip, !(direct && skl014));
 }
 
 /* Whether a taken near branch needs its usual packet. Only address ranges can make it differ. */

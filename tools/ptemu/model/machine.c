@@ -2,6 +2,7 @@
 
 #include "tools/ptemu/model/fault.h"
 #include "tools/ptemu/model/log.h"
+#include "tools/ptemu/model/msr.h"
 #include "tools/ptemu/model/output.h"
 #include "tools/ptemu/model/trace.h"
 
@@ -11,14 +12,15 @@ static const struct ptemu_place reset_vector = {.ip = 0xfff0, .cs_base = 0xffff0
 
 static void clear_msrs(struct ptemu_cpu *pt)
 {
-    pt->msr = (struct ptemu_msrs){.mask_or_index = MASK_PTRS_ONES};
+    pt->msr = (struct ptemu_msrs){0};
+    ptemu_msr_conform(pt);
 }
 
 /* The trace just ends, with no TIP.PGD. With slack, what was still on its way is lost too. */
 static void cut_trace(struct ptemu_cpu *pt)
 {
     if (!ptemu_has_slack(pt))
-        ptemu_output_drain(pt);
+        ptemu_output_flush(pt);
     pt->output.staged = pt->output.pmi_skid = pt->output.late_reads = 0;
     pt->msr.global_status = 0;
     pt->watching = pt->paused_by_smi = false;
@@ -41,6 +43,8 @@ static void enter_firmware(struct ptemu_cpu *pt)
 
 void ptemu_machine_begin(struct ptemu_machine *machine)
 {
+    if (machine->options.after_s4)
+        return;
     ptemu_log(machine, "ptemu-log version=%d cpu=%s", LOG_VERSION, machine->options.profile->name);
     ptemu_log_flush(machine);
 }
@@ -53,7 +57,9 @@ void ptemu_machine_add_cpu(struct ptemu_machine *machine, struct ptemu_cpu *pt, 
         machine->first_cpu = pt;
     }
     pt->index = index;
-    pt->core = ptemu_profile_core(machine->options.profile, index);
+    pt->core = ptemu_options_core(&machine->options, index, machine->max_cpus);
+    pt->output.step = ptemu_core_offset_step(pt->core);
+    pt->encoder.layout = machine->options.profile->layout;
     pt->random[1] = index + 1;
     cut_trace(pt);
     clear_msrs(pt);
@@ -70,13 +76,13 @@ void ptemu_machine_sleep(struct ptemu_machine *machine)
     ptemu_log_flush(machine);
 }
 
-void ptemu_machine_wake(struct ptemu_machine *machine)
+static void wake(struct ptemu_machine *machine, const char *record)
 {
     machine->wakes++;
     machine->wild_write_due = true;
     if (machine->options.faults & BIT(PTEMU_TSC_RESTART))
         machine->host->restart_tsc();
-    ptemu_log(machine, "wake");
+    ptemu_log(machine, "%s", record);
     for (struct ptemu_cpu *pt = machine->first_cpu; pt; pt = pt->next) {
         if (!ptemu_has_fault(pt, PTEMU_KEEP_STATE))
             clear_msrs(pt);
@@ -87,6 +93,19 @@ void ptemu_machine_wake(struct ptemu_machine *machine)
     ptemu_log_flush(machine);
 }
 
+void ptemu_machine_wake(struct ptemu_machine *machine)
+{
+    wake(machine, "wake");
+}
+
+void ptemu_machine_power_on(struct ptemu_machine *machine)
+{
+    if (!machine->options.after_s4)
+        return;
+    ptemu_machine_sleep(machine);
+    wake(machine, "wake state=s4");
+}
+
 void ptemu_machine_reset(struct ptemu_machine *machine, bool cold)
 {
     for (struct ptemu_cpu *pt = machine->first_cpu; pt; pt = pt->next)
@@ -94,7 +113,7 @@ void ptemu_machine_reset(struct ptemu_machine *machine, bool cold)
     ptemu_log(machine, "reset");
     for (struct ptemu_cpu *pt = machine->first_cpu; pt; pt = pt->next) {
         /* The CPUID bit for address filters also says that the MSRs survive a warm reset. */
-        if (cold || !(pt->core->features & HAS_IP_FILTER))
+        if (cold || !(ptemu_features(pt->core) & HAS_IP_FILTER))
             clear_msrs(pt);
         pt->msr.ctl &= ~CTL_TRACE_EN;
         enter_firmware(pt);

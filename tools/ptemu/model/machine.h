@@ -3,11 +3,14 @@
 
 #include "tools/ptemu/model/cpu.h"
 
-/* Starts the log. The caller has zeroed `machine` and set `host`, `options` and `log`. */
+/* Starts the log. The caller has set `host`, `options`, `log` and `max_cpus`. */
 void ptemu_machine_begin(struct ptemu_machine *machine);
 
 /* Powers a CPU on, at the reset vector. `pt` is zeroed, or was this CPU before. */
 void ptemu_machine_add_cpu(struct ptemu_machine *machine, struct ptemu_cpu *pt, unsigned index);
+
+/* The CPUs that the machine starts with have been added. After S4, this counts as a wake. */
+void ptemu_machine_power_on(struct ptemu_machine *machine);
 
 void ptemu_machine_sleep(struct ptemu_machine *machine);
 void ptemu_machine_wake(struct ptemu_machine *machine);

@@ -4,11 +4,6 @@
 #include "tools/ptemu/model/output.h"
 #include "tools/ptemu/model/trace.h"
 
-static bool is_address_msr(uint32_t msr)
-{
-    return msr >= MSR_RTIT_ADDR0_A && msr <= MSR_RTIT_ADDR3_B;
-}
-
 static bool is_performance_msr(uint32_t msr)
 {
     return msr == MSR_PERF_GLOBAL_STATUS || msr == MSR_PERF_GLOBAL_STATUS_RESET;
@@ -16,42 +11,48 @@ static bool is_performance_msr(uint32_t msr)
 
 bool ptemu_msr_concerns(uint32_t msr)
 {
-    return msr == MSR_RTIT_OUTPUT_BASE || msr == MSR_RTIT_OUTPUT_MASK_PTRS ||
-           (msr >= MSR_RTIT_CTL && msr <= MSR_RTIT_CR3_MATCH) || is_address_msr(msr) ||
-           is_performance_msr(msr);
+    return ptemu_msr_index(msr) >= 0 || is_performance_msr(msr);
 }
 
-/* Every profile has the CR3 filter and an output scheme, so only ranges can be missing. */
-static bool exists(const struct ptemu_core *core, uint32_t msr)
+static const struct ptemu_msr_bits *bits_of(const struct ptemu_cpu *pt, uint32_t msr)
 {
-    return !is_address_msr(msr) || (msr - MSR_RTIT_ADDR0_A) / 2 < core->ranges;
+    return &pt->core->msrs[ptemu_msr_index(msr)];
+}
+
+/* A value with its ignored bits as the CPU fixes them. */
+static uint64_t as_kept(const struct ptemu_cpu *pt, uint32_t msr, uint64_t value)
+{
+    const struct ptemu_msr_bits *bits = bits_of(pt, msr);
+
+    return (value & ~bits->ignored) | (bits->reset & bits->ignored);
+}
+
+/* The same, less the bits that software could not write back. */
+static uint64_t as_writable(const struct ptemu_cpu *pt, uint32_t msr, uint64_t value)
+{
+    return as_kept(pt, msr, value & ~bits_of(pt, msr)->faults);
 }
 
 static uint64_t read_status(const struct ptemu_cpu *pt)
 {
-    uint64_t status = pt->msr.status;
+    uint64_t count = (uint64_t)pt->msr.byte_count << 32 & STATUS_BYTE_COUNT;
+    uint64_t status = as_writable(pt, MSR_RTIT_STATUS, pt->msr.status | count);
 
     if (pt->trigger_en)
         status |= STATUS_TRIGGER_EN;
     /* These two are defined only under TriggerEn. With slack they keep their last values. */
     if (pt->trigger_en || ptemu_has_slack(pt))
         status |= (pt->context_en ? STATUS_CONTEXT_EN : 0) | (pt->filter_en ? STATUS_FILTER_EN : 0);
-    if (pt->core->features & HAS_PSB_CYC)
-        status |= (uint64_t)pt->msr.byte_count << 32 & STATUS_BYTE_COUNT;
     return status;
 }
 
 static uint64_t load(const struct ptemu_cpu *pt, uint32_t msr)
 {
     switch (msr) {
-    case MSR_PERF_GLOBAL_STATUS:
-        return pt->msr.global_status;
-    case MSR_PERF_GLOBAL_STATUS_RESET:
-        return 0;
     case MSR_RTIT_OUTPUT_BASE:
         return pt->msr.output_base;
     case MSR_RTIT_OUTPUT_MASK_PTRS:
-        return (uint64_t)pt->msr.offset << 32 | pt->msr.mask_or_index;
+        return as_writable(pt, msr, (uint64_t)pt->msr.offset << 32 | pt->msr.mask_or_index);
     case MSR_RTIT_CTL:
         return pt->msr.ctl;
     case MSR_RTIT_STATUS:
@@ -63,99 +64,71 @@ static uint64_t load(const struct ptemu_cpu *pt, uint32_t msr)
     }
 }
 
+static void store(struct ptemu_cpu *pt, uint32_t msr, uint64_t value)
+{
+    switch (msr) {
+    case MSR_RTIT_OUTPUT_BASE:
+        pt->msr.output_base = value;
+        break;
+    case MSR_RTIT_OUTPUT_MASK_PTRS:
+        pt->msr.mask_or_index = value | MASK_PTRS_ONES;
+        pt->msr.offset = value >> 32;
+        break;
+    case MSR_RTIT_CTL:
+        pt->msr.ctl = value;
+        break;
+    case MSR_RTIT_STATUS:
+        pt->msr.status = value & ~(STATUS_LIVE | STATUS_BYTE_COUNT);
+        pt->msr.byte_count = field(value, STATUS_BYTE_COUNT);
+        break;
+    case MSR_RTIT_CR3_MATCH:
+        pt->msr.cr3_match = value;
+        break;
+    default:
+        pt->msr.addr[msr - MSR_RTIT_ADDR0_A] = value;
+    }
+}
+
+void ptemu_msr_conform(struct ptemu_cpu *pt)
+{
+    for (int i = 0; i < PTEMU_TRACE_MSRS; i++) {
+        uint32_t msr = ptemu_trace_msrs[i];
+
+        store(pt, msr, as_writable(pt, msr, load(pt, msr)));
+    }
+}
+
 bool ptemu_msr_read(struct ptemu_cpu *pt, uint32_t msr, uint64_t *value)
 {
     *value = 0;
-    if (!exists(pt->core, msr))
-        return ptemu_has_fault(pt, PTEMU_NO_GP);
     if (pt->trigger_en && !ptemu_has_slack(pt))
         ptemu_output_drain(pt);
-    if (!is_performance_msr(msr))
-        ptemu_fault_reading(pt);
+    if (is_performance_msr(msr)) {
+        *value = msr == MSR_PERF_GLOBAL_STATUS ? pt->msr.global_status : 0;
+        return true;
+    }
+    if (!bits_of(pt, msr)->exists)
+        return ptemu_has_fault(pt, PTEMU_NO_GP);
+    ptemu_fault_reading(pt);
     *value = load(pt, msr) & ~ptemu_fault_unreadable_bits(pt, msr);
     return true;
 }
 
-static uint64_t ctl_bits(const struct ptemu_core *core)
+static bool write_is_legal(const struct ptemu_cpu *pt, uint32_t msr, uint64_t value)
 {
-    uint64_t bits = CTL_TRACE_EN | CTL_OS | CTL_USER | CTL_TSC_EN | CTL_DIS_RETC | CTL_BRANCH_EN;
+    uint64_t ctl = as_kept(pt, MSR_RTIT_CTL, value);
 
-    if (core->features & HAS_CR3_FILTER)
-        bits |= CTL_CR3_FILTER;
-    if (core->features & HAS_PSB_CYC)
-        bits |= CTL_CYC_EN | CTL_CYC_THRESH | CTL_PSB_FREQ;
-    if (core->features & HAS_MTC)
-        bits |= CTL_MTC_EN | CTL_MTC_FREQ;
-    if (core->features & HAS_PTWRITE)
-        bits |= CTL_PTW_EN | CTL_FUP_ON_PTW;
-    if (core->features & HAS_PRESERVATION)
-        bits |= CTL_INJECT_PSB_PMI;
-    if (core->outputs & HAS_TOPA)
-        bits |= CTL_TOPA;
-    for (unsigned n = 0; n < core->ranges; n++)
-        bits |= CTL_ADDR_CFG(n);
-    return bits;
-}
-
-static bool listed(uint64_t ctl, uint64_t mask, uint16_t bitmap)
-{
-    return !(ctl & mask) || bitmap & BIT(field(ctl, mask));
-}
-
-static bool ctl_is_legal(const struct ptemu_cpu *pt, uint64_t ctl)
-{
-    const struct ptemu_core *core = pt->core;
-
-    if (ctl & ~ctl_bits(core) || !listed(ctl, CTL_MTC_FREQ, core->mtc_freqs) ||
-        !listed(ctl, CTL_CYC_THRESH, core->cyc_threshs) ||
-        !listed(ctl, CTL_PSB_FREQ, core->psb_freqs))
+    if (!bits_of(pt, msr)->exists || ptemu_core_rejects(pt->core, msr, value))
         return false;
-    for (unsigned n = 0; n < core->ranges; n++)
-        if (field(ctl, CTL_ADDR_CFG(n)) > ADDR_CFG_STOP)
-            return false;
+    if (msr != MSR_RTIT_CTL)
+        return !(pt->msr.ctl & CTL_TRACE_EN);
     if (!(ctl & CTL_TRACE_EN))
         return true;
     if (pt->msr.ctl & CTL_TRACE_EN)
         return ctl == pt->msr.ctl;
-    if (pt->machine->options.profile->errata & PTEMU_BDM106 && !(ctl & CTL_BRANCH_EN))
+    if (pt->machine->options.profile->errata & PTEMU_BDM106 && !(value & CTL_BRANCH_EN))
         return false;
-    return ctl & CTL_TOPA || core->outputs & HAS_SINGLE_RANGE;
-}
-
-static uint64_t sticky_status_bits(const struct ptemu_core *core)
-{
-    return STATUS_ERROR | STATUS_STOPPED |
-           (core->features & HAS_PRESERVATION ? STATUS_PEND_PSB | STATUS_PEND_TOPA_PMI : 0);
-}
-
-static bool status_is_legal(const struct ptemu_core *core, uint64_t status)
-{
-    uint64_t ignored = STATUS_FILTER_EN | STATUS_CONTEXT_EN | STATUS_TRIGGER_EN;
-    uint64_t count = core->features & HAS_PSB_CYC ? STATUS_BYTE_COUNT : 0;
-
-    return !(status & ~(ignored | count | sticky_status_bits(core)));
-}
-
-static bool write_is_legal(const struct ptemu_cpu *pt, uint32_t msr, uint64_t value)
-{
-    if (is_performance_msr(msr))
-        return msr == MSR_PERF_GLOBAL_STATUS_RESET;
-    if (msr == MSR_RTIT_CTL)
-        return ctl_is_legal(pt, value);
-    if (!exists(pt->core, msr) || pt->msr.ctl & CTL_TRACE_EN)
-        return false;
-    switch (msr) {
-    case MSR_RTIT_OUTPUT_BASE:
-        return !(value & ~BITS(pt->machine->address_bits - 1, 7));
-    case MSR_RTIT_OUTPUT_MASK_PTRS:
-        return true;
-    case MSR_RTIT_STATUS:
-        return status_is_legal(pt->core, value);
-    case MSR_RTIT_CR3_MATCH:
-        return !(value & BITS(ptemu_shows_erratum(pt, PTEMU_SKL141) ? 11 : 4, 0));
-    default: /* canonical */
-        return (value + BIT(47)) >> 48 == 0;
-    }
+    return ctl & CTL_TOPA || ptemu_outputs(pt->core) & HAS_SINGLE_RANGE;
 }
 
 static void write_ctl(struct ptemu_cpu *pt, uint64_t value, uint64_t next_ip)
@@ -180,37 +153,25 @@ static bool broken_since_wake(const struct ptemu_cpu *pt, enum ptemu_fault fault
 
 bool ptemu_msr_write(struct ptemu_cpu *pt, uint32_t msr, uint64_t value, uint64_t next_ip)
 {
+    if (msr == MSR_PERF_GLOBAL_STATUS_RESET) {
+        pt->msr.global_status &= ~value;
+        return true;
+    }
     value &= ~ptemu_fault_unwritable_bits(pt, msr);
-    if (!write_is_legal(pt, msr, value))
+    if (is_performance_msr(msr) || !write_is_legal(pt, msr, value))
         return ptemu_has_fault(pt, PTEMU_NO_GP);
+    value = as_kept(pt, msr, value);
+    if (msr == MSR_RTIT_OUTPUT_BASE && broken_since_wake(pt, PTEMU_IGNORE_BASE_WRITE))
+        value = pt->msr.output_base;
+    if (msr == MSR_RTIT_OUTPUT_MASK_PTRS && broken_since_wake(pt, PTEMU_STALE_OFFSET))
+        value = (uint64_t)pt->msr.offset << 32 | (uint32_t)value;
+    if (msr == MSR_RTIT_CTL)
+        write_ctl(pt, value, next_ip);
+    else
+        store(pt, msr, value);
     if (msr == MSR_RTIT_OUTPUT_BASE || msr == MSR_RTIT_OUTPUT_MASK_PTRS)
         pt->output.late_reads = 0;
-    switch (msr) {
-    case MSR_PERF_GLOBAL_STATUS_RESET:
-        pt->msr.global_status &= ~value;
-        break;
-    case MSR_RTIT_OUTPUT_BASE:
-        if (!broken_since_wake(pt, PTEMU_IGNORE_BASE_WRITE))
-            pt->msr.output_base = value;
+    if (msr == MSR_RTIT_OUTPUT_BASE)
         ptemu_fault_share_base(pt);
-        break;
-    case MSR_RTIT_OUTPUT_MASK_PTRS:
-        pt->msr.mask_or_index = value | MASK_PTRS_ONES;
-        if (!broken_since_wake(pt, PTEMU_STALE_OFFSET))
-            pt->msr.offset = value >> 32;
-        break;
-    case MSR_RTIT_CTL:
-        write_ctl(pt, value, next_ip);
-        break;
-    case MSR_RTIT_STATUS:
-        pt->msr.status = value & sticky_status_bits(pt->core);
-        pt->msr.byte_count = field(value, STATUS_BYTE_COUNT);
-        break;
-    case MSR_RTIT_CR3_MATCH:
-        pt->msr.cr3_match = value;
-        break;
-    default:
-        pt->msr.addr[msr - MSR_RTIT_ADDR0_A] = value;
-    }
     return true;
 }

@@ -11,3 +11,6 @@ bool ptemu_msr_read(struct ptemu_cpu *pt, uint32_t msr, uint64_t *value);
 
 /* The CPU is at the WRMSR, and `next_ip` follows it. */
 bool ptemu_msr_write(struct ptemu_cpu *pt, uint32_t msr, uint64_t value, uint64_t next_ip);
+
+/* After pt->msr was set directly: gives the bits that this core fixes their values. */
+void ptemu_msr_conform(struct ptemu_cpu *pt);

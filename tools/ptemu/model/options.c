@@ -1,6 +1,9 @@
 #include "tools/ptemu/model/options.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "tools/ptemu/model/describe.h"
 
 const struct ptemu_fault_info ptemu_faults[PTEMU_FAULT_COUNT] = {
     [PTEMU_IGNORE_BASE_WRITE] = {"ignore-base-write",
@@ -22,6 +25,8 @@ const struct ptemu_fault_info ptemu_faults[PTEMU_FAULT_COUNT] = {
     [PTEMU_BAD_CPUID] = {"bad-cpuid", "CPUID announces 5 address ranges"},
     [PTEMU_SHARED_MSRS] = {"shared-msrs", "a write to OUTPUT_BASE reaches every CPU not tracing"},
     [PTEMU_LATE_FLUSH] = {"late-flush", "24 more bytes are written after TraceEn is cleared"},
+    [PTEMU_SKL014_ANYWHERE] = {"skl014",
+                               "a direct branch out of a filter range leaves a TIP.PGD with no IP"},
     [PTEMU_TSC_RESTART] = {"tsc-restart", "the TSC counts from 0 after each wake, as on many PCs"},
     [PTEMU_KEEP_STATE] = {"keep-state", "S3 does not reset the MSRs"},
     [PTEMU_GARBAGE_AFTER_WAKE] = {"garbage-after-wake",
@@ -74,26 +79,100 @@ static bool choose_slack(struct ptemu_options *options, const char *amount)
     return options->slack || strcmp(amount, "off") == 0;
 }
 
+static bool choose_step(struct ptemu_options *options, const char *bytes)
+{
+    char *end;
+    unsigned long step = strtoul(bytes, &end, 10);
+
+    options->step = step;
+    return !*end && step <= PTEMU_MAX_STEP && __builtin_popcountl(step) == 1;
+}
+
+static bool choose_log(struct ptemu_options *options, const char *path)
+{
+    options->log_path = path;
+    return *path;
+}
+
+static bool choose_order(struct ptemu_options *options, const char *digits)
+{
+    options->order = digits;
+    for (const char *digit = digits; *digit; digit++)
+        if (*digit < '0' || *digit >= '0' + (int)options->kinds)
+            return false;
+    return *digits;
+}
+
+static bool set_flag(bool *flag, const char *state)
+{
+    *flag = strcmp(state, "on") == 0;
+    return *flag || strcmp(state, "off") == 0;
+}
+
+static bool choose_after_s4(struct ptemu_options *options, const char *state)
+{
+    return set_flag(&options->after_s4, state);
+}
+
+static const struct {
+    const char *name, *form;
+    bool (*take)(struct ptemu_options *options, const char *value);
+} settings[] = {
+    {"slack", "on|lossless|off", choose_slack},
+    {"step", "1|2|4|...|256", choose_step},
+    {"log", "PATH", choose_log},
+    {"after-s4", "on|off", choose_after_s4},
+    {"core", "SIGNATURE", ptemu_describe_core},
+    {"leaf", "LEAF:SUBLEAF:EAX:EBX:ECX:EDX", ptemu_describe_leaf},
+    {"msr", "MSR:RESET:IGNORED:FAULTS", ptemu_describe_msr},
+    {"cores", "DIGITS", choose_order},
+};
+
 static bool parse_word(struct ptemu_options *options, const char *word, FILE *errors)
 {
     const char *cpu = value_of(word, "cpu"), *fault = value_of(word, "fault");
-    const char *slack = value_of(word, "slack"), *log = value_of(word, "log");
 
     if (cpu)
         return choose_cpu(options, cpu, errors);
     if (fault)
         return add_fault(options, fault, errors);
-    if (slack && choose_slack(options, slack))
-        return true;
-    if (log && *log) {
-        options->log_path = log;
-        return true;
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const char *value = value_of(word, settings[i].name);
+
+        if (value && settings[i].take(options, value))
+            return true;
     }
-    fprintf(
-        errors,
-        "ptemu: bad option '%s'; use cpu=PROFILE, fault=NAME, slack=on|lossless|off, log=PATH\n",
-        word);
+    fprintf(errors, "ptemu: bad option '%s'; use cpu=PROFILE, fault=NAME", word);
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        fprintf(errors, ", %s=%s", settings[i].name, settings[i].form);
+    fputc('\n', errors);
     return false;
+}
+
+static bool complete_cores(struct ptemu_options *options, FILE *errors)
+{
+    static const struct ptemu_profile unlisted = {.name = "unlisted"};
+
+    if (options->described)
+        options->profile = ptemu_profile_of(options->cores[0].signature) ?: &unlisted;
+    else
+        options->kinds = ptemu_profile_cores(options->profile, options->cores);
+    for (unsigned kind = 0; kind < options->kinds; kind++) {
+        struct ptemu_core *core = &options->cores[kind];
+
+        if (options->step)
+            ptemu_core_set_offset_step(core, options->step);
+        if (!options->described && options->slack && options->profile->errata & PTEMU_SKL141)
+            core->msrs[ptemu_msr_index(MSR_RTIT_CR3_MATCH)].faults |= BITS(11, 5);
+
+        const char *problem = ptemu_describe_problem(core);
+
+        if (problem) {
+            fprintf(errors, "ptemu: cannot be core %u: %s\n", kind, problem);
+            return false;
+        }
+    }
+    return true;
 }
 
 bool ptemu_options_parse(struct ptemu_options *options, int count, char *const *words, FILE *errors)
@@ -102,5 +181,21 @@ bool ptemu_options_parse(struct ptemu_options *options, int count, char *const *
     for (int i = 0; i < count; i++)
         if (!parse_word(options, words[i], errors))
             return false;
-    return true;
+    return complete_cores(options, errors);
+}
+
+/* In a machine of another size than `order`, the kinds take turns, so that a small one has each. */
+const struct ptemu_core *ptemu_options_core(const struct ptemu_options *options, unsigned index,
+                                            unsigned cpus)
+{
+    if (options->order && strlen(options->order) == cpus)
+        return &options->cores[options->order[index] - '0'];
+    return &options->cores[index % options->kinds];
+}
+
+unsigned ptemu_options_max_leaf(const struct ptemu_options *options)
+{
+    if (options->cores[0].hybrid)
+        return LEAF_HYBRID;
+    return ptemu_features(&options->cores[0]) & HAS_MTC ? LEAF_CRYSTAL : LEAF_PT;
 }

@@ -24,6 +24,7 @@ enum ptemu_fault {
     PTEMU_BAD_CPUID,
     PTEMU_SHARED_MSRS,
     PTEMU_LATE_FLUSH,
+    PTEMU_SKL014_ANYWHERE,
     PTEMU_TSC_RESTART,
     PTEMU_KEEP_STATE,
     PTEMU_GARBAGE_AFTER_WAKE,
@@ -39,14 +40,30 @@ struct ptemu_fault_info {
 
 extern const struct ptemu_fault_info ptemu_faults[PTEMU_FAULT_COUNT];
 
+enum { PTEMU_MAX_KINDS = 10, PTEMU_MAX_STEP = 256 };
+
+/* The strings point into the words. */
 struct ptemu_options {
-    const struct ptemu_profile *profile;
-    uint32_t faults; /* a bit for each enum ptemu_fault */
+    const struct ptemu_profile *profile; /* of a described CPU, only its errata and layout count */
+    bool described;                      /* the cores come from `core=` words */
+    unsigned kinds;
+    struct ptemu_core cores[PTEMU_MAX_KINDS];
+    const char *order; /* a digit for each CPU, its kind; or NULL */
+    unsigned step;     /* or 0 for the cores' own */
+    uint32_t faults;   /* a bit for each enum ptemu_fault */
     bool slack;
     bool overflows;       /* a part of slack that `lossless` leaves out */
-    const char *log_path; /* or NULL; points into the words */
+    const char *log_path; /* or NULL */
+    bool after_s4;
 };
 
 /* Reads `name=value` words. At a bad one it writes a line to `errors` and returns false. */
 bool ptemu_options_parse(struct ptemu_options *options, int count, char *const *words,
                          FILE *errors);
+
+/* The kind of core that CPU `index` is, in a machine of at most `cpus`. */
+const struct ptemu_core *ptemu_options_core(const struct ptemu_options *options, unsigned index,
+                                            unsigned cpus);
+
+/* The highest basic CPUID leaf that the CPU needs. */
+unsigned ptemu_options_max_leaf(const struct ptemu_options *options);

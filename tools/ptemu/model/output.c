@@ -63,7 +63,7 @@ static const char *open_range(struct ptemu_cpu *pt)
 
 static uint64_t entry_address(const struct ptemu_cpu *pt, uint64_t entry)
 {
-    return entry & BITS(pt->machine->address_bits - 1, PAGE_BITS);
+    return entry & BITS(ptemu_physical_bits(pt->core) - 1, PAGE_BITS);
 }
 
 static const char *check_entry(const struct ptemu_cpu *pt, uint64_t entry, uint64_t index)
@@ -76,7 +76,7 @@ static const char *check_entry(const struct ptemu_cpu *pt, uint64_t entry, uint6
         return "end-with-int-or-stop";
     if (entry & TOPA_END && index == 0)
         return "end-in-entry-0";
-    if (!(pt->core->outputs & HAS_TOPA_ENTRIES) && index > 0 &&
+    if (!(ptemu_outputs(pt->core) & HAS_TOPA_ENTRIES) && index > 0 &&
         (index > 1 || !(entry & TOPA_END) || address != pt->msr.output_base))
         return "not-single-entry";
     return NULL;
@@ -85,6 +85,7 @@ static const char *check_entry(const struct ptemu_cpu *pt, uint64_t entry, uint6
 static const char *open_region(struct ptemu_cpu *pt, uint64_t entry)
 {
     struct ptemu_output *output = &pt->output;
+    unsigned early_stop = roundup(CACHE_LINE, output->step);
 
     output->entry = entry;
     output->region = entry_address(pt, entry);
@@ -93,12 +94,12 @@ static const char *open_region(struct ptemu_cpu *pt, uint64_t entry)
         return "region-misaligned";
     if (pt->msr.offset >= output->size)
         return "offset-too-large";
-    if (!(pt->core->outputs & HAS_TOPA_ENTRIES) &&
+    if (!(ptemu_outputs(pt->core) & HAS_TOPA_ENTRIES) &&
         pt->msr.offset < output->size - SINGLE_ENTRY_PMI_LEAD)
         output->pmi_offset -= SINGLE_ENTRY_PMI_LEAD;
     if (entry & TOPA_STOP && ptemu_shows_erratum(pt, PTEMU_BDM49) &&
-        pt->msr.offset < output->size - CACHE_LINE) {
-        output->size -= CACHE_LINE;
+        pt->msr.offset < output->size - early_stop) {
+        output->size -= early_stop;
         output->pmi_offset = MIN(output->pmi_offset, output->size);
     }
     return NULL;
@@ -153,7 +154,7 @@ static void plan_drain(struct ptemu_cpu *pt)
     if (ptemu_has_slack(pt) || !pt->trigger_en)
         pt->output.drain_at = PTEMU_MAX_STAGED;
     else
-        pt->output.drain_at = MIN(MIN(room(pt), until_psb), CACHE_LINE);
+        pt->output.drain_at = roundup(MIN(MIN(room(pt), until_psb), CACHE_LINE), pt->output.step);
 }
 
 static void open_output(struct ptemu_cpu *pt)
@@ -210,15 +211,33 @@ static size_t write_some(struct ptemu_cpu *pt, const uint8_t *bytes, size_t size
 void ptemu_output_drain(struct ptemu_cpu *pt)
 {
     struct ptemu_output *output = &pt->output;
+    unsigned whole = output->staged & -output->step;
 
     if (output->staged >= PTEMU_MAX_STAGED && ptemu_slack_one_in(pt, STAGES_PER_GAP))
         output->gap_due = true;
-    if (output->staged && !output->size && pt->trigger_en)
+    if (whole && !output->size && pt->trigger_en)
         open_output(pt);
-    for (size_t done = 0; done < output->staged && pt->trigger_en;)
-        done += write_some(pt, output->stage + done, output->staged - done);
-    output->staged = 0;
+    for (size_t done = 0; done < whole && pt->trigger_en;)
+        done += write_some(pt, output->stage + done, whole - done);
+    output->staged = pt->trigger_en ? output->staged - whole : 0;
+    memmove(output->stage, output->stage + whole, output->staged);
     plan_drain(pt);
     if (ptemu_output_wants_psb(pt) || output->gap_due)
         pt->countdown = 1;
+}
+
+void ptemu_output_align(struct ptemu_cpu *pt, unsigned bytes)
+{
+    for (unsigned left = -ptemu_output_position(pt) & (bytes - 1); left;) {
+        unsigned count = MIN(left, sizeof(uint64_t));
+
+        left -= count;
+        ptemu_output_put(pt, 0, count);
+    }
+}
+
+void ptemu_output_flush(struct ptemu_cpu *pt)
+{
+    ptemu_output_align(pt, pt->output.step);
+    ptemu_output_drain(pt);
 }

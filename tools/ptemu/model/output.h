@@ -12,8 +12,14 @@
  */
 void ptemu_output_begin(struct ptemu_cpu *pt);
 
-/* Writes the staged bytes. Those that come after a stop or an error are lost. */
+/* Writes the staged bytes that fill whole steps. All are lost after a stop or an error. */
 void ptemu_output_drain(struct ptemu_cpu *pt);
+
+/* Fills the last step with PADs, and writes everything. */
+void ptemu_output_flush(struct ptemu_cpu *pt);
+
+/* Adds PADs up to a multiple of `bytes`, which is a power of two. */
+void ptemu_output_align(struct ptemu_cpu *pt, unsigned bytes);
 
 /* Ends the output by setting STATUS_STOPPED or STATUS_ERROR. */
 void ptemu_output_halt(struct ptemu_cpu *pt, uint64_t status);
@@ -31,6 +37,12 @@ static inline void ptemu_output_put(struct ptemu_cpu *pt, uint64_t value, unsign
     output->staged += size;
     if (output->staged >= output->drain_at)
         ptemu_output_drain(pt);
+}
+
+/* The offset that the next byte will have, if the region is large enough. */
+static inline uint32_t ptemu_output_position(const struct ptemu_cpu *pt)
+{
+    return pt->msr.offset + pt->output.staged;
 }
 
 static inline uint64_t ptemu_output_psb_period(const struct ptemu_cpu *pt)

@@ -3,12 +3,11 @@
 #include <sys/param.h>
 
 #include "tools/ptemu/model/fault.h"
-#include "tools/ptemu/model/output.h"
+#include "tools/ptemu/model/layout.h"
 
 /* Headers of two bytes are in memory order: 02 is the low byte. */
 enum {
     HEADER_MTC = 0x59,
-    HEADER_MODE = 0x99,
     HEADER_CBR = 0x0302,
     HEADER_PTW_4 = 0x1202,
     HEADER_MODE_TSX = 0x2099,
@@ -25,7 +24,7 @@ enum {
 enum { IP_LOW_16 = 1, IP_LOW_32 = 2, IP_SIGN_EXTENDED = 3, IP_WHOLE = 6, IP_FORM_SHIFT = 5 };
 enum { SHORT_TNT_RESULTS = 6, LONG_TNT_RESULTS = 47, NO_RESULTS = 1 };
 enum { BATCHED_RESULTS = 5 * SHORT_TNT_RESULTS };
-enum { CORE_BUS_RATIO = 24, MAX_MTC_BURST = 16 };
+enum { CORE_BUS_RATIO = 24, MAX_MTC_BURST = 16, CYC_BITS = 5 + 7 * 7 };
 
 static inline void pad(struct ptemu_cpu *pt)
 {
@@ -47,11 +46,14 @@ static void cyc(struct ptemu_cpu *pt)
     if (ptemu_has_fault(pt, PTEMU_BAD_TIMING))
         cycles = 0;
 
-    uint64_t rest = cycles >> 5;
+    uint64_t packet = (uint8_t)(cycles << 3 | 3), more = BIT(2);
+    unsigned size = 1;
 
-    ptemu_output_put(pt, cycles << 3 | (rest != 0) << 2 | 3, 1);
-    for (; rest; rest >>= 7)
-        ptemu_output_put(pt, rest << 1 | (rest >> 7 != 0), 1);
+    for (uint64_t rest = field(cycles, BITS(CYC_BITS - 1, 5)); rest; rest >>= 7) {
+        packet |= more | (rest & BITS(6, 0)) << (8 * size + 1);
+        more = BIT(8 * size++);
+    }
+    ptemu_layout_packet(pt, packet, size);
 }
 
 /* Sends the PADs and the CYC that may precede a timed packet. */
@@ -79,17 +81,26 @@ static uint64_t mtc_period(const struct ptemu_cpu *pt, uint64_t tsc)
     return tsc / PTEMU_TSC_PER_CRYSTAL >> field(pt->msr.ctl, CTL_MTC_FREQ);
 }
 
+static inline bool sends_long_tnts(const struct ptemu_cpu *pt)
+{
+    return pt->encoder.layout == PTEMU_LAYOUT_BROADWELL;
+}
+
 static inline void clear_results(struct ptemu_cpu *pt)
 {
     pt->encoder.tnt = NO_RESULTS;
     pt->encoder.deferred = 0;
     /* Several packets' worth of results are gathered, for speed, unless CYC has to time each. */
-    pt->encoder.tnt_full = BIT(pt->msr.ctl & CTL_CYC_EN ? SHORT_TNT_RESULTS : BATCHED_RESULTS);
+    if (pt->msr.ctl & CTL_CYC_EN)
+        pt->encoder.tnt_full = BIT(SHORT_TNT_RESULTS);
+    else
+        pt->encoder.tnt_full = BIT(sends_long_tnts(pt) ? LONG_TNT_RESULTS : BATCHED_RESULTS);
 }
 
 void ptemu_packet_begin(struct ptemu_cpu *pt)
 {
     clear_results(pt);
+    pt->encoder.psb_due = false;
     pt->encoder.mode_bits = 0;
     pt->encoder.cyc_tsc = ptemu_tsc(pt);
     pt->encoder.mtc_period = mtc_period(pt, pt->encoder.cyc_tsc);
@@ -99,27 +110,31 @@ static inline void put_tnt(struct ptemu_cpu *pt, uint64_t results, unsigned coun
 {
     uint64_t payload = BIT(count) | (results & (BIT(count) - 1));
 
-    if (ptemu_fault_drops_packet(pt))
+    if (pt->msr.ctl & CTL_DIS_TNT || ptemu_fault_drops_packet(pt))
         return;
     lead_in(pt);
     if (count <= SHORT_TNT_RESULTS)
-        ptemu_output_put(pt, payload << 1, 1);
+        ptemu_layout_packet(pt, payload << 1, 1);
     else
-        ptemu_output_put(pt, payload << 16 | HEADER_LONG_TNT, 8);
+        ptemu_layout_packet(pt, payload << 16 | HEADER_LONG_TNT, 8);
 }
 
 static void put_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip)
 {
-    static const uint8_t sizes[] = {
-        [IP_LOW_16] = 2, [IP_LOW_32] = 4, [IP_SIGN_EXTENDED] = 6, [IP_WHOLE] = 8};
+    static const uint8_t sizes[] = {[IP_LOW_16] = 2, [IP_LOW_32] = 4, [IP_SIGN_EXTENDED] = 6};
     uint64_t changed = ip ^ pt->encoder.last_ip;
     unsigned form = changed >> 16 ? IP_LOW_32 : IP_LOW_16;
+    /* In the real traces these two are never compressed. */
+    bool in_full =
+        (type == PTEMU_FUP || type == PTEMU_TIP_PGE) && pt->encoder.layout != PTEMU_LAYOUT_PACKED;
 
-    if (changed >> 32 || ptemu_slack_one_in(pt, 8))
+    if (changed >> 32 || in_full || ptemu_slack_one_in(pt, 8))
         form = (ip + BIT(47)) >> 48 ? IP_WHOLE : IP_SIGN_EXTENDED;
     pt->encoder.last_ip = ip;
-    ptemu_output_put(pt, form << IP_FORM_SHIFT | type, 1);
-    ptemu_output_put(pt, ip, sizes[form]);
+    if (form == IP_WHOLE)
+        ptemu_layout_long_packet(pt, form << IP_FORM_SHIFT | type, 1, ip);
+    else
+        ptemu_layout_packet(pt, ip << 8 | form << IP_FORM_SHIFT | type, 1 + sizes[form]);
 }
 
 static void send_deferred_tips(struct ptemu_cpu *pt)
@@ -134,8 +149,8 @@ void ptemu_packet_flush_tnt(struct ptemu_cpu *pt)
     uint64_t results = pt->encoder.tnt;
 
     for (unsigned left = 63 - __builtin_clzll(results); left;) {
-        unsigned most = ptemu_slack_one_in(pt, 16) ? LONG_TNT_RESULTS : SHORT_TNT_RESULTS;
-        unsigned count = MIN(left, most);
+        bool is_long = sends_long_tnts(pt) || ptemu_slack_one_in(pt, 16);
+        unsigned count = MIN(left, is_long ? LONG_TNT_RESULTS : SHORT_TNT_RESULTS);
 
         left -= count;
         put_tnt(pt, results >> left, count);
@@ -160,11 +175,14 @@ void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t i
 void ptemu_packet_branch_target(struct ptemu_cpu *pt, uint64_t ip)
 {
     struct ptemu_encoder *encoder = &pt->encoder;
+    bool holds_back =
+        sends_long_tnts(pt) || (ptemu_slack_one_in(pt, 2) && encoder->tnt < BIT(SHORT_TNT_RESULTS));
 
-    if (ptemu_slack_one_in(pt, 2) && !(pt->msr.ctl & CTL_CYC_EN) && encoder->tnt != NO_RESULTS &&
-        encoder->tnt < BIT(SHORT_TNT_RESULTS) && encoder->deferred < PTEMU_MAX_DEFERRED) {
+    if (holds_back && !(pt->msr.ctl & CTL_CYC_EN) && encoder->tnt != NO_RESULTS &&
+        encoder->deferred < PTEMU_MAX_DEFERRED) {
         encoder->deferred_ips[encoder->deferred++] = ptemu_traced_ip(pt, ip);
-        encoder->tnt_full = BIT(SHORT_TNT_RESULTS);
+        if (!sends_long_tnts(pt))
+            encoder->tnt_full = BIT(SHORT_TNT_RESULTS);
     } else {
         ptemu_packet_ip(pt, PTEMU_TIP, ip);
     }
@@ -173,7 +191,7 @@ void ptemu_packet_branch_target(struct ptemu_cpu *pt, uint64_t ip)
 void ptemu_packet_pgd_without_ip(struct ptemu_cpu *pt)
 {
     begin_timed_packet(pt);
-    ptemu_output_put(pt, PTEMU_TIP_PGD, 1);
+    ptemu_layout_packet(pt, PTEMU_TIP_PGD, 1);
 }
 
 void ptemu_packet_forget(struct ptemu_cpu *pt)
@@ -182,16 +200,11 @@ void ptemu_packet_forget(struct ptemu_cpu *pt)
     pt->encoder.mode_bits = 0;
 }
 
-void ptemu_packet_align(struct ptemu_cpu *pt)
-{
-    ptemu_output_put(pt, 0, -(pt->msr.offset + pt->output.staged) % sizeof(uint64_t));
-}
-
 void ptemu_packet_overflow(struct ptemu_cpu *pt)
 {
     clear_results(pt);
     ptemu_packet_forget(pt); /* decoders disagree on the last IP after one */
-    ptemu_output_put(pt, HEADER_OVF, 2);
+    ptemu_layout_packet(pt, HEADER_OVF, 2);
 }
 
 void ptemu_packet_psb(struct ptemu_cpu *pt)
@@ -201,14 +214,13 @@ void ptemu_packet_psb(struct ptemu_cpu *pt)
     pt->msr.byte_count = 0;
     pt->encoder.last_ip = 0;
     pt->encoder.mode_bits = 0;
-    ptemu_output_put(pt, PTEMU_PSB_HALF, 8);
-    ptemu_output_put(pt, PTEMU_PSB_HALF, 8);
+    ptemu_layout_long_packet(pt, PTEMU_PSB_HALF, 8, PTEMU_PSB_HALF);
 }
 
 void ptemu_packet_psbend(struct ptemu_cpu *pt)
 {
     begin_untimed_packet(pt);
-    ptemu_output_put(pt, HEADER_PSBEND, 2);
+    ptemu_layout_packet(pt, HEADER_PSBEND, 2);
 }
 
 void ptemu_packet_mode_exec(struct ptemu_cpu *pt, unsigned bits)
@@ -216,14 +228,14 @@ void ptemu_packet_mode_exec(struct ptemu_cpu *pt, unsigned bits)
     unsigned long_code = bits == 64, default_32 = bits == 32;
 
     begin_timed_packet(pt);
-    ptemu_output_put(pt, (default_32 << 1 | long_code) << 8 | HEADER_MODE, 2);
+    ptemu_layout_packet(pt, (default_32 << 1 | long_code) << 8 | PTEMU_MODE_HEADER, 2);
     pt->encoder.mode_bits = bits;
 }
 
 void ptemu_packet_mode_tsx(struct ptemu_cpu *pt)
 {
     begin_timed_packet(pt);
-    ptemu_output_put(pt, HEADER_MODE_TSX, 2);
+    ptemu_layout_packet(pt, HEADER_MODE_TSX, 2);
 }
 
 void ptemu_packet_pip(struct ptemu_cpu *pt, uint64_t cr3)
@@ -231,29 +243,33 @@ void ptemu_packet_pip(struct ptemu_cpu *pt, uint64_t cr3)
     if (ptemu_has_fault(pt, PTEMU_WRONG_IP))
         cr3 += PAGE_BYTES;
     begin_timed_packet(pt);
-    ptemu_output_put(pt, cr3 >> 5 << 17 | HEADER_PIP, 8);
+    ptemu_layout_packet(pt, cr3 >> 5 << 17 | HEADER_PIP, 8);
 }
 
 void ptemu_packet_ptw(struct ptemu_cpu *pt, uint64_t value, unsigned size, bool fup_follows)
 {
-    unsigned header = size == sizeof(uint64_t) ? HEADER_PTW_8 : HEADER_PTW_4;
+    unsigned fup = fup_follows ? PTW_FUP_FOLLOWS : 0;
 
+    if (ptemu_has_fault(pt, PTEMU_WRONG_IP))
+        value = ~value;
     begin_timed_packet(pt);
-    ptemu_output_put(pt, header | (fup_follows ? PTW_FUP_FOLLOWS : 0), 2);
-    ptemu_output_put(pt, ptemu_has_fault(pt, PTEMU_WRONG_IP) ? ~value : value, size);
+    if (size == sizeof(uint64_t))
+        ptemu_layout_long_packet(pt, HEADER_PTW_8 | fup, 2, value);
+    else
+        ptemu_layout_packet(pt, value << 16 | HEADER_PTW_4 | fup, 2 + size);
 }
 
 void ptemu_packet_trace_stop(struct ptemu_cpu *pt)
 {
     begin_untimed_packet(pt);
-    ptemu_output_put(pt, HEADER_TRACE_STOP, 2);
+    ptemu_layout_packet(pt, HEADER_TRACE_STOP, 2);
 }
 
 static void bad_time(struct ptemu_cpu *pt)
 {
     begin_timed_packet(pt);
-    ptemu_output_put(pt, (ptemu_tsc(pt) + BIT(40)) << 8 | PTEMU_TSC_HEADER, 8);
-    ptemu_output_put(pt, HEADER_CBR, 4);
+    ptemu_layout_packet(pt, (ptemu_tsc(pt) + BIT(40)) << 8 | PTEMU_TSC_HEADER, 8);
+    ptemu_layout_packet(pt, HEADER_CBR, 4);
 }
 
 void ptemu_packet_time(struct ptemu_cpu *pt)
@@ -269,14 +285,14 @@ void ptemu_packet_time(struct ptemu_cpu *pt)
         uint64_t crystal = (uint16_t)(tsc / PTEMU_TSC_PER_CRYSTAL);
         uint64_t fast_counter = tsc % PTEMU_TSC_PER_CRYSTAL;
 
-        ptemu_output_put(pt, tsc << 8 | PTEMU_TSC_HEADER, 8);
+        ptemu_layout_packet(pt, tsc << 8 | PTEMU_TSC_HEADER, 8);
         if (pt->msr.ctl & CTL_MTC_EN)
-            ptemu_output_put(pt, fast_counter << 40 | crystal << 16 | HEADER_TMA, 7);
+            ptemu_layout_packet(pt, fast_counter << 40 | crystal << 16 | HEADER_TMA, 7);
         pt->encoder.cyc_tsc = tsc;
         pt->encoder.mtc_period = mtc_period(pt, tsc);
     }
     begin_timed_packet(pt);
-    ptemu_output_put(pt, CORE_BUS_RATIO << 16 | HEADER_CBR, 4);
+    ptemu_layout_packet(pt, CORE_BUS_RATIO << 16 | HEADER_CBR, 4);
 }
 
 /*
@@ -289,7 +305,7 @@ void ptemu_packet_mtc(struct ptemu_cpu *pt)
 
     for (unsigned sent = 0; sent < MAX_MTC_BURST && pt->encoder.mtc_period < now; sent++) {
         lead_in(pt);
-        ptemu_output_put(pt, ++pt->encoder.mtc_period << 8 | HEADER_MTC, 2);
+        ptemu_layout_packet(pt, ++pt->encoder.mtc_period << 8 | HEADER_MTC, 2);
     }
     if (pt->encoder.mtc_period != now) {
         pt->encoder.mtc_period = now;

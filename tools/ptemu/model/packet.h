@@ -4,7 +4,6 @@
 #include "tools/ptemu/model/cpu.h"
 
 #define PTEMU_PSB_HALF UINT64_C(0x8202820282028202)
-enum { PTEMU_TSC_HEADER = 0x19 };
 
 /* The packets that carry an IP, by their opcodes. */
 enum ptemu_ip_packet {
@@ -30,14 +29,11 @@ static inline void ptemu_packet_tnt(struct ptemu_cpu *pt, bool taken)
 void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip);
 void ptemu_packet_pgd_without_ip(struct ptemu_cpu *pt);
 
-/* The TIP of an indirect jump or call. With slack, later results may overtake it. */
+/* The TIP of an indirect jump or call. Later results overtake it on Broadwell, and with slack. */
 void ptemu_packet_branch_target(struct ptemu_cpu *pt, uint64_t ip);
 
 /* Makes the next IP go out in full, and the next TIP.PGE come with a MODE.Exec. */
 void ptemu_packet_forget(struct ptemu_cpu *pt);
-
-/* PADs, up to a multiple of 8 bytes. */
-void ptemu_packet_align(struct ptemu_cpu *pt);
 
 /* Loses the pending results, and says so. */
 void ptemu_packet_overflow(struct ptemu_cpu *pt);

@@ -1,11 +1,7 @@
-/* The CPUs that the emulator can be, with the CPUID values of the real ones. */
+/* The CPUs that the emulator can be. docs/reference/emulator.md says what is measured of each. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* TSC ticks per tick of the crystal clock, which drives MTC and TMA. */
-enum { PTEMU_TSC_PER_CRYSTAL = 100 };
+#include "tools/ptemu/model/core.h"
 
 enum ptemu_erratum {
     PTEMU_BDM70 = 1,   /* the PSB+ before a TIP.PGE holds MODE.Exec and FUP */
@@ -17,30 +13,17 @@ enum ptemu_erratum {
     PTEMU_SKL141 = 64, /* bits 11:5 of CR3_MATCH are reserved */
 };
 
-/* What one kind of core reports. */
-struct ptemu_core {
-    uint32_t features; /* CPUID.(0x14,0):EBX */
-    uint32_t outputs;  /* CPUID.(0x14,0):ECX */
-    uint8_t ranges;    /* CPUID.(0x14,1), from here on */
-    uint16_t mtc_freqs;
-    uint16_t cyc_threshs;
-    uint16_t psb_freqs;
-    uint8_t hybrid_type; /* CPUID.0x1A:EAX[31:24]; 0 if all cores are alike */
-};
+/* Whose traces the order of packets, and the PADs between them, imitate. */
+enum ptemu_layout { PTEMU_LAYOUT_PACKED, PTEMU_LAYOUT_BROADWELL, PTEMU_LAYOUT_SKYLAKE };
 
 struct ptemu_profile {
     const char *name;
     const char *description;
-    uint8_t model; /* of family 6 */
-    uint8_t stepping;
-    uint8_t max_leaf;
-    unsigned errata; /* enum ptemu_erratum */
-    struct ptemu_core core;
-    struct ptemu_core odd_core; /* of CPUs 1, 3, 5 and so on, if it has a hybrid_type */
-};
-
-struct ptemu_cpuid {
-    uint32_t eax, ebx, ecx, edx;
+    uint8_t models[8]; /* of family 6, that this profile stands for */
+    unsigned errata;   /* enum ptemu_erratum */
+    enum ptemu_layout layout;
+    struct ptemu_core core; /* its `msrs` are empty unless they were measured */
+    uint32_t e_core;        /* CPUID.0x1A:EAX of CPUs 1, 3, 5 and so on, if it is a hybrid */
 };
 
 /* Ends with a NULL name. */
@@ -48,14 +31,16 @@ extern const struct ptemu_profile ptemu_profiles[];
 
 #define PTEMU_DEFAULT_PROFILE "skylake"
 
-/* NULL if there is none of that name. */
+/* Both return NULL if there is none. */
 const struct ptemu_profile *ptemu_profile_find(const char *name);
+const struct ptemu_profile *ptemu_profile_of(uint32_t signature);
 
-const struct ptemu_core *ptemu_profile_core(const struct ptemu_profile *profile, unsigned cpu);
+/* Writes out the profile's kinds of core in full, and returns their number. */
+unsigned ptemu_profile_cores(const struct ptemu_profile *profile, struct ptemu_core cores[2]);
 
-/* Whether ptemu_cpuid_amend() has anything to say about a leaf. */
-bool ptemu_cpuid_concerns(uint32_t leaf);
+/* The parts of CPUID.1:EAX. */
+struct ptemu_identity {
+    unsigned family, model, stepping;
+};
 
-/* Turns the answer of a CPU without Intel PT into that of `core`. */
-void ptemu_cpuid_amend(const struct ptemu_core *core, uint32_t leaf, uint32_t subleaf,
-                       struct ptemu_cpuid *answer);
+struct ptemu_identity ptemu_identify(uint32_t signature);

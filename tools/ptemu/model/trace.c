@@ -37,7 +37,7 @@ static bool in_range(const struct ptemu_cpu *pt, uint64_t use, uint64_t ip)
 {
     uint64_t traced = ptemu_traced_ip(pt, ip);
 
-    for (size_t n = 0; n < pt->core->ranges; n++)
+    for (size_t n = 0; n < ptemu_ranges(pt->core); n++)
         if (field(pt->flow.ctl, CTL_ADDR_CFG(n)) == use && traced >= pt->msr.addr[2 * n] &&
             traced <= pt->msr.addr[2 * n + 1])
             return true;
@@ -56,6 +56,41 @@ static bool would_trace(const struct ptemu_cpu *pt, uint64_t ip)
            !in_range(pt, ADDR_CFG_STOP, ip);
 }
 
+static bool imitates(const struct ptemu_cpu *pt, enum ptemu_layout layout)
+{
+    return pt->encoder.layout == layout;
+}
+
+static void send_mode_and_ip(struct ptemu_cpu *pt, uint64_t ip, bool with_fup)
+{
+    bool measured = !imitates(pt, PTEMU_LAYOUT_PACKED);
+
+    if ((measured || ptemu_has_slack(pt)) && pt->context_en && pt->flow.ctl & CTL_BRANCH_EN)
+        ptemu_packet_mode_tsx(pt);
+    if (!with_fup)
+        return;
+    ptemu_packet_mode_exec(pt, pt->flow.place.bits);
+    ptemu_packet_ip(pt, PTEMU_FUP, ip);
+    if (measured)
+        ptemu_packet_forget(pt);
+}
+
+static void psb_plus(struct ptemu_cpu *pt, uint64_t ip, bool with_fup)
+{
+    pt->flow.calls = 0;
+    ptemu_packet_psb(pt);
+    if (imitates(pt, PTEMU_LAYOUT_SKYLAKE)) {
+        send_mode_and_ip(pt, ip, with_fup);
+        ptemu_trace_pip(pt);
+        ptemu_packet_time(pt);
+    } else {
+        ptemu_packet_time(pt);
+        ptemu_trace_pip(pt);
+        send_mode_and_ip(pt, ip, with_fup);
+    }
+    ptemu_packet_psbend(pt);
+}
+
 bool ptemu_trace_gate(struct ptemu_cpu *pt, uint64_t ip, bool name_target)
 {
     bool was_on = pt->packet_en, stop = pt->context_en && in_range(pt, ADDR_CFG_STOP, ip);
@@ -72,31 +107,19 @@ bool ptemu_trace_gate(struct ptemu_cpu *pt, uint64_t ip, bool name_target)
             ptemu_packet_pgd_without_ip(pt);
     } else if (!was_on && pt->packet_en) {
         pt->flow.calls = 0;
-        if (!ptemu_has_slack(pt) || pt->encoder.mode_bits != pt->flow.place.bits)
+        if (pt->encoder.psb_due)
+            psb_plus(pt, ip, true);
+        else if (!ptemu_has_slack(pt) || pt->encoder.mode_bits != pt->flow.place.bits)
             ptemu_packet_mode_exec(pt, pt->flow.place.bits);
+        pt->encoder.psb_due = false;
         ptemu_packet_ip(pt, PTEMU_TIP_PGE, ip);
     }
     if (stop) {
         ptemu_packet_trace_stop(pt);
-        ptemu_output_drain(pt);
+        ptemu_output_flush(pt);
         ptemu_output_halt(pt, STATUS_STOPPED);
     }
     return was_on && pt->packet_en;
-}
-
-static void psb_plus(struct ptemu_cpu *pt, uint64_t ip, bool with_fup)
-{
-    pt->flow.calls = 0;
-    ptemu_packet_psb(pt);
-    ptemu_packet_time(pt);
-    ptemu_trace_pip(pt);
-    if (ptemu_has_slack(pt) && pt->context_en && pt->flow.ctl & CTL_BRANCH_EN)
-        ptemu_packet_mode_tsx(pt);
-    if (with_fup) {
-        ptemu_packet_mode_exec(pt, pt->flow.place.bits);
-        ptemu_packet_ip(pt, PTEMU_FUP, ip);
-    }
-    ptemu_packet_psbend(pt);
 }
 
 static bool pending(const struct ptemu_cpu *pt, uint64_t status)
@@ -106,7 +129,7 @@ static bool pending(const struct ptemu_cpu *pt, uint64_t status)
 
 static void send_first_packets(struct ptemu_cpu *pt, uint64_t ip)
 {
-    bool psb = pt->msr.byte_count == 0 || !(pt->core->features & HAS_PSB_CYC) ||
+    bool psb = pt->msr.byte_count == 0 || !(ptemu_features(pt->core) & HAS_PSB_CYC) ||
                ptemu_output_wants_psb(pt) || pending(pt, STATUS_PEND_PSB) ||
                ptemu_slack_one_in(pt, 16);
 
@@ -114,18 +137,24 @@ static void send_first_packets(struct ptemu_cpu *pt, uint64_t ip)
         pt->msr.status &= ~STATUS_PEND_PSB;
     if (!psb) {
         ptemu_packet_time(pt);
-        ptemu_trace_gate(pt, ip, true);
+    } else if (imitates(pt, PTEMU_LAYOUT_BROADWELL)) {
+        ptemu_packet_psb(pt);
+        ptemu_packet_time(pt);
+        ptemu_packet_psbend(pt);
+        pt->encoder.psb_due = true;
     } else if (ptemu_slack_one_in(pt, 4)) { /* the order in the SDM's table */
         ptemu_trace_gate(pt, ip, true);
         psb_plus(pt, ip, pt->packet_en);
+        return;
+    } else if (imitates(pt, PTEMU_LAYOUT_SKYLAKE) && would_trace(pt, ip)) {
+        pt->encoder.psb_due = true;
     } else if (ptemu_shows_erratum(pt, PTEMU_BDM70) && would_trace(pt, ip)) {
         psb_plus(pt, ip, true);
         ptemu_packet_forget(pt); /* decoders skip that MODE.Exec and FUP */
-        ptemu_trace_gate(pt, ip, true);
     } else {
         psb_plus(pt, ip, false);
-        ptemu_trace_gate(pt, ip, true);
     }
+    ptemu_trace_gate(pt, ip, true);
 }
 
 void ptemu_trace_start(struct ptemu_cpu *pt, const struct ptemu_place *place)
@@ -179,8 +208,8 @@ void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
         ptemu_packet_mtc(pt);
     send_last_packets(pt, ip);
     if (ptemu_slack_one_in(pt, 2))
-        ptemu_packet_align(pt);
-    ptemu_output_drain(pt);
+        ptemu_output_align(pt, sizeof(uint64_t));
+    ptemu_output_flush(pt);
     ptemu_fault_stopping(pt);
     if (pt->output.pmi_skid)
         ptemu_output_pmi(pt);

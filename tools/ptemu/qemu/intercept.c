@@ -7,8 +7,8 @@
 
 #include <string.h>
 
+#include "tools/ptemu/model/cpuid.h"
 #include "tools/ptemu/model/decoder.h"
-#include "tools/ptemu/model/fault.h"
 #include "tools/ptemu/model/flow.h"
 #include "tools/ptemu/model/msr.h"
 #include "tools/ptemu/qemu/follow.h"
@@ -51,8 +51,7 @@ static void on_cpuid(unsigned cpu_index UNUSED, void *size)
 
     struct ptemu_cpuid answer = vcpu_cpuid(vcpu, leaf, subleaf);
 
-    ptemu_cpuid_amend(vcpu->pt.core, leaf, subleaf, &answer);
-    ptemu_fault_amend_cpuid(&vcpu->pt, leaf, subleaf, &answer);
+    ptemu_cpuid_amend(&vcpu->pt, leaf, subleaf, &answer);
     regs[RAX] = answer.eax;
     regs[RBX] = answer.ebx;
     regs[RCX] = answer.ecx;
@@ -182,6 +181,6 @@ void intercept_insn(struct qemu_insn *insn)
     else if (opcode[1] == WRMSR)
         qemu.on_insn(insn, on_wrmsr, NEEDS_REGISTERS, (void *)size);
     else if (opcode[1] == GROUP_15 && field(opcode[2], BITS(5, 3)) == PTWRITE_IN_GROUP &&
-             memchr(bytes, PREFIX_REP, prefixes) && running->pt.core->features & HAS_PTWRITE)
+             memchr(bytes, PREFIX_REP, prefixes) && ptemu_features(running->pt.core) & HAS_PTWRITE)
         qemu.on_insn(insn, on_ptwrite, NEEDS_REGISTERS, NULL);
 }

@@ -6,8 +6,6 @@
 #include "tools/ptemu/qemu/follow.h"
 #include "tools/ptemu/qemu/intercept.h"
 
-#define LEAF_ADDRESS_SIZES 0x80000008
-
 static struct ptemu_machine machine = {.host = &vcpu_host};
 static enum { OFF, ON, ASLEEP } power;
 
@@ -15,7 +13,7 @@ static void check_cpu_model(const struct vcpu *vcpu)
 {
     const struct ptemu_profile *profile = machine.options.profile;
 
-    if (vcpu_cpuid(vcpu, 0, 0).eax < profile->max_leaf) {
+    if (vcpu_cpuid(vcpu, 0, 0).eax < ptemu_options_max_leaf(&machine.options)) {
         fprintf(stderr,
                 "ptemu: this -cpu hides Intel PT's CPUID leaves; use the one that "
                 "`ptemu-catalog qemu-cpu %s` prints\n",
@@ -45,10 +43,10 @@ static void power_on(void)
     }
     vcpu_attach(&first, qemu.cpu(0));
     check_cpu_model(&first);
-    machine.address_bits = (uint8_t)vcpu_cpuid(&first, LEAF_ADDRESS_SIZES, 0).eax;
     follow_events(first.cpu);
     for (unsigned index = 0; index < vcpu_count; index++)
         plug_cpu(index);
+    ptemu_machine_power_on(&machine);
 }
 
 /* QEMU resets the machine to power it on and to wake it, too. Only a wake finds it running. */
@@ -99,7 +97,7 @@ static bool open_log(void)
 
     if (!path)
         return true;
-    machine.log = fopen(path, "we");
+    machine.log = fopen(path, machine.options.after_s4 ? "ae" : "we");
     if (!machine.log)
         fprintf(stderr, "ptemu: cannot write the log %s: %s\n", path, strerror(errno));
     return machine.log;
@@ -112,6 +110,7 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
     if (!qemu_bind(info) || !ptemu_options_parse(&machine.options, argc, argv, stderr) ||
         !open_log() || !vcpus_allocate(info->max_cpus))
         return -1;
+    machine.max_cpus = vcpu_count;
     ptemu_machine_begin(&machine);
     qemu.on_reset(on_reset, NULL);
     qemu.on_suspend(&suspend);
