@@ -81,7 +81,7 @@ void fake_start(const char *options)
 
 bool fake_try_write(uint32_t msr, uint64_t value)
 {
-    assert_true(ptemu_msr_concerns(msr));
+    assert_true(ptemu_msr_concerns(&fake.cpu, msr));
     if (fake.cpu.watching)
         ptemu_flow_abandon(&fake.cpu, fake.place.ip);
     return ptemu_msr_write(&fake.cpu, msr, value, fake.place.ip);

@@ -175,3 +175,25 @@ def test_init_keeps_the_trace_running(tmp_path):
     assert packets[reset + 1:reset + 5] == ["mode 16", "tip 0000fff0", "fup fff0", "tip 0000"]
     assert [packet for packet in packets[reset:] if packet.startswith("mode")] == [
         "mode 16", "mode 32", "mode 64"]
+
+
+def test_the_counter_counts_instructions_and_overflows_once(tmp_path):
+    laps = 100_000
+    reports = harness.run(tmp_path, "counter", {"laps": laps}, options=["counter=on"]).reports
+    by_rdmsr, by_rdpmc = reports["count"]
+    assert by_rdmsr == by_rdpmc and laps < by_rdmsr < laps + 200  # The rest is the NMI's handler.
+    assert reports["global"] == [1] and reports["taken"] == [1]
+
+
+@pytest.mark.parametrize("option, base", [("c-states=on", BUFFERS), ("fault=idle-loses-state", 0)])
+def test_mwait_waits_for_an_interrupt_or_a_store(tmp_path, option, base):
+    run = harness.run(tmp_path, "idle", options=[option], smp=2)
+    assert run.reports["released"] == [1] and run.reports["c7"] == [0]
+    assert run.reports["base"] == [base] and ("lost cpu=0" in run.log) == (not base)
+
+
+def test_the_log_goes_on_after_s4(tmp_path):
+    harness.run(tmp_path, "packets", {"ctl": 0x2004})
+    run = harness.run(tmp_path, "packets", {"ctl": 0x2004}, options=["after-s4=on"])
+    trace = ["enable", "write", "disable"]
+    assert words(run) == [*trace, "sleep", "wake", *trace]

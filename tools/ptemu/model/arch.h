@@ -17,8 +17,13 @@ static inline uint64_t field(uint64_t value, uint64_t mask)
 }
 
 enum {
+    MSR_PMC0 = 0xc1,
+    MSR_PERFEVTSEL0 = 0x186,
     MSR_PERF_GLOBAL_STATUS = 0x38e,
+    MSR_PERF_GLOBAL_CTRL = 0x38f,
     MSR_PERF_GLOBAL_STATUS_RESET = 0x390,
+    MSR_CORE_C3_RESIDENCY = 0x3fc, /* then C6 */
+    MSR_CORE_C7_RESIDENCY = 0x3fe,
     MSR_RTIT_OUTPUT_BASE = 0x560,
     MSR_RTIT_OUTPUT_MASK_PTRS = 0x561,
     MSR_RTIT_CTL = 0x570,
@@ -26,6 +31,7 @@ enum {
     MSR_RTIT_CR3_MATCH = 0x572,
     MSR_RTIT_ADDR0_A = 0x580,
     MSR_RTIT_ADDR3_B = 0x587,
+    MSR_DS_AREA = 0x600,
 };
 
 #define GLOBAL_STATUS_TOPA_PMI BIT(55)
@@ -73,7 +79,8 @@ enum { ADDR_CFG_FILTER = 1, ADDR_CFG_STOP = 2, MAX_ADDRESS_RANGES = 4 };
 
 enum { PAGE_BITS = 12, PAGE_BYTES = 1 << PAGE_BITS };
 
-enum { LEAF_BASIC = 1, LEAF_FEATURES = 7, LEAF_PT = 0x14, LEAF_CRYSTAL = 0x15, LEAF_HYBRID = 0x1a };
+enum { LEAF_BASIC = 1, LEAF_MWAIT = 5, LEAF_FEATURES = 7, LEAF_COUNTERS = 0xa };
+enum { LEAF_PT = 0x14, LEAF_CRYSTAL = 0x15, LEAF_HYBRID = 0x1a };
 #define LEAF_ADDRESS_SIZES 0x80000008
 
 /* The first bytes of two packets. */

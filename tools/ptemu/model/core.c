@@ -90,7 +90,7 @@ static struct ptemu_msr_bits derive(const struct ptemu_core *core, uint32_t msr)
         break;
     default:
         bits.exists = (msr - MSR_RTIT_ADDR0_A) / 2 < ptemu_ranges(core);
-        bits.faults = BITS(63, field(core->address_sizes, BITS(15, 8)) - 1);
+        bits.faults = BITS(63, ptemu_linear_bits(core) - 1);
     }
     return bits;
 }

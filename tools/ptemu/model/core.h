@@ -52,6 +52,11 @@ static inline unsigned ptemu_physical_bits(const struct ptemu_core *core)
     return field(core->address_sizes, BITS(7, 0));
 }
 
+static inline unsigned ptemu_linear_bits(const struct ptemu_core *core)
+{
+    return field(core->address_sizes, BITS(15, 8));
+}
+
 /* The place of an MSR in ptemu_trace_msrs, or -1. */
 int ptemu_msr_index(uint32_t msr);
 

@@ -61,7 +61,22 @@ struct ptemu_msrs {
     uint32_t byte_count; /* since the last PSB began */
     uint64_t cr3_match;
     uint64_t addr[2 * MAX_ADDRESS_RANGES];
-    uint64_t global_status;
+};
+
+enum { PTEMU_MAX_COUNTERS = 8, PTEMU_COUNTER_WIDTH = 48 };
+
+struct ptemu_counters {
+    unsigned selected; /* a bit for each counter whose event select is enabled for cycles */
+    uint64_t global_ctrl, global_status, ds_area;
+    uint64_t select[PTEMU_MAX_COUNTERS], count[PTEMU_MAX_COUNTERS];
+};
+
+enum ptemu_c_state { PTEMU_C0, PTEMU_C1, PTEMU_C3, PTEMU_C6, PTEMU_C7 };
+
+struct ptemu_idle {
+    enum ptemu_c_state state;
+    uint64_t since;                   /* the TSC when it began */
+    uint64_t residency[PTEMU_C7 + 1]; /* in TSC ticks */
 };
 
 enum { PTEMU_CALL_DEPTH = 64, PTEMU_MAX_STAGED = PTEMU_MAX_STEP, PTEMU_LOG_RANGES = 64 };
@@ -117,6 +132,7 @@ struct ptemu_range {
 struct ptemu_cpu {
     /* While this is false the functions of flow.h have nothing to do, and must not be called. */
     bool watching;
+    bool counting; /* a performance counter needs to hear of every block */
     bool trigger_en, context_en, filter_en, packet_en;
     bool paused_by_smi;
     bool firmware_owned; /* a fault set TraceEn, not the guest */
@@ -125,6 +141,8 @@ struct ptemu_cpu {
     struct ptemu_msrs msr;
     struct ptemu_flow flow;
     struct ptemu_output output;
+    struct ptemu_counters counters;
+    struct ptemu_idle idle;
 
     struct ptemu_machine *machine;
     const struct ptemu_core *core;

@@ -67,7 +67,7 @@ bool ptemu_describe_msr(struct ptemu_options *options, const char *numbers)
 const char *ptemu_describe_problem(const struct ptemu_core *core)
 {
     enum { LEAST_PHYSICAL_BITS = 32, MOST_PHYSICAL_BITS = 52 };
-    unsigned linear_bits = field(core->address_sizes, BITS(15, 8));
+    unsigned linear_bits = ptemu_linear_bits(core);
     const struct ptemu_msr_bits *ctl = &core->msrs[ptemu_msr_index(MSR_RTIT_CTL)];
 
     if (ptemu_physical_bits(core) < LEAST_PHYSICAL_BITS ||

@@ -1,5 +1,6 @@
 #include "tools/ptemu/model/machine.h"
 
+#include "tools/ptemu/model/counter.h"
 #include "tools/ptemu/model/fault.h"
 #include "tools/ptemu/model/log.h"
 #include "tools/ptemu/model/msr.h"
@@ -22,17 +23,24 @@ static void cut_trace(struct ptemu_cpu *pt)
     if (!ptemu_has_slack(pt))
         ptemu_output_flush(pt);
     pt->output.staged = pt->output.pmi_skid = pt->output.late_reads = 0;
-    pt->msr.global_status = 0;
     pt->watching = pt->paused_by_smi = false;
     pt->trigger_en = pt->context_en = pt->filter_en = pt->packet_en = false;
     ptemu_log_writes(pt);
 }
 
-/* TraceEn can be set at the reset vector only through a fault. */
+void ptemu_machine_lose_trace(struct ptemu_cpu *pt)
+{
+    cut_trace(pt);
+    clear_msrs(pt);
+}
+
+/* No counter survives to the reset vector, and TraceEn does only through a fault. */
 static void enter_firmware(struct ptemu_cpu *pt)
 {
     bool firmware_traces = ptemu_has_fault(pt, PTEMU_FIRMWARE_TRACING);
 
+    ptemu_counter_reset(pt);
+    pt->idle = (struct ptemu_idle){0};
     if (firmware_traces)
         ptemu_fault_program_firmware_trace(pt);
     if (firmware_traces || pt->msr.ctl & CTL_TRACE_EN) {
@@ -61,8 +69,7 @@ void ptemu_machine_add_cpu(struct ptemu_machine *machine, struct ptemu_cpu *pt, 
     pt->output.step = ptemu_core_offset_step(pt->core);
     pt->encoder.layout = machine->options.profile->layout;
     pt->random[1] = index + 1;
-    cut_trace(pt);
-    clear_msrs(pt);
+    ptemu_machine_lose_trace(pt);
     enter_firmware(pt);
 }
 

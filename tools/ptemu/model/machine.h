@@ -18,5 +18,8 @@ void ptemu_machine_wake(struct ptemu_machine *machine);
 /* A reset that is not a wake. It is cold if the machine was asleep. */
 void ptemu_machine_reset(struct ptemu_machine *machine, bool cold);
 
+/* One CPU's trace unit loses power. Unlike the rest, this may come while other CPUs run. */
+void ptemu_machine_lose_trace(struct ptemu_cpu *pt);
+
 /* Completes the log. */
 void ptemu_machine_exit(struct ptemu_machine *machine);

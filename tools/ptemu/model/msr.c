@@ -1,17 +1,15 @@
 #include "tools/ptemu/model/msr.h"
 
+#include "tools/ptemu/model/counter.h"
 #include "tools/ptemu/model/fault.h"
+#include "tools/ptemu/model/idle.h"
 #include "tools/ptemu/model/output.h"
 #include "tools/ptemu/model/trace.h"
 
-static bool is_performance_msr(uint32_t msr)
+bool ptemu_msr_concerns(const struct ptemu_cpu *pt, uint32_t msr)
 {
-    return msr == MSR_PERF_GLOBAL_STATUS || msr == MSR_PERF_GLOBAL_STATUS_RESET;
-}
-
-bool ptemu_msr_concerns(uint32_t msr)
-{
-    return ptemu_msr_index(msr) >= 0 || is_performance_msr(msr);
+    return ptemu_msr_index(msr) >= 0 || ptemu_counter_concerns(pt, msr) ||
+           ptemu_idle_concerns(pt, msr);
 }
 
 static const struct ptemu_msr_bits *bits_of(const struct ptemu_cpu *pt, uint32_t msr)
@@ -103,8 +101,9 @@ bool ptemu_msr_read(struct ptemu_cpu *pt, uint32_t msr, uint64_t *value)
     *value = 0;
     if (pt->trigger_en && !ptemu_has_slack(pt))
         ptemu_output_drain(pt);
-    if (is_performance_msr(msr)) {
-        *value = msr == MSR_PERF_GLOBAL_STATUS ? pt->msr.global_status : 0;
+    if (ptemu_msr_index(msr) < 0) {
+        *value =
+            ptemu_idle_concerns(pt, msr) ? ptemu_idle_read(pt, msr) : ptemu_counter_read(pt, msr);
         return true;
     }
     if (!bits_of(pt, msr)->exists)
@@ -153,12 +152,11 @@ static bool broken_since_wake(const struct ptemu_cpu *pt, enum ptemu_fault fault
 
 bool ptemu_msr_write(struct ptemu_cpu *pt, uint32_t msr, uint64_t value, uint64_t next_ip)
 {
-    if (msr == MSR_PERF_GLOBAL_STATUS_RESET) {
-        pt->msr.global_status &= ~value;
-        return true;
-    }
+    if (ptemu_msr_index(msr) < 0)
+        return (ptemu_counter_concerns(pt, msr) && ptemu_counter_write(pt, msr, value)) ||
+               ptemu_has_fault(pt, PTEMU_NO_GP);
     value &= ~ptemu_fault_unwritable_bits(pt, msr);
-    if (is_performance_msr(msr) || !write_is_legal(pt, msr, value))
+    if (!write_is_legal(pt, msr, value))
         return ptemu_has_fault(pt, PTEMU_NO_GP);
     value = as_kept(pt, msr, value);
     if (msr == MSR_RTIT_OUTPUT_BASE && broken_since_wake(pt, PTEMU_IGNORE_BASE_WRITE))

@@ -1,10 +1,10 @@
-/* The RTIT MSRs, and the ToPA bit of the performance status. The host checks the CPL. */
+/* The RTIT MSRs, and the way to those of counter.h and idle.h. The host checks the CPL. */
 #pragma once
 
 #include "tools/ptemu/model/cpu.h"
 
 /* Whether the model answers for this MSR. The other functions take no other. */
-bool ptemu_msr_concerns(uint32_t msr);
+bool ptemu_msr_concerns(const struct ptemu_cpu *pt, uint32_t msr);
 
 /* Both return false for #GP, and have then changed nothing. */
 bool ptemu_msr_read(struct ptemu_cpu *pt, uint32_t msr, uint64_t *value);

@@ -27,14 +27,18 @@ const struct ptemu_fault_info ptemu_faults[PTEMU_FAULT_COUNT] = {
     [PTEMU_LATE_FLUSH] = {"late-flush", "24 more bytes are written after TraceEn is cleared"},
     [PTEMU_SKL014_ANYWHERE] = {"skl014",
                                "a direct branch out of a filter range leaves a TIP.PGD with no IP"},
+    [PTEMU_IDLE_LOSES_STATE] = {"idle-loses-state", "C6 and deeper C-states reset the trace MSRs"},
     [PTEMU_TSC_RESTART] = {"tsc-restart", "the TSC counts from 0 after each wake, as on many PCs"},
-    [PTEMU_KEEP_STATE] = {"keep-state", "S3 does not reset the MSRs"},
+    [PTEMU_KEEP_STATE] = {"keep-state", "S3 does not reset the trace MSRs"},
     [PTEMU_GARBAGE_AFTER_WAKE] = {"garbage-after-wake",
                                   "the MSRs wake with arbitrary values, TraceEn clear"},
     [PTEMU_FIRMWARE_TRACING] = {"firmware-tracing",
                                 "firmware leaves its own trace running at boot and at wake"},
     [PTEMU_FIRMWARE_SCRIBBLE] = {"firmware-scribble",
                                  "firmware changes 48 bytes at 0x7c00 during each sleep"},
+    [PTEMU_FIRMWARE_COUNTER] = {"firmware-counter",
+                                "firmware leaves counter 0 running at boot and at wake"},
+    [PTEMU_IDLE_DEMOTED] = {"idle-demoted", "MWAIT reaches only C1, whatever its hint"},
 };
 
 /* The text after `name=`, or NULL if the word sets something else. */
@@ -114,12 +118,24 @@ static bool choose_after_s4(struct ptemu_options *options, const char *state)
     return set_flag(&options->after_s4, state);
 }
 
+static bool choose_counter(struct ptemu_options *options, const char *state)
+{
+    return set_flag(&options->counter, state);
+}
+
+static bool choose_c_states(struct ptemu_options *options, const char *state)
+{
+    return set_flag(&options->c_states, state);
+}
+
 static const struct {
     const char *name, *form;
     bool (*take)(struct ptemu_options *options, const char *value);
 } settings[] = {
     {"slack", "on|lossless|off", choose_slack},
     {"step", "1|2|4|...|256", choose_step},
+    {"counter", "on|off", choose_counter},
+    {"c-states", "on|off", choose_c_states},
     {"log", "PATH", choose_log},
     {"after-s4", "on|off", choose_after_s4},
     {"core", "SIGNATURE", ptemu_describe_core},
@@ -181,6 +197,10 @@ bool ptemu_options_parse(struct ptemu_options *options, int count, char *const *
     for (int i = 0; i < count; i++)
         if (!parse_word(options, words[i], errors))
             return false;
+    if (options->faults & BIT(PTEMU_FIRMWARE_COUNTER))
+        options->counter = true;
+    if (options->faults & (BIT(PTEMU_IDLE_LOSES_STATE) | BIT(PTEMU_IDLE_DEMOTED)))
+        options->c_states = true;
     return complete_cores(options, errors);
 }
 

@@ -25,11 +25,14 @@ enum ptemu_fault {
     PTEMU_SHARED_MSRS,
     PTEMU_LATE_FLUSH,
     PTEMU_SKL014_ANYWHERE,
+    PTEMU_IDLE_LOSES_STATE,
     PTEMU_TSC_RESTART,
     PTEMU_KEEP_STATE,
     PTEMU_GARBAGE_AFTER_WAKE,
     PTEMU_FIRMWARE_TRACING,
     PTEMU_FIRMWARE_SCRIBBLE,
+    PTEMU_FIRMWARE_COUNTER,
+    PTEMU_IDLE_DEMOTED,
     PTEMU_FAULT_COUNT,
 };
 
@@ -54,7 +57,7 @@ struct ptemu_options {
     bool slack;
     bool overflows;       /* a part of slack that `lossless` leaves out */
     const char *log_path; /* or NULL */
-    bool after_s4;
+    bool after_s4, counter, c_states;
 };
 
 /* Reads `name=value` words. At a bad one it writes a line to `errors` and returns false. */

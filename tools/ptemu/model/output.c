@@ -27,7 +27,7 @@ static void operational_error(struct ptemu_cpu *pt, const char *reason)
 void ptemu_output_pmi(struct ptemu_cpu *pt)
 {
     pt->output.pmi_skid = 0;
-    pt->msr.global_status |= GLOBAL_STATUS_TOPA_PMI;
+    pt->counters.global_status |= GLOBAL_STATUS_TOPA_PMI;
     if (!ptemu_has_fault(pt, PTEMU_LOST_PMI))
         pt->machine->host->pmi(pt);
 }

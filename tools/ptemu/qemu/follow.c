@@ -4,7 +4,9 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "tools/ptemu/model/counter.h"
 #include "tools/ptemu/model/flow.h"
+#include "tools/ptemu/qemu/mwait.h"
 
 enum {
     /* After this many blocks with no trace, translating afresh is cheaper than the callbacks. */
@@ -30,7 +32,8 @@ static void (*restore_state_to_opc)(struct qemu_cpu *cpu, const void *tb, const 
 static bool any_cpu_watched(void)
 {
     for (unsigned i = 0; i < vcpu_count; i++)
-        if (__atomic_load_n(&vcpus[i].pt.watching, __ATOMIC_RELAXED))
+        if (__atomic_load_n(&vcpus[i].pt.watching, __ATOMIC_RELAXED) ||
+            __atomic_load_n(&vcpus[i].pt.counting, __ATOMIC_RELAXED))
             return true;
     return false;
 }
@@ -42,7 +45,7 @@ void follow_flushed(uint64_t id UNUSED)
 
 void follow_cpu(struct vcpu *vcpu)
 {
-    if (!vcpu->pt.watching)
+    if (!vcpu->pt.watching && !vcpu->pt.counting)
         return;
     vcpu->idle_blocks = 0;
     if (!reporting)
@@ -66,6 +69,15 @@ static void block_begins(unsigned cpu_index UNUSED, void *data)
         stop_reporting_if_idle(vcpu);
 }
 
+/* Each instruction takes one cycle. */
+static void block_counts(unsigned cpu_index UNUSED, void *instructions)
+{
+    struct vcpu *vcpu = running;
+
+    if (vcpu->pt.counting && !vcpu->mwait.waiting)
+        ptemu_counter_run(&vcpu->pt, vcpu->env->hflags & HFLAG_CPL, (uintptr_t)instructions);
+}
+
 void follow_block(struct qemu_tb *tb)
 {
     size_t count = qemu.insn_count(tb), size = 0;
@@ -81,6 +93,8 @@ void follow_block(struct qemu_tb *tb)
         .block = ptemu_block_describe(size, last, last_size, vcpu_code_bits(running))};
 
     qemu.on_block(tb, block_begins, NEEDS_NO_REGISTERS, data.pointer);
+    if (running->pt.machine->options.counter)
+        qemu.on_block(tb, block_counts, NEEDS_NO_REGISTERS, (void *)count);
 }
 
 static void cpu_enters(struct qemu_cpu *cpu)
@@ -120,6 +134,7 @@ static bool interrupt_may_come(struct qemu_cpu *cpu, int requests)
 {
     struct vcpu *vcpu = watched();
 
+    mwait_interrupt(running, requests);
     if (!vcpu)
         return qemu.deliver_interrupt(cpu, requests);
     ptemu_flow_before_interrupt(&vcpu->pt);

@@ -6,7 +6,7 @@
 /* Hooks the events of every CPU of this one's class. Call it once, before any runs. */
 void follow_events(struct qemu_cpu *cpu);
 
-/* Makes a block report itself, if any CPU may be tracing. */
+/* Makes a block report itself, if any CPU may be tracing or counting. */
 void follow_block(struct qemu_tb *tb);
 
 /* Call it when the model may have begun to watch this CPU, before the CPU runs another block. */

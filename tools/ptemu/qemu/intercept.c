@@ -7,17 +7,21 @@
 
 #include <string.h>
 
+#include "tools/ptemu/model/counter.h"
 #include "tools/ptemu/model/cpuid.h"
 #include "tools/ptemu/model/decoder.h"
 #include "tools/ptemu/model/flow.h"
 #include "tools/ptemu/model/msr.h"
 #include "tools/ptemu/qemu/follow.h"
+#include "tools/ptemu/qemu/mwait.h"
 
 #define HOST_PC ((uintptr_t)__builtin_return_address(0))
 #define EFLAGS_RESUME BIT(16)
+#define CR4_RDPMC_IN_ANY_RING BIT(8)
 
 enum { VECTOR_UD = 6, VECTOR_GP = 13 };
-enum { ESCAPE = 0x0f, WRMSR = 0x30, RDMSR = 0x32, CPUID = 0xa2, GROUP_15 = 0xae };
+enum { ESCAPE = 0x0f, WRMSR = 0x30, RDMSR = 0x32, RDPMC = 0x33, CPUID = 0xa2, GROUP_15 = 0xae };
+enum { GROUP_7 = 0x01, MONITOR_IN_GROUP = 0xc8, MWAIT_IN_GROUP = 0xc9 };
 enum { PREFIX_REP = 0xf3, PTWRITE_IN_GROUP = 4 };
 
 static uint64_t next_ip(const struct vcpu *vcpu, uintptr_t size)
@@ -25,13 +29,20 @@ static uint64_t next_ip(const struct vcpu *vcpu, uintptr_t size)
     return (vcpu->env->eip + size) & BITS(vcpu_code_bits(vcpu) - 1, 0);
 }
 
-/* After qemu.restore_state(), and neither returns. */
+/* After qemu.restore_state(), and none of the three returns. */
 static void retire(struct vcpu *vcpu, uintptr_t size)
 {
     vcpu->env->eip = next_ip(vcpu, size);
     vcpu->env->eflags &= ~EFLAGS_RESUME;
     vcpu->env->hflags &= ~HFLAG_INTERRUPT_SHADOW;
     qemu.leave_block(vcpu->cpu);
+}
+
+static void retire_with(struct vcpu *vcpu, uint64_t edx_eax, uintptr_t size)
+{
+    vcpu->env->regs[RAX] = (uint32_t)edx_eax;
+    vcpu->env->regs[RDX] = edx_eax >> 32;
+    retire(vcpu, size);
 }
 
 static void raise_gp(struct vcpu *vcpu)
@@ -62,7 +73,7 @@ static void on_cpuid(unsigned cpu_index UNUSED, void *size)
 /* Outside ring 0, QEMU raises the #GP itself. */
 static bool takes_msr_access(const struct vcpu *vcpu)
 {
-    return !(vcpu->env->hflags & HFLAG_CPL) && ptemu_msr_concerns(vcpu->env->regs[RCX]);
+    return !(vcpu->env->hflags & HFLAG_CPL) && ptemu_msr_concerns(&vcpu->pt, vcpu->env->regs[RCX]);
 }
 
 static void on_rdmsr(unsigned cpu_index UNUSED, void *size)
@@ -75,9 +86,7 @@ static void on_rdmsr(unsigned cpu_index UNUSED, void *size)
     qemu.restore_state(vcpu->cpu, HOST_PC);
     if (!ptemu_msr_read(&vcpu->pt, regs[RCX], &value))
         raise_gp(vcpu);
-    regs[RAX] = (uint32_t)value;
-    regs[RDX] = value >> 32;
-    retire(vcpu, (uintptr_t)size);
+    retire_with(vcpu, value, (uintptr_t)size);
 }
 
 static void on_wrmsr(unsigned cpu_index UNUSED, void *size)
@@ -100,6 +109,46 @@ static uint64_t linear(const struct vcpu *vcpu, unsigned segment, uint64_t offse
     if (vcpu_code_bits(vcpu) != 64)
         return (uint32_t)(vcpu->env->segments[segment].base + offset);
     return segment >= SEGMENT_FS ? vcpu->env->segments[segment].base + offset : offset;
+}
+
+static void on_rdpmc(unsigned cpu_index UNUSED, void *size)
+{
+    struct vcpu *vcpu = running;
+    uint64_t *regs = vcpu->env->regs;
+    uint32_t counter = regs[RCX];
+
+    qemu.restore_state(vcpu->cpu, HOST_PC);
+    if (counter >= ptemu_counter_count(&vcpu->pt) ||
+        (vcpu->env->hflags & HFLAG_CPL && !(vcpu->env->cr[4] & CR4_RDPMC_IN_ANY_RING)))
+        raise_gp(vcpu);
+    retire_with(vcpu, ptemu_counter_read(&vcpu->pt, MSR_PMC0 + counter), (uintptr_t)size);
+}
+
+/* Outside ring 0, QEMU raises the #UD for this and for MWAIT. */
+static void on_monitor(unsigned cpu_index UNUSED, void *size)
+{
+    struct vcpu *vcpu = running;
+    const uint64_t *regs = vcpu->env->regs;
+
+    if (vcpu->env->hflags & HFLAG_CPL)
+        return;
+    qemu.restore_state(vcpu->cpu, HOST_PC);
+    if ((uint32_t)regs[RCX])
+        raise_gp(vcpu);
+    mwait_monitor(vcpu, linear(vcpu, SEGMENT_DS, regs[RAX] & BITS(vcpu_code_bits(vcpu) - 1, 0)));
+    retire(vcpu, (uintptr_t)size);
+}
+
+static void on_mwait(unsigned cpu_index UNUSED, void *size)
+{
+    struct vcpu *vcpu = running;
+
+    if (vcpu->env->hflags & HFLAG_CPL)
+        return;
+    qemu.restore_state(vcpu->cpu, HOST_PC);
+    if ((uint32_t)vcpu->env->regs[RCX] > 1)
+        raise_gp(vcpu);
+    retire(vcpu, mwait_poll(vcpu, next_ip(vcpu, (uintptr_t)size)) ? (uintptr_t)size : 0);
 }
 
 static uint64_t register_value(const struct vcpu *vcpu, ZydisRegister name, uint64_t rip)
@@ -162,6 +211,33 @@ static bool is_prefix(uint8_t byte, unsigned bits)
     return memchr(legacy, byte, sizeof(legacy)) || (bits == 64 && byte >> 4 == 4);
 }
 
+/* `opcode` follows the escape byte. */
+static qemu_callback *callback_for(const uint8_t *opcode, bool has_rep)
+{
+    const struct ptemu_options *options = &running->pt.machine->options;
+
+    switch (opcode[0]) {
+    case CPUID:
+        return on_cpuid;
+    case RDMSR:
+        return on_rdmsr;
+    case WRMSR:
+        return on_wrmsr;
+    case RDPMC:
+        return options->counter ? on_rdpmc : NULL;
+    case GROUP_7:
+        if (options->c_states && opcode[1] == MONITOR_IN_GROUP)
+            return on_monitor;
+        return options->c_states && opcode[1] == MWAIT_IN_GROUP ? on_mwait : NULL;
+    case GROUP_15:
+        if (!has_rep || field(opcode[1], BITS(5, 3)) != PTWRITE_IN_GROUP)
+            return NULL;
+        return ptemu_features(running->pt.core) & HAS_PTWRITE ? on_ptwrite : NULL;
+    default:
+        return NULL;
+    }
+}
+
 void intercept_insn(struct qemu_insn *insn)
 {
     uint8_t bytes[PTEMU_MAX_INSN_BYTES + 3] = {0};
@@ -169,18 +245,12 @@ void intercept_insn(struct qemu_insn *insn)
 
     while (is_prefix(bytes[prefixes], vcpu_code_bits(running)))
         prefixes++;
-
-    const uint8_t *opcode = bytes + prefixes;
-
-    if (opcode[0] != ESCAPE)
+    if (bytes[prefixes] != ESCAPE)
         return;
-    if (opcode[1] == CPUID)
-        qemu.on_insn(insn, on_cpuid, NEEDS_REGISTERS, (void *)size);
-    else if (opcode[1] == RDMSR)
-        qemu.on_insn(insn, on_rdmsr, NEEDS_REGISTERS, (void *)size);
-    else if (opcode[1] == WRMSR)
-        qemu.on_insn(insn, on_wrmsr, NEEDS_REGISTERS, (void *)size);
-    else if (opcode[1] == GROUP_15 && field(opcode[2], BITS(5, 3)) == PTWRITE_IN_GROUP &&
-             memchr(bytes, PREFIX_REP, prefixes) && ptemu_features(running->pt.core) & HAS_PTWRITE)
-        qemu.on_insn(insn, on_ptwrite, NEEDS_REGISTERS, NULL);
+
+    qemu_callback *callback =
+        callback_for(bytes + prefixes + 1, memchr(bytes, PREFIX_REP, prefixes));
+
+    if (callback)
+        qemu.on_insn(insn, callback, NEEDS_REGISTERS, (void *)size);
 }

@@ -1,4 +1,4 @@
-/* Executes CPUID, RDMSR, WRMSR and PTWRITE in QEMU's place, where they concern Intel PT. */
+/* Executes, in QEMU's place, the instructions whose results the model decides. */
 #pragma once
 
 #include "tools/ptemu/qemu/vcpu.h"

@@ -59,8 +59,10 @@ static void on_reset(void *data UNUSED)
     else
         ptemu_machine_reset(&machine, power == ASLEEP);
     power = ON;
-    for (unsigned index = 0; index < vcpu_count; index++)
+    for (unsigned index = 0; index < vcpu_count; index++) {
+        vcpus[index].mwait = (struct vcpu_mwait){0};
         follow_cpu(&vcpus[index]);
+    }
 }
 
 static void on_suspend(struct qemu_notifier *self UNUSED, void *data UNUSED)

@@ -1,14 +1,22 @@
 /* Pairs each of QEMU's CPUs with the model's, and gives the model its view of them. */
 #pragma once
 
-#include "tools/ptemu/model/cpu.h"
+#include "tools/ptemu/model/idle.h"
 #include "tools/ptemu/qemu/api.h"
+
+struct vcpu_mwait {
+    bool armed, waiting;
+    uint64_t address; /* linear, of the line that MONITOR named */
+    uint64_t line[PTEMU_MONITOR_BYTES / sizeof(uint64_t)];
+    uint64_t ip, next_ip; /* of the MWAIT, and after it */
+};
 
 struct vcpu {
     _Alignas(64) struct qemu_env *env; /* no cache line is shared with another CPU */
     struct qemu_cpu *cpu;              /* NULL until it is plugged in */
     unsigned idle_blocks;              /* reported while the model was not watching */
     struct ptemu_cpu pt;
+    struct vcpu_mwait mwait;
 };
 
 /* By QEMU's CPU index. */

@@ -104,3 +104,5 @@ void scenario_pmi(void);
 void scenario_sleep(void);
 void scenario_reset(void);
 void scenario_init(void);
+void scenario_counter(void);
+void scenario_idle(void);

@@ -1,4 +1,4 @@
-/* The scenarios about the rest of the machine: CPUID, #GP, the PMI, S3, reset and INIT. */
+/* The scenarios about the rest of the machine: CPUID, #GP, the PMI, idle, S3, reset and INIT. */
 #include <cpuid.h>
 
 #include "tests/host/emulator/guest/guest.h"
@@ -173,4 +173,67 @@ void scenario_init(void)
         report("size", rdmsr(OUTPUT_MASK_PTRS) >> 32);
     }
     other_cpu_entries++;
+}
+
+/* Counts a loop of two instructions, and overflows in its middle. */
+void scenario_counter(void)
+{
+    enum { PMC0 = 0xc1, PERFEVTSEL0 = 0x186, CYCLES_WITH_PMI = 0x53003c };
+    uint64_t laps = argument("laps");
+
+    apic_write(APIC_LVT_PERFORMANCE, DELIVER_NMI);
+    wrmsr(PMC0, -laps);
+    wrmsr(PERFEVTSEL0, CYCLES_WITH_PMI);
+    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(laps));
+    wrmsr(PERFEVTSEL0, 0);
+    report("count", rdmsr(PMC0));
+    report("count", __builtin_ia32_rdpmc(0));
+    report("global", rdmsr(GLOBAL_STATUS));
+    report("taken", traps[VECTOR_NMI]);
+}
+
+static void wait_on(volatile unsigned *word, uint32_t hint, uint32_t extensions)
+{
+    __asm__ volatile("monitor" : : "a"(word), "c"(0), "d"(0) : "memory");
+    if (!*word)
+        __asm__ volatile("mwait" : : "a"(hint), "c"(extensions) : "memory");
+}
+
+/*
+ * Both CPUs wait in MWAIT with interrupts off: CPU 0 for its timer, until it has been in C6, and
+ * then once with the timer's interrupt pending; CPU 1 for a store by CPU 0.
+ */
+void scenario_idle(void)
+{
+    enum {
+        C6_HINT = 0x20,
+        C7_HINT = 0x30,
+        C6_RESIDENCY = 0x3fd,
+        C7_RESIDENCY = 0x3fe,
+        TICKS = 5000000
+    };
+    static _Alignas(PAGE) volatile unsigned released;
+
+    if (cpu_number() != 0) {
+        other_cpu_entries++;
+        wait_on(&released, 0, 0);
+        report("released", released);
+        other_cpu_entries++;
+        return;
+    }
+    run_other_cpu();
+    trace_into(BUFFERS);
+    apic_write(APIC_LVT_TIMER, VECTOR_TIMER);
+    while (!rdmsr(C6_RESIDENCY)) {
+        __asm__ volatile("sti; nop; cli");
+        apic_write(APIC_TIMER_COUNT, TICKS);
+        wait_on(&released, C6_HINT, 1);
+    }
+    wait_on(&released, C7_HINT, 1);
+    report("c7", rdmsr(C7_RESIDENCY));
+    report_msrs();
+    wrmsr(RTIT_CTL, 0);
+    released = 1;
+    while (other_cpu_entries < 2)
+        __asm__ volatile("pause");
 }

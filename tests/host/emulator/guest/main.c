@@ -10,7 +10,8 @@ static const struct {
 } scenarios[] = {
     {"flow", scenario_flow},   {"packets", scenario_packets},   {"bench", scenario_bench},
     {"pmi", scenario_pmi},     {"identify", scenario_identify}, {"sleep", scenario_sleep},
-    {"reset", scenario_reset}, {"init", scenario_init},
+    {"reset", scenario_reset}, {"init", scenario_init},         {"counter", scenario_counter},
+    {"idle", scenario_idle},
 };
 
 /* What follows ` name` on the command line, which begins with the guest's path; or null. */
