@@ -96,6 +96,8 @@ static bool all_match(const struct test_case *cases, size_t case_count, const ch
 static bool select_tests(struct plan *plan, const struct test_case *cases, size_t case_count,
                          const struct options *given, struct text *error)
 {
+    bool soaks = false;
+
     for (const struct test_case *test = cases; test < cases + case_count; test++) {
         const char *controlled = controlled_by(test, cases, case_count, given);
 
@@ -104,12 +106,14 @@ static bool select_tests(struct plan *plan, const struct test_case *cases, size_
                      controlled, test->name);
             return false;
         }
-        if (controlled || is_asked_for(test, given))
+        if (controlled || is_asked_for(test, given)) {
             plan->tests[plan->count++] = planned(test, given);
+            soaks |= test->sleeps == SLEEPS_IN_A_SOAK;
+        }
     }
     if (!plan->count)
         text_add(error, "skip=%s leaves no test to run", given->skip);
-    else if (plan_find(plan, "suspend.soak") && given->first > last_soak_cycle_of(given))
+    else if (soaks && given->first > last_soak_cycle_of(given))
         text_add(error, "first=%lu lies after the soak's last cycle, cycles=%lu", given->first,
                  given->cycles);
     else

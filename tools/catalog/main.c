@@ -31,7 +31,7 @@ static bool check_tests(struct text *error)
     for (char *line = strtok(test_catalog, "\n"); line && count < PLAN_MAX;
          line = strtok(NULL, "\n")) {
         line[strcspn(line, "\t")] = '\0';
-        cases[count++].name = line;
+        cases[count++] = (struct test_case){.name = line, .selection = SELECT_BY_DEFAULT};
     }
     return plan_select(&plan, cases, count, &options, error);
 }
