@@ -3,11 +3,13 @@
 import random
 import re
 import statistics
+import zlib
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
 
+from ptwake_host import catalog
 from ptwake_host.results.series import MAX_BUCKETS, Series
 from support import logs
 from support.command import prove_passes, ptwake
@@ -155,6 +157,23 @@ def test_a_report_has_what_a_vendor_will_ask_for(tmp_path):
     for fact in ("2026-03-01 12:00:01", "16 (8 P, 8 E)", "scan=all seed=7",
                  "wrmsr= wrote 0x1a4:0xf", "cycles= has no effect", "by=power-button", "00:17.0"):
         assert fact in outcome.stdout and fact in Page(tmp_path).text
+
+
+@pytest.mark.parametrize("old, new, words", [
+    ("", "", "matches the profile skylake."),
+    ("msr=0x572 reset=0x0", "msr=0x572 reset=0x20", "differs from the profile skylake in 1 value."),
+    ("eax=0x506e3", "eax=0x50ff3", "no profile for this model"),
+    ("kinds=1", "kinds=2", "cannot be compared"),
+])
+def test_a_fingerprint_is_held_against_its_profile(tmp_path, old, new, words):
+    measured = catalog.ask(catalog.EMULATOR, "fingerprint", "skylake")
+    block = f"version=1 kinds=1\nkind=0 cpus=0-1\n{measured}".replace(old, new).splitlines()
+    block.append(f"crc={zlib.crc32(''.join(block).encode()):#010x}")
+    log = logs.write(tmp_path / "log", logs.log(PASSING, [f"fingerprint: {x}" for x in block]))
+    found = logs.report(tmp_path, log)["runs"][0]["fingerprint"]
+    assert words in found["text"] and words in Page(tmp_path).text
+    assert found["differences"] == [{"cpus": "0-1", "register": "msr=0x572 reset", "profile": "0x0",
+                                     "cpu": "0x20"}] * ("differs" in words)
 
 
 def test_the_timeline_has_each_callback_in_its_phase_and_order(tmp_path):

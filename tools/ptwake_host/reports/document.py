@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ptwake_host import products
 from ptwake_host.log import ranges
-from ptwake_host.reports import compare, registers, words
+from ptwake_host.reports import compare, departures, registers, words
 from ptwake_host.reports.baseline import Baseline
 from ptwake_host.reports.overview import RUNS_SHOWN, WORD, Report
 from ptwake_host.results.digest import Cycles, Run, Test
@@ -43,6 +43,7 @@ def pieces(report: Report) -> Iterator[str]:
 
 
 def _run(run: Run, baseline: Baseline | None, place: Path) -> Object:
+    fingerprint = departures.of(run)
     return {
         "source": run.source, "status": run.status.value, "verdict": WORD[run.status],
         "problem": run.problem or None, "last_step": run.last_step or None,
@@ -53,6 +54,8 @@ def _run(run: Run, baseline: Baseline | None, place: Path) -> Object:
         # A log of 0.1.0 keeps the order that its JSON had then.
         "findings": list(map(_finding, run.findings if run.is_released
                              else worst_first(run.findings))),
+        "fingerprint": fingerprint and {**fingerprint._asdict(), "differences": [
+            each._asdict() for each in fingerprint.differences]},
         "checked": run.checked, "unchecked": run.unchecked,
         "baseline": baseline and {
             "source": baseline.run.source, "header": baseline.run.header,

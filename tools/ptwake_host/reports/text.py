@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from ptwake_host.reports import compare, words
+from ptwake_host.reports import compare, departures, words
 from ptwake_host.reports.baseline import Baseline
 from ptwake_host.reports.overview import (PLATFORM, WORD, Report, account, alternatives,
                                           deliberate_faults, meaning, not_passed)
@@ -20,7 +20,7 @@ def outcome(run: Run, aside: str = "", brief: bool = False) -> str:
     """What the tests said, then the verdict. `aside` follows the count of results."""
     return _paragraphs([
         [] if brief else [_wrap(sentence) for sentence in account(run)],
-        _problems(run), _findings(run, brief),
+        _problems(run), _fingerprint(run), _findings(run, brief),
         [f"Verdict: {WORD[run.status]}. {meaning(run)}", words.scope(run),
          f"Results: {run.tally}{aside}; exit status {run.status.value}.",
          _wrap(PLATFORM[run.platform])]])
@@ -49,7 +49,7 @@ def _run(title: str, run: Run, brief: bool) -> list[list[str]]:
              *(f"  {name + ':':9} {fact}" for name, fact in facts.items() if fact),
              *([f"  {words.scope(run)}"] if brief else [])],
             [] if brief else [_wrap(sentence) for sentence in account(run)],
-            _problems(run), _findings(run, brief)]
+            _problems(run), _fingerprint(run), _findings(run, brief)]
 
 
 def _problems(run: Run) -> list[str]:
@@ -57,6 +57,12 @@ def _problems(run: Run) -> list[str]:
     return [*(f"{verdict.value} {', '.join(names)}: {reason}"
               for verdict, names, reason in not_passed(run)),
             *run.remarks, *filter(None, [alternatives(run), deliberate_faults(run)])]
+
+
+def _fingerprint(run: Run) -> list[str]:
+    found = departures.of(run)
+    return [found.text, *(f"  CPUs {each.cpus}: {each.register} is {each.cpu}, and {each.profile} "
+                          "in the profile" for each in found.differences)] if found else []
 
 
 def _findings(run: Run, brief: bool) -> list[str]:

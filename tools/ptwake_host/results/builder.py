@@ -93,7 +93,7 @@ class DigestBuilder:
             "checked": partial(_add_subjects, self._checked), "erratum": self._add_erratum,
             "unchecked": partial(_add_subjects, self._unchecked), "wait": self._add_wait,
             "bench": lambda note: _append(self._benchmarks, note.words),
-            "fingerprint": lambda note: _append(self._fingerprint, note.value),
+            "fingerprint": self._add_fingerprint,
             "cycle": self._add_cycle, "timing": test.add_timing, "window": self._add_window,
             "timings": test.add_timing_totals, "fpdt": test.add_firmware_times,
             "repeated": lambda note: self._findings.add_repeats(note.words),
@@ -137,6 +137,11 @@ class DigestBuilder:
         self._findings.add_sentence(f"tolerated the erratum {name}", self._name)
         self._findings.add_words({"kind": "erratum", "subject": name.partition(" ")[0].rstrip(":,"),
                                   "test": words["test"], "cpus": words.get("cpu", "")})
+
+    def _add_fingerprint(self, note: Note) -> None:
+        if note.value.startswith("version="):  # With loop=, the last one counts.
+            self._fingerprint.clear()
+        _append(self._fingerprint, note.value)
 
     def _add_remark(self, note: Note) -> None:
         if len(self._remarks) < MAX_REMARKS:

@@ -1,10 +1,10 @@
-"""What firmware did, as data, and how a run differs from its baseline."""
+"""What firmware did, as data, and how a run differs from its baseline and its CPU's profile."""
 
 from xml.etree.ElementTree import Element
 
 from ptwake_host.log import ranges
 from ptwake_host.log.ktap import fields
-from ptwake_host.reports import words
+from ptwake_host.reports import departures, words
 from ptwake_host.reports.baseline import COMPARED_HEADER_KEYS, Baseline
 from ptwake_host.reports.page.markup import Content, folded, numeric, row, table, tag, title
 from ptwake_host.results.digest import UNKNOWN, Run
@@ -38,6 +38,16 @@ def _finding(finding: Finding) -> Element:
                 *(tag("td.number.code", None if value is None else hex(value))
                   for value in (finding.before, finding.after)),
                 *numeric(f"{finding.count:,}"), words.first_seen(finding)])
+
+
+def fingerprint(run: Run) -> list[Content]:
+    found = departures.of(run)
+    if found is None:
+        return []
+    rows = [row([each.cpus, tag("td.code", each.register), tag("td.number.code", each.profile),
+                 tag("td.number.code.marked", each.cpu)]) for each in found.differences]
+    headings: list[Content] = ["CPUs", "Register", *numeric("Profile", "This CPU", cell_tag="th")]
+    return [tag("p", found.text), table(headings, rows) if rows else None]
 
 
 def difference(run: Run, baseline: Baseline) -> list[Content]:

@@ -106,6 +106,7 @@ def _sections(run: Run, number: int, in_full: bool) -> list[Content]:
         section("Machine", _machine(run)),
         section("The first failure", _test(first, number, in_full, True) if first else None),
         section("Findings about firmware", *findings.findings(run)),
+        section("The CPU against its profile", *findings.fingerprint(run)),
         section("The other tests" if first else "Tests",
                 *(_test(test, number, in_full, test is featured)
                   for test in run.tests if test is not first)),
