@@ -8,8 +8,8 @@ import pytest
 from support.command import QUICK
 
 NO_S3 = ("--", "-global", "PIIX4_PM.disable_s3=1")
-# IA32_RTIT_ADDR0_A: a sleep resets it, and with no filter set the driver leaves it alone.
-WRITE = "wrmsr=0x580:0x1000"
+# PacketByteCnt in IA32_RTIT_STATUS: a sleep resets it, and any value is harmless.
+WRITE = "0x571:0x1000000000"
 
 
 def words(outcome, key):
@@ -25,7 +25,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def looped(ptwake, folder):
     return ptwake(*QUICK, "--smp", "2", "--out", folder, "tests=suspend.snapshot-*", "loop=3",
-                  "skip=*.snapshot-single", "regions=3", "label=Büro", WRITE)
+                  "skip=*.snapshot-single", "regions=3", "label=Büro", f"wrmsr={WRITE}")
 
 
 def test_loop_repeats_what_was_asked_for_and_skip_leaves_out_the_rest(looped):
@@ -55,15 +55,14 @@ def test_an_option_that_no_test_reads_is_named(looped):
 
 
 def test_the_reports_tell_of_a_write(looped, folder):
-    assert "0x580:0x1000" in looped.stderr
-    assert "0x580:0x1000" in (folder / "report.html").read_text()
+    assert WRITE in looped.stderr
+    assert WRITE in (folder / "report.html").read_text()
 
 
-def test_a_write_is_made_on_each_cpu_at_boot_and_after_each_wake(ptwake):
-    outcome = ptwake(*QUICK, "--smp", "2", "tests=suspend.pt-off,pt.reset-values", WRITE)
-    programmed = [line for line in outcome.stdout.splitlines()
-                  if line.startswith("# finding:") and "0x1000" in line]
-    assert len(programmed) == 2
+def test_a_write_is_made_on_each_cpu_after_each_wake(looped):
+    # The boot CPU's shows where the unfixed driver starts again; the other's, as it comes back.
+    for place in ("at=restart cpu=0", "at=wake cpu=1"):
+        assert re.search(f"# registers: {place} ctl=\\w+ status=0x1000000000 ", looped.stdout)
 
 
 def test_loop_ends_at_the_first_failure(ptwake):
