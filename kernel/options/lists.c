@@ -73,6 +73,17 @@ void msrs_to_write(struct msr_list *list)
     parse_msrs(slice_of(options.wrmsr), true, list);
 }
 
+bool msr_is_written(uint32_t number)
+{
+    struct msr_list list;
+
+    msrs_to_write(&list);
+    for (size_t i = 0; i < list.count; i++)
+        if (list.msrs[i].number == number)
+            return true;
+    return false;
+}
+
 void msrs_to_audit(struct msr_list *list)
 {
     parse_msrs(slice_of(options.audit), false, list);

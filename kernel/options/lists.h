@@ -17,6 +17,7 @@ struct msr_list {
 /* Of the options in force. With no on_cpus=, every CPU is chosen. */
 bool cpu_is_chosen(unsigned index);
 void msrs_to_write(struct msr_list *list);
+bool msr_is_written(uint32_t number);
 void msrs_to_audit(struct msr_list *list);
 
 /* For table.h. */
