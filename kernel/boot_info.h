@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/mm/memory_map.h"
+#include "kernel/record/marked.h"
 
 enum { COMMAND_LINE_MAX = 4096, CONFIG_FILE_MAX = 65536, RSDP_SIZE = 36 };
 
@@ -25,6 +26,7 @@ struct boot_info {
     struct memory_map memory; /* as firmware gave it: in any order, and maybe overlapping */
     phys_t record;            /* below 4 GiB, or 0: see kernel/record/record.h */
     size_t record_size;
+    struct stick_info stick; /* only with a record */
 
     /* A size may exceed its array: the text was too long, and the kernel will say so. */
     size_t command_line_size, config_size;

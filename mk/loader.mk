@@ -7,9 +7,10 @@ LOADER_CFLAGS := -std=gnu11 -I. -O2 $(WARNINGS) $(EFI_INCLUDES) -ffreestanding -
 	-mno-red-zone -mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fvisibility=hidden \
 	-fno-strict-aliasing -DPTWAKE_VERSION='"$(VERSION)"'
 LOADER_C := $(sort $(wildcard boot/uefi/*.c))
-RECORD_SOURCES := kernel/record/record.c kernel/record/outcome.c
+RECORD_SOURCES := kernel/record/record.c kernel/record/outcome.c kernel/record/marked.c
 LOADER_SHARED := boot/efi_memory.c kernel/mm/memory_map.c kernel/lib/string.c $(OPTION_SOURCES) \
-	$(RECORD_SOURCES) drivers/clock/reset_mark.c drivers/console/terminal.c drivers/firmware/verdict_variable.c
+	$(RECORD_SOURCES) drivers/clock/reset_mark.c drivers/console/terminal.c \
+	drivers/firmware/smbios.c drivers/firmware/verdict_variable.c
 LOADER_OBJECTS := $(patsubst %,$(L)/%.o,$(LOADER_C) $(LOADER_SHARED)) \
 	$(K)/boot/uefi/kernel_image.asm.o $(K)/drivers/console/font.asm.o
 
@@ -26,14 +27,14 @@ $(L)/%.c.o: %.c VERSION
 
 -include $(LOADER_OBJECTS:.o=.d)
 
-$(K)/boot/uefi/kernel_image.asm.o: $(K)/kernel.bin $(K)/sbat.csv boot/menu.txt
+$(K)/boot/uefi/kernel_image.asm.o: $(K)/stripped.elf $(K)/sbat.csv boot/menu.txt
 $(K)/sbat.csv: VERSION
 	@mkdir -p $(@D)
 	$(Q)printf '%s\n' 'sbat,1,SBAT Version,sbat,1,https://github.com/rhboot/shim/blob/main/SBAT.md' \
 		'ptwake,1,ptwake,ptwake,$(VERSION),none' >$@
 
-$(K)/kernel.bin: $(B)/ptwake.elf
-	$(Q)objcopy -O binary $< $@
+$(K)/stripped.elf: $(B)/ptwake.elf
+	$(Q)objcopy --strip-debug $< $@
 
 $(L)/loader.so: $(LOADER_OBJECTS)
 	$(Q)$(EFI_LINK)
@@ -51,3 +52,16 @@ $(L)/strict.so: $(L)/$(STRICT)/main.c.o $(K)/$(STRICT)/five_levels.asm.o
 
 $(L)/strict.efi: $(L)/strict.so mk/efi.sh
 	$(Q)mk/efi.sh $< $@
+
+# For the tests: the kernel with the USB driver's test guest in place of its tests.
+USB_GUEST := tests/host/long/usb_guest/main.c
+$(call tidy,$(USB_GUEST),$(KERNEL_CFLAGS))
+
+$(K)/usb_guest.elf: $(KERNEL_OBJECTS) $(K)/symbols.o $(K)/$(USB_GUEST).o linker.ld
+	$(Q)$(KERNEL_LINK) --wrap=payload_run
+
+.PHONY: usb-guest
+test-usb: usb-guest
+usb-guest: | test-packages
+	$(Q)tools/install-packages bochs bochsbios bochs-term vgabios
+	$(Q)$(MAKE) $(SUBMAKE_FLAGS) $(K)/usb_guest.elf

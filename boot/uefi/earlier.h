@@ -4,7 +4,7 @@
 #include "boot/uefi/loader.h"
 
 struct earlier_run {
-    EFI_FILE_HANDLE stick;    /* NULL if the loader came from the network */
+    EFI_FILE_HANDLE stick;    /* NULL if the loader came from a CD or the network */
     struct record_handle ram; /* has no memory if none was found */
     bool intact;              /* of `ram` */
     bool has_variable;
@@ -12,8 +12,10 @@ struct earlier_run {
 
     /* Once saved: */
     struct short_verdict verdict;
-    bool ended;      /* the kernel wrote the log's last line itself */
-    unsigned number; /* of its folder */
+    char lines[4096]; /* the log's key lines: those of `verdict`, and any that it had no room for */
+    bool whole_log;   /* all that the run logged is there */
+    bool ended;       /* the kernel wrote the log's last line itself */
+    unsigned number;  /* of its folder */
     EFI_STATUS saving;
 };
 
@@ -30,5 +32,5 @@ bool earlier_delivered(const struct earlier_run *run);
 void earlier_show(const struct earlier_run *run, const struct framebuffer *screen,
                   const char *footer);
 
-/* Wipes it from RAM, the variable store and started.bin. */
+/* Wipes it from RAM, the variable store and the root of the stick. */
 void earlier_forget(struct earlier_run *run);

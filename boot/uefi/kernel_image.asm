@@ -1,11 +1,11 @@
 ; The files inside the loader: the kernel, and the boot menu.
 
 section .rodata align=16
-global kernel_image:data hidden
-global kernel_image_end:data hidden
-kernel_image:
-        incbin  "kernel.bin"
-kernel_image_end:
+global kernel_file:data hidden
+global kernel_file_end:data hidden
+kernel_file:
+        incbin  "stripped.elf"
+kernel_file_end:
 
 global menu_entries:data hidden
 menu_entries:

@@ -7,6 +7,9 @@
 #include "kernel/options/options.h"
 #include "kernel/record/outcome.h"
 
+/* kernel_image.asm: the kernel's ELF file, without its debugging information. */
+extern const char kernel_file[], kernel_file_end[];
+
 /* settings.c. A missing file is no error: the defaults apply. `root` may be NULL. */
 EFI_STATUS read_config_file(EFI_FILE_HANDLE root, struct boot_info *boot);
 void read_load_options(EFI_HANDLE handle, const EFI_LOADED_IMAGE *image, struct boot_info *boot);
@@ -39,13 +42,23 @@ EFI_STATUS leave_firmware(EFI_HANDLE image, struct memory_map *map);
 
 /* results.c: the folder `results` on the stick. `root` may be NULL. */
 unsigned last_results_number(EFI_FILE_HANDLE root);
-/* Keeps the file or folder only if `status` is good and it has reached the stick. */
-EFI_STATUS close_or_delete(EFI_FILE_HANDLE file, EFI_STATUS status);
 /* Writes a new folder, or nothing. `damaged` may have no memory. */
 EFI_STATUS save_results(EFI_FILE_HANDLE root, unsigned number, struct record_handle record,
                         struct record_handle damaged);
+/* Keeps a copy of the kernel, which the host needs to decode traces, unless there is one. */
+void save_kernel(EFI_FILE_HANDLE root);
+
+/* firmware_folder.c: written when a run starts. save_results() moves it into the run's folder. */
+#define FIRMWARE_FOLDER "firmware"
+void write_firmware_folder(EFI_FILE_HANDLE root, const uint8_t rsdp[RSDP_SIZE]);
+void delete_firmware_folder(EFI_FILE_HANDLE root);
+
+/* marked_files.c: what to tell a user whose stick the kernel cannot reach, or NULL. */
+const char *stick_advice(void);
 
 /* started.c: the file that shows a run began, where neither RAM nor a variable survives. */
+#define WORDS_LINE "# words: "
+void describe_start(const struct record_run *run, struct short_verdict *started);
 void write_started_file(EFI_FILE_HANDLE root, const struct short_verdict *started);
 /* False if there is none, or the stick is read-only, which could make it stale. */
 bool read_started_file(EFI_FILE_HANDLE root, struct short_verdict *started);

@@ -1,11 +1,10 @@
-/* Writes a run's log to the stick, through firmware's file system: results\0001\results.ktap. */
-#include "boot/uefi/loader.h"
+/* The folder `results` on the stick: a folder for each run, and the kernels that decode them. */
+#include "boot/uefi/files.h"
 #include "kernel/lib/string.h"
 
-#define MODE_CREATE (EFI_FILE_MODE_READ | EFI_FILE_MODE_WRITE | EFI_FILE_MODE_CREATE)
-#define RESULTS_FOLDER L"results"
+#define RESULTS_FOLDER "results"
 
-enum { FILE_NAME_MAX = 256, NUMBER_DIGITS_MAX = 8 };
+enum { NUMBER_DIGITS_MAX = 8 };
 
 struct writer {
     EFI_FILE_HANDLE file;
@@ -15,40 +14,36 @@ struct writer {
 };
 
 /* 0 for a name that is no number. */
-static unsigned number_of(const CHAR16 *name)
+static unsigned number_of(const char *name)
 {
-    for (size_t i = 0; name[i]; i++)
+    unsigned number = 0;
+
+    for (size_t i = 0; name[i]; i++) {
         if (!isdigit(name[i]) || i == NUMBER_DIGITS_MAX)
             return 0;
-    return Atoi(name);
+        number = number * 10 + name[i] - '0';
+    }
+    return number;
 }
 
 unsigned last_results_number(EFI_FILE_HANDLE root)
 {
-    static union {
-        EFI_FILE_INFO info;
-        char room[sizeof(EFI_FILE_INFO) + FILE_NAME_MAX * sizeof(CHAR16)];
-    } entry;
     EFI_FILE_HANDLE folder;
     unsigned last = 0;
 
-    if (!root || EFI_ERROR(root->Open(root, &folder, RESULTS_FOLDER, EFI_FILE_MODE_READ, 0)))
+    file_open(root, RESULTS_FOLDER, FILE_READ, &folder);
+    if (!folder)
         return 0;
-    for (UINTN size = sizeof(entry); !EFI_ERROR(folder->Read(folder, &size, &entry)) && size;
-         size = sizeof(entry))
-        last = MAX(last, number_of(entry.info.FileName));
+    for (const char *name; (name = folder_next_name(folder));)
+        last = MAX(last, number_of(name));
     folder->Close(folder);
     return last;
 }
 
 static void flush(struct writer *writer)
 {
-    UINTN size = writer->used;
-
     if (!EFI_ERROR(writer->status))
-        writer->status = writer->file->Write(writer->file, &size, writer->buffer);
-    if (!EFI_ERROR(writer->status) && size != writer->used)
-        writer->status = EFI_VOLUME_FULL;
+        writer->status = file_write(writer->file, writer->buffer, writer->used);
     writer->used = 0;
 }
 
@@ -63,68 +58,72 @@ static void write_line(struct slice line, void *context)
     writer->buffer[writer->used++] = '\n';
 }
 
-EFI_STATUS close_or_delete(EFI_FILE_HANDLE file, EFI_STATUS status)
-{
-    if (!EFI_ERROR(status))
-        status = file->Flush(file);
-    if (EFI_ERROR(status))
-        file->Delete(file);
-    else
-        file->Close(file);
-    return status;
-}
-
-static EFI_STATUS write_log(EFI_FILE_HANDLE folder, CHAR16 *name, struct record_handle record)
+static EFI_STATUS write_log(EFI_FILE_HANDLE folder, const char *name, struct record_handle record)
 {
     static struct writer writer;
 
-    writer.status = folder->Open(folder, &writer.file, name, MODE_CREATE, 0);
-    if (EFI_ERROR(writer.status))
+    writer.status = file_open(folder, name, FILE_CREATE, &writer.file);
+    if (!writer.file)
         return writer.status;
     record_for_each_line(record, write_line, &writer);
     flush(&writer);
     return close_or_delete(writer.file, writer.status);
 }
 
-static EFI_STATUS write_folder(EFI_FILE_HANDLE results, unsigned number,
-                               struct record_handle record, struct record_handle damaged)
+static EFI_STATUS make_results_folder(EFI_FILE_HANDLE root)
 {
-    CHAR16 name[2 * NUMBER_DIGITS_MAX] = {0};
-    struct text digits = TEXT(ARRAY_SIZE(name));
-    EFI_FILE_HANDLE folder;
+    EFI_FILE_HANDLE results;
+    EFI_STATUS status = file_open(root, RESULTS_FOLDER, FOLDER_CREATE, &results);
 
-    text_add(&digits, "%04u", number);
-    for (size_t i = 0; i < digits.length; i++)
-        name[i] = (uint8_t)digits.data[i];
-    /* Creating opens what is there, so a listing that failed halfway could cost an earlier run. */
-    if (!EFI_ERROR(results->Open(results, &folder, name, EFI_FILE_MODE_READ, 0))) {
-        folder->Close(folder);
-        return EFI_VOLUME_CORRUPTED;
-    }
-
-    EFI_STATUS status = results->Open(results, &folder, name, MODE_CREATE, EFI_FILE_DIRECTORY);
-
-    if (EFI_ERROR(status))
-        return status;
-    status = write_log(folder, L"results.ktap", record);
-    if (!EFI_ERROR(status) && damaged.memory)
-        write_log(folder, L"damaged.txt", damaged);
-    return close_or_delete(folder, status);
+    if (results)
+        results->Close(results);
+    return status;
 }
 
 EFI_STATUS save_results(EFI_FILE_HANDLE root, unsigned number, struct record_handle record,
                         struct record_handle damaged)
 {
-    EFI_FILE_HANDLE results;
+    struct text path = TEXT(FILE_NAME_MAX);
+    EFI_STATUS status = make_results_folder(root);
+    EFI_FILE_HANDLE folder = NULL;
 
-    if (!root)
-        return EFI_NO_MEDIA;
-
-    EFI_STATUS status = root->Open(root, &results, RESULTS_FOLDER, MODE_CREATE, EFI_FILE_DIRECTORY);
-
-    if (EFI_ERROR(status))
+    text_add(&path, "\\" RESULTS_FOLDER "\\%04u", number);
+    /* Creating opens what is there, so a listing that failed halfway could cost an earlier run. */
+    if (file_exists(root, path.data))
+        return EFI_VOLUME_CORRUPTED;
+    if (!EFI_ERROR(status))
+        status = file_open(root, path.data, FOLDER_CREATE, &folder);
+    if (!folder)
         return status;
-    status = write_folder(results, number, record, damaged);
-    results->Close(results);
+    status = write_log(folder, "results.ktap", record);
+    if (!EFI_ERROR(status) && damaged.memory)
+        write_log(folder, "damaged.txt", damaged);
+    status = close_or_delete(folder, status);
+    text_add(&path, "\\" FIRMWARE_FOLDER);
+    if (!EFI_ERROR(status))
+        file_move(root, FIRMWARE_FOLDER, path.data);
     return status;
+}
+
+/* A copy that a power cut left short is replaced. */
+void save_kernel(EFI_FILE_HANDLE root)
+{
+    size_t size = kernel_file_end - kernel_file;
+    struct text name = TEXT(FILE_NAME_MAX);
+    EFI_FILE_HANDLE kernels, copy;
+
+    text_add(&name, "%016lx.elf", record_checksum(kernel_file, size));
+    make_results_folder(root);
+    file_open(root, RESULTS_FOLDER "\\kernels", FOLDER_CREATE, &kernels);
+    if (!kernels)
+        return;
+    file_open(kernels, name.data, FILE_READ, &copy);
+
+    bool is_there = copy && file_size(copy) == size;
+
+    if (copy)
+        copy->Close(copy);
+    if (!is_there)
+        file_put(kernels, name.data, kernel_file, size);
+    kernels->Close(kernels);
 }

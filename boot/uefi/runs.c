@@ -1,5 +1,6 @@
 /* What this boot is for: to go on with a run, to report one, or to start one. */
 #include "boot/uefi/earlier.h"
+#include "boot/uefi/marked_files.h"
 #include "boot/uefi/soak.h"
 #include "drivers/clock/reset_mark.h"
 #include "drivers/firmware/verdict_variable.h"
@@ -10,7 +11,8 @@
 
 enum { MICROSECONDS_PER_SECOND = 1000 * 1000 };
 
-#define WORDS_LINE "# words: "
+/* With less than this free on the stick, the log needs what is left. */
+#define ROOM_FOR_EXTRAS (8 * MIB)
 
 static struct earlier_run earlier;
 static struct record_run next;
@@ -51,17 +53,33 @@ static uint64_t new_run_id(void)
 static EFI_STATUS store_started(void)
 {
     static struct short_verdict started;
-    struct text text = text_in(started.text, sizeof(started.text));
 
-    started.run_id = next.id;
-    text_add(&text, "# ptwake: version=%s run=%016lx\n", PTWAKE_VERSION, next.id);
-    if (*options.label)
-        text_add(&text, "# label: %s\n", options.label);
-    if (next.words_size)
-        text_add(&text, WORDS_LINE "%.*s\n", (int)next.words_size, next.words);
-    verdict_seal(&started);
+    describe_start(&next, &started);
     write_started_file(earlier.stick, &started);
     return options.record == RECORD_ON ? verdict_variable_write(RT, &started) : earlier.deleting;
+}
+
+static bool has_room_for_extras(void)
+{
+    EFI_FILE_SYSTEM_INFO *info = earlier.stick ? LibFileSystemInfo(earlier.stick) : NULL;
+    bool has_room = info && info->FreeSpace >= ROOM_FOR_EXTRAS;
+
+    if (info)
+        FreePool(info);
+    return has_room;
+}
+
+/* All is written before the run, since the stick may never be booted again, or not here. */
+static void prepare_stick(struct boot_info *boot, size_t log_size)
+{
+    boot->stick.run_id = next.id;
+    if (feature_on(FEATURE_USB))
+        marked_file_create(earlier.stick, MARKED_LOG, log_size + MARKED_LOG_RESERVE, &boot->stick);
+    if (!has_room_for_extras())
+        return;
+    save_kernel(earlier.stick);
+    if (!next.first_cycle) /* a soak that goes on after a hang has them in its first folder */
+        write_firmware_folder(earlier.stick, boot->rsdp);
 }
 
 static void hand_over(struct boot_info *boot, struct record_handle record)
@@ -88,6 +106,7 @@ static void start_run(struct boot_info *boot)
     memcpy(next.words, boot->command_line, next.words_size);
     next.variable_status = store_started();
     record_create(record, &next);
+    prepare_stick(boot, record.size);
     hand_over(boot, record);
 }
 
@@ -102,6 +121,9 @@ static void go_on_after_announced_reset(struct boot_info *boot, struct record_pl
 {
     place.phase = PHASE_BOOT; /* a second reset is not announced */
     record_set_place(earlier.ram, place);
+    boot->stick.run_id = earlier.ram.memory->run.id;
+    if (feature_on(FEATURE_USB))
+        marked_file_find(MARKED_LOG, &boot->stick);
     hand_over(boot, earlier.ram);
 }
 

@@ -1,28 +1,70 @@
-/* started.bin, at the root of the stick. `root` may be NULL. */
-#include "boot/uefi/loader.h"
+/* started.bin, at the root of the stick: that a run has begun, when, and on which machine. */
+#include "boot/uefi/files.h"
+#include "drivers/firmware/smbios.h"
+#include "kernel/lib/string.h"
+#include "kernel/mm/paging.h"
 
-static EFI_FILE_HANDLE open_file(EFI_FILE_HANDLE root, UINT64 create)
+#define STARTED_FILE "started.bin"
+
+/* For smbios.c. Firmware has mapped its tables at their physical addresses. */
+void *map_device(phys_t start, uint64_t size, enum cache_mode mode)
 {
-    UINT64 mode = EFI_FILE_MODE_READ | EFI_FILE_MODE_WRITE | create;
-    EFI_FILE_HANDLE file;
+    (void)size;
+    (void)mode;
+    return (void *)start;
+}
 
-    return root && !EFI_ERROR(root->Open(root, &file, L"started.bin", mode, 0)) ? file : NULL;
+/* A line that does not fit is left out, and none can be forged by a control character. */
+static PRINTF_LIKE(2) void add_line(struct text *text, const char *format, ...)
+{
+    struct text line = TEXT(VERDICT_TEXT_MAX);
+
+    text_add_caller_args(&line, format);
+    for (size_t i = 0; i < line.length; i++)
+        if ((uint8_t)line.data[i] < ' ')
+            line.data[i] = '?';
+    if (text->length + line.length + 1 < text->capacity)
+        text_add(text, "%s\n", line.data);
+}
+
+/* These lines are as in the log's header. */
+void describe_start(const struct record_run *run, struct short_verdict *started)
+{
+    const struct smbios_names *names = smbios_names();
+    EFI_TIME now;
+
+    *started = (struct short_verdict){.run_id = run->id};
+
+    struct text text = text_in(started->text, sizeof(started->text));
+
+    smbios_init((phys_t)ST);
+    add_line(&text, "# ptwake: version=%s run=%016lx", PTWAKE_VERSION, run->id);
+    if (*options.label)
+        add_line(&text, "# label: %s", options.label);
+    if (run->words_size)
+        add_line(&text, WORDS_LINE "%.*s", (int)run->words_size, run->words);
+    if (!EFI_ERROR(RT->GetTime(&now, NULL)))
+        add_line(&text, "# date: %04u-%02u-%02u %02u:%02u:%02u", now.Year, now.Month, now.Day,
+                 now.Hour, now.Minute, now.Second);
+    add_line(&text, "# uuid: %s", names->system_uuid);
+    add_line(&text, "# system: %s, %s", names->system_vendor, names->system_product);
+    add_line(&text, "# firmware: %s, version %s of %s", names->firmware_vendor,
+             names->firmware_version, names->firmware_date);
+    add_line(&text, "# board: %s, %s", names->board_vendor, names->board_product);
+    verdict_seal(started);
 }
 
 void write_started_file(EFI_FILE_HANDLE root, const struct short_verdict *started)
 {
-    EFI_FILE_HANDLE file = open_file(root, EFI_FILE_MODE_CREATE);
-    UINTN size = sizeof(*started);
-
-    if (file)
-        close_or_delete(file, file->Write(file, &size, (void *)started));
+    file_put(root, STARTED_FILE, started, sizeof(*started));
 }
 
 bool read_started_file(EFI_FILE_HANDLE root, struct short_verdict *started)
 {
-    EFI_FILE_HANDLE file = open_file(root, 0);
     UINTN size = sizeof(*started);
+    EFI_FILE_HANDLE file;
 
+    file_open(root, STARTED_FILE, FILE_WRITE, &file);
     if (!file)
         return false;
 
@@ -34,8 +76,5 @@ bool read_started_file(EFI_FILE_HANDLE root, struct short_verdict *started)
 
 void delete_started_file(EFI_FILE_HANDLE root)
 {
-    EFI_FILE_HANDLE file = open_file(root, 0);
-
-    if (file)
-        file->Delete(file);
+    file_delete(root, STARTED_FILE);
 }

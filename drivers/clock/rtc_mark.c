@@ -6,11 +6,11 @@
 
 static bool read_date(struct mark_date *date)
 {
-    uint32_t time;
+    struct rtc_date now;
 
-    if (!rtc_read(&time))
+    if (!rtc_read_date(&now))
         return false;
-    *date = (struct mark_date){rtc_read_day(), time / 3600};
+    *date = (struct mark_date){now.day, now.time / 3600};
     return true;
 }
 

@@ -3,7 +3,6 @@
 #include "kernel/cpu/x86.h"
 #include "kernel/lib/random.h"
 #include "kernel/lib/string.h"
-#include "kernel/lib/text.h"
 #include "kernel/power/phase.h"
 
 _Static_assert(sizeof(struct record) <= RECORD_LOG_OFFSET, "the log would overlap the header");
@@ -147,6 +146,11 @@ static struct slice read_line(const struct log *log, bool in_ring, uint64_t *pos
     return (struct slice){buffer, length};
 }
 
+static bool is_result(struct slice line)
+{
+    return line.length && *line.data != '#';
+}
+
 /* A result is kept if there is room. If there is none, the log no longer matches its plan. */
 static void evict_oldest(struct log *log)
 {
@@ -157,7 +161,7 @@ static void evict_oldest(struct log *log)
 
     for (uint64_t position = start; position < e->ring_start; position++)
         e->log_sum -= weight(log, ring_index(log, position));
-    if (line.length && *line.data != '#' && e->kept_end + line.length < log->ring_offset) {
+    if (is_result(line) && e->kept_end + line.length < log->ring_offset) {
         put_in_front(log, line);
     } else {
         e->dropped_lines++;
@@ -192,28 +196,51 @@ void record_append(struct record_handle record, struct slice line)
     STORE(record.memory->extents, log.extent);
 }
 
-void record_for_each_line(struct record_handle record, record_visitor *visit, void *context)
+void record_describe_dropped(struct text *note, uint64_t lines, uint64_t bytes)
+{
+    text_add(note,
+             "# dropped: lines=%lu bytes=%lu from the middle of the log; raise logsize=", lines,
+             bytes);
+}
+
+/* The kept lines are the ring's first results, so the cursor's count tells which it has passed. */
+void record_for_each_new_line(struct record_handle record, struct record_cursor *cursor,
+                              record_visitor *visit, void *context)
 {
     char buffer[RECORD_LINE_MAX];
     struct log log;
     const struct record_extent *e = &log.extent;
-    uint64_t position = 0;
 
     if (!open_log(record, &log))
         return;
-    while (position < e->head_end)
-        visit(read_line(&log, false, &position, e->head_end, buffer), context);
-    if (e->dropped_lines) {
+    while (cursor->head < e->head_end)
+        visit(read_line(&log, false, &cursor->head, e->head_end, buffer), context);
+    if (cursor->ring < e->ring_start) {
         struct text note = text_in(buffer, sizeof(buffer));
 
-        text_add(&note, "# dropped: lines=%lu bytes=%lu from the middle of the log; raise logsize=",
-                 e->dropped_lines, e->dropped_bytes);
-        visit(slice_of(note.data), context);
+        record_describe_dropped(&note, e->dropped_lines, e->dropped_bytes);
+        if (e->dropped_lines)
+            visit(slice_of(note.data), context);
+        for (uint64_t position = e->head_end, count = 1; position < e->kept_end; count++) {
+            struct slice line = read_line(&log, false, &position, e->kept_end, buffer);
+
+            if (count > cursor->results)
+                visit(line, context);
+            cursor->results = MAX(cursor->results, count);
+        }
+        cursor->ring = e->ring_start;
     }
-    while (position < e->kept_end)
-        visit(read_line(&log, false, &position, e->kept_end, buffer), context);
-    for (position = e->ring_start; position < e->ring_end;)
-        visit(read_line(&log, true, &position, e->ring_end, buffer), context);
+    while (cursor->ring < e->ring_end) {
+        struct slice line = read_line(&log, true, &cursor->ring, e->ring_end, buffer);
+
+        cursor->results += is_result(line);
+        visit(line, context);
+    }
+}
+
+void record_for_each_line(struct record_handle record, record_visitor *visit, void *context)
+{
+    record_for_each_new_line(record, &(struct record_cursor){0}, visit, context);
 }
 
 struct record_place record_get_place(struct record_handle record)

@@ -7,6 +7,7 @@
 
 #include "kernel/boot_info.h"
 #include "kernel/lib/slice.h"
+#include "kernel/lib/text.h"
 
 #define RECORD_MAGIC UINT64_C(0x52656b6177747000) /* "\0ptwakeR" */
 #define RECORD_LOG_OFFSET (8 * KIB)
@@ -82,6 +83,23 @@ void record_set_place(struct record_handle record, struct record_place place);
 /* Gives each line in order, and a "# dropped:" line where some are missing. Safe on any bytes. */
 typedef void record_visitor(struct slice line, void *context);
 void record_for_each_line(struct record_handle record, record_visitor *visit, void *context);
+
+/* The same for the lines after `cursor`, which starts as zeros and is moved to the log's end. */
+struct record_cursor {
+    uint64_t head, ring;
+    uint64_t results; /* how many of the ring's lines before it are no diagnostics */
+};
+
+void record_for_each_new_line(struct record_handle record, struct record_cursor *cursor,
+                              record_visitor *visit, void *context);
+
+/* The "# dropped:" line. */
+void record_describe_dropped(struct text *note, uint64_t lines, uint64_t bytes);
+
+static inline bool line_starts_with(struct slice line, const char *prefix)
+{
+    return slice_skip(&line, prefix);
+}
 
 /* Of a structure whose last eight bytes hold this checksum of the rest. */
 uint64_t record_checksum(const void *structure, size_t size);

@@ -8,6 +8,8 @@
 /* All that changes is in the record itself, so a kernel restored from an image goes on with it. */
 static struct record_handle record;
 static void (*store_verdict)(const struct short_verdict *verdict);
+static bool (*log_saver)(struct record_handle record, bool is_last);
+static bool saves_on_stick;
 
 static void record_line(struct slice line)
 {
@@ -71,8 +73,31 @@ void record_cycle(uint64_t number)
     record_set_place(record, place);
 }
 
+/* After a panic in the middle of a save, there is no other. */
+static void save_log(bool is_last)
+{
+    static bool under_way;
+
+    if (!log_saver || under_way)
+        return;
+    under_way = true;
+    saves_on_stick = log_saver(record, is_last);
+    under_way = is_last;
+}
+
 void recorder_checkpoint(void)
 {
+    save_log(false);
+}
+
+bool recorder_saves_on_stick(void)
+{
+    return saves_on_stick;
+}
+
+void recorder_set_log_saver(bool (*save)(struct record_handle record, bool is_last))
+{
+    log_saver = save;
 }
 
 void recorder_set_store(void (*store)(const struct short_verdict *verdict))
@@ -86,6 +111,7 @@ void recorder_finish(void)
 
     /* If firmware faults while it stores the verdict, the panic comes here again. */
     console_set_recorder(NULL);
+    save_log(true); /* first, since firmware may never return from storing the verdict */
     if (!record.memory || !store_verdict || verdict.version)
         return;
     verdict_of_record(record, &verdict);

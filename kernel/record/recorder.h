@@ -16,11 +16,17 @@ void record_cycle(uint64_t number);
 /* At boot, true if the loader has handed on a run that announced a reset. */
 bool recorder_in_test(void);
 
-/* Marks a gap between cycles or tests, where nothing is being measured. On the boot CPU. */
+/* Between cycles or tests, when nothing is measured: saves the log on the stick if that is due. */
 void recorder_checkpoint(void);
+
+/* Whether the latest such save worked. */
+bool recorder_saves_on_stick(void);
+
+/* `save` is called at each checkpoint and after the log's last line, and gives the answer above. */
+void recorder_set_log_saver(bool (*save)(struct record_handle record, bool is_last));
 
 /* `store` puts a verdict where it survives a power cut, and says why if it cannot. */
 void recorder_set_store(void (*store)(const struct short_verdict *verdict));
 
-/* After the log's last line, with interrupts off: stores the verdict, once. */
+/* After the log's last line, with interrupts off: saves the log and the verdict, each once. */
 void recorder_finish(void);

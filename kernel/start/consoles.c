@@ -3,7 +3,10 @@
 #include "drivers/console/screen.h"
 #include "drivers/console/serial.h"
 #include "drivers/firmware/uefi_runtime.h"
+#include "drivers/usb/handoff.h"
+#include "drivers/usb/log_file.h"
 #include "kernel/log/console.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/record/recorder.h"
@@ -66,11 +69,16 @@ void start_late_output(const struct boot_info *boot)
         pci_for_each_uart(add_pci_port);
     serial_log_consoles();
     log_missing_ports();
+    if (feature_on(FEATURE_USB))
+        xhci_take_all();
     if (!recorder_run())
         return;
     log_note("record: %zu KiB at %#lx", boot->record_size / 1024, boot->record);
+    if (feature_on(FEATURE_USB))
+        log_file_init(&boot->stick);
     if (recorder_run()->variable_status)
-        log_finding("firmware did not store ptwake's variable (UEFI status %#lx), so a power cut "
-                    "would leave no trace of this run",
-                    recorder_run()->variable_status);
+        FINDING(FINDING_OTHER, "variable",
+                "firmware did not store ptwake's variable (UEFI status %#lx), so a power cut "
+                "would leave no trace of this run",
+                recorder_run()->variable_status);
 }

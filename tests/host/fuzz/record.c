@@ -17,15 +17,10 @@ struct history {
     bool damaged, has_pass_line, has_problem;
 };
 
-static bool starts_with(struct slice line, const char *prefix)
-{
-    return slice_skip(&line, prefix);
-}
-
 static void append(struct record_handle record, struct slice line, struct history *history)
 {
-    history->has_pass_line |= starts_with(line, "# end: status=0");
-    history->has_problem |= starts_with(line, "not ok ");
+    history->has_pass_line |= line_starts_with(line, "# end: status=0");
+    history->has_problem |= line_starts_with(line, "not ok ");
     record_append(record, line);
 }
 
@@ -72,7 +67,7 @@ static void report(struct record_handle record, const struct history *history)
     }
 
     record_create(record, &(struct record_run){0});
-    record_from_verdict(record, &verdict);
+    record_from_verdict(record, &verdict, "");
     verdict_of_record(record, &stand_in);
     assert(stand_in.finished);
     assert(stand_in.status ==

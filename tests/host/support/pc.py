@@ -31,10 +31,12 @@ VERDICT_PAGE = "press Enter for the menu"
 
 
 class Stick:
-    """A copy of the image."""
+    """A copy of the image. Each save by the kernel takes seconds, so it needs `usb=True`."""
 
-    def __init__(self, folder: Path, *options: str, image: Path = BUILD / "ptwake.img") -> None:
+    def __init__(self, folder: Path, *options: str, image: Path = BUILD / "ptwake.img",
+                 usb: bool = False) -> None:
         self.path = folder / "stick.img"
+        self._defaults = QUICK if usb else (*QUICK, "disable=usb")
         subprocess.run(["cp", "--sparse=always", image, self.path], check=True)
         self.configure(*options)
         self.put("boot/grub/timeout.cfg", b"set timeout=0\n")
@@ -49,11 +51,18 @@ class Stick:
 
     def configure(self, *options: str) -> None:
         """Write ptwake.cfg as Notepad would."""
-        self.put("ptwake.cfg", "\r\n".join([*QUICK, *options]).encode("utf-8-sig"))
+        self.put("ptwake.cfg", "\r\n".join([*self._defaults, *options]).encode("utf-8-sig"))
 
     def results(self) -> list[str]:
-        """Every file and folder under results/."""
-        return sorted(re.findall(r"^::/results/(.+)$", self.tool("mdir", "-/", "-b"), re.M))
+        """The runs' folders and logs under results/."""
+        return sorted(re.findall(r"^::/results/(\d+/(?:\w+\.\w+)?)$", self.tool("mdir", "-/", "-b"),
+                                 re.M))
+
+    def mount(self, folder: Path) -> Path:
+        """Copy all its files into a new folder."""
+        folder.mkdir()
+        self.tool("mcopy", "-s", "::/*", folder)
+        return folder
 
     def log(self, number: int) -> str:
         return self.tool("mtype", f"::/results/{number:04}/results.ktap")
@@ -62,10 +71,12 @@ class Stick:
         free = re.findall(r"([\d ]+) bytes free", self.tool("mdir"))[0]
         self.put("filler", bytes(int(free.replace(" ", "")) - bytes_left))
 
-    def plugged(self, read_only: bool = False) -> list[str]:
+    def plugged(self, read_only: bool = False, controller: str = "qemu-xhci",
+                hub: bool = False) -> list[str]:
         return ["-drive", f"if=none,id=stick,format=raw,cache=unsafe,file={self.path},"
-                f"readonly={'on' if read_only else 'off'}", "-device", "qemu-xhci",
-                "-device", "usb-storage,drive=stick,removable=on,bootindex=0"]
+                f"readonly={'on' if read_only else 'off'}", "-device", controller,
+                *["-device", "usb-hub,port=1"] * hub, "-device", "usb-storage,id=the-stick,"
+                f"drive=stick,removable=on,bootindex=0,port={'1.1' if hub else 1}"]
 
 
 def uefi(folder: Path, code: str = "CODE_4M", variables: str = "VARS_4M") -> list[str]:

@@ -6,25 +6,14 @@ import pytest
 
 from support.pc import COM1, END, ONE_SLEEP, VERDICT_PAGE, Ram, Stick, switched_on, uefi
 
-UUID = "12345678-9abc-def0-1122-334455667788"
-NO_LEGACY_DEVICES = ["-machine", "pit=off,hpet=off,i8042=off"]
 
-
-def test_with_no_serial_port_and_no_display_the_stick_holds_the_results(tmp_path, ptwake):
-    stick = Stick(tmp_path, 'Label = "Bench #3, Left"', "END = PowerOff")
-    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), "-uuid", UUID,
-                     *NO_LEGACY_DEVICES) as pc:
+def test_behind_a_hub_the_record_brings_the_log_to_the_stick(tmp_path, ptwake):
+    stick = Stick(tmp_path, ONE_SLEEP, "end=poweroff", usb=True)
+    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(hub=True)) as pc:
         pc.until_off()
     assert stick.results() == ["0001/", "0001/results.ktap"]
-    log = stick.log(1)
-    assert log.startswith("KTAP version 1\n") and log.endswith("# end: status=0\n")
-    assert "# label: Bench #3, Left\n" in log and f"# uuid: {UUID}\n" in log
-    assert "# firmware: EFI Development Kit II / OVMF, version " in log
-    assert "the machine restarts, shows the verdict" in log and "\n# trace: " in log
-
-    stick.tool("mcopy", "-s", "::/results", tmp_path)
-    outcome = ptwake("report", tmp_path / "results")
-    assert outcome.status == 0 and "Bench #3, Left (emulation)" in outcome.stdout
+    assert "after the restart: the stick is behind a USB hub\n" in stick.log(1)
+    assert ptwake("report", stick.mount(tmp_path / "mounted")).status == 0
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +61,7 @@ def test_a_power_cut_is_reported_as_started_and_never_finished(bad_day):
     stick, pages, _ = bad_day
     assert "ptwake: ERROR" in pages[2] and "started, never finished" in pages[2]
     assert "# ERROR started, never finished" in stick.log(2) and "# label: Rack-7" in stick.log(2)
+    assert re.search(r"^# date: 20\d\d-.*^# system: QEMU, ", stick.log(2), re.M | re.S)
 
 
 def test_the_verdict_outlives_a_damaged_log_but_that_log_is_no_pass(bad_day):
@@ -93,6 +83,7 @@ def test_later_runs_leave_earlier_results_alone(bad_day):
     stick, _, first_log = bad_day
     assert stick.log(1) == first_log
     assert [name for name in stick.results() if name.endswith("/")] == ["0001/", "0002/", "0003/"]
+    assert stick.tool("mdir", "-b", "::/results/kernels").count(".elf") == 1
 
 
 def test_a_full_or_read_only_stick_shows_the_verdict_and_keeps_it_for_later(tmp_path):

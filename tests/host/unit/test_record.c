@@ -240,3 +240,54 @@ UNIT_TEST(mangled_records_keep_the_fuzz_targets_properties)
         LLVMFuzzerTestOneInput(input, size);
     }
 }
+
+#define SAVED_LOG "KTAP version 1\n1..2\nok 1 a\n# save: test=b cycle=12\n"
+
+static enum exit_status status_from_saved(const char *log, const struct short_verdict *variable)
+{
+    struct short_verdict verdict;
+
+    start("");
+    record_from_saved_log(record, slice_of(log), variable);
+    verdict_of_record(record, &verdict);
+    return verdict.status;
+}
+
+UNIT_TEST(only_a_whole_log_from_the_stick_backs_a_pass)
+{
+    struct short_verdict started = {0}, passed = {.finished = true, .text = "# verdict: PASS\n"},
+                         failed = {.finished = true, .status = STATUS_FAIL};
+
+    assert_int_equal(status_from_saved(SAVED_LOG "ok 2 b\n# end: status=0\n", &started),
+                     STATUS_PASS);
+    assert_int_equal(status_from_saved(SAVED_LOG "ok 2 b\n# end: status=0", &started),
+                     STATUS_ERROR);
+    assert_non_null(strstr(log_text(), "; the log was last saved at test=b cycle=12\n"));
+    assert_int_equal(status_from_saved(SAVED_LOG, &failed), STATUS_FAIL);
+    assert_int_equal(status_from_saved(SAVED_LOG, &passed), STATUS_ERROR);
+    assert_non_null(
+        strstr(log_text(), "lost: PASS\nnot ok 2 loader.run # ERROR the run ended with PASS"));
+}
+
+UNIT_TEST(the_scope_and_findings_stand_beside_the_verdict_and_the_machine_is_never_lost)
+{
+    struct text finding = TEXT(400), page = TEXT(2048);
+    struct short_verdict verdict;
+
+    text_add(&finding, "# worst: %0350d", 0);
+    start("KTAP version 1\n1..1\n# date: then\n# system: a long name that no longer fits in the "
+          "variable\n"
+          "ok 1 a\n# covered: S3\n");
+    for (int i = 0; i < 3; i++)
+        record_append(record, slice_of(finding.data));
+    record_append(record, slice_of("# verdict: PASS"));
+    record_append(record, slice_of("# end: status=0"));
+    record_key_lines(record, &page);
+    verdict_of_record(record, &verdict);
+    assert_memory_equal(verdict.text, "# verdict: PASS\n# covered: S3\n# worst: 0", 40);
+    assert_true(page.length > 3 * finding.length && !strstr(verdict.text, "# system: "));
+
+    start("");
+    record_from_verdict(record, &verdict, "# date: earlier\n# system: b\n");
+    assert_non_null(strstr(log_text(), "\n# date: then\n# system: b\nnot ok 1 "));
+}
