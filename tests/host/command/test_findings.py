@@ -27,7 +27,8 @@ def lock(cpus="0", after="0x4"):
 
 
 def memory(span):
-    return found(f"kind=memory subject=asleep range={span} type=conventional bytes=c0ffee")
+    return found(f"kind=memory subject=asleep range={span} type=conventional bytes=c0ffee",
+                 f"changed {span}")
 
 
 def old_memory(spans):
@@ -59,6 +60,7 @@ def test_sightings_of_one_subject_are_one_finding():
     assert second["memory"] == [
         {"start": start, "size": size, "type": "conventional", "bytes": "c0ffee"}
         for start, size in (("0x1000", 16), ("0x9000", 8))]
+    assert "changed 0x1000+0x10 [also 0x9000-0x9007; 3 times" in text.outcome(run)
     assert (third["kind"], third["count"]) == ("wake", 998)
 
 
@@ -103,23 +105,25 @@ def differences(later, earlier):
     (lock(), lock(), "same"),
     ([], lock(), "regressions: new finding: lock open [CPU 0"),
     (lock(), [], "fixes: finding gone: lock open"),
-    (lock(), lock("0-2"), "regressions: larger finding (CPUs 1-2)"),
-    (lock("0-1"), lock(), "fixes: smaller finding (CPU 1)"),
-    (lock(), lock(after="0x0"), "regressions: larger finding (bits 0x4)"),
+    (lock(), lock("0-2"), "regressions: larger finding: CPUs 1-2"),
+    (lock("0-1"), lock(), "fixes: smaller finding: CPU 1"),
+    (lock(), lock(after="0x0"), "regressions: larger finding: bits 0x4"),
     (found("kind=wake subject=late amount=9"), found("kind=wake subject=late amount=18"), "same"),
     (found("kind=wake subject=late amount=9"), found("kind=wake subject=late amount=19"),
-     "regressions: larger finding (an amount of 19 against 9)"),
+     "regressions: larger finding: an amount of 19 against 9"),
     (CHECKED, CHECKED + lock(), "regressions: new finding"),
-    ([], CHECKED + lock(), "newly_checked: new finding"),
+    ([], CHECKED + lock(), "newly_checked: lock open"),
     (["unchecked: kind=lock subject=msr:0x3a"], lock(), "newly_checked"),
     ([], lock("4-7"), "newly_checked"),
     (CHECKED, ["checked: kind=lock subject=a", *found("kind=lock subject=a:between-cpus")],
      "newly_checked"),
-    (CHECKED + lock(), [], "not_rechecked: finding: lock open"),
+    (CHECKED + lock(), [], "not_rechecked: lock open"),
     (ALL + memory("0x1000+0x8"), ALL + memory("0x1f00+0x80"), "same"),
     (ALL + memory("0x1000+0x8"), ALL + memory("0x1000+0x1008"),
-     "regressions: larger finding (4 KiB at 0x2000-0x2fff)"),
-    (ALL + memory("0x800000+0x8"), ALL, "fixes: finding gone (4 KiB at 0x800000-0x800fff)"),
+     "regressions: larger finding: 4 KiB at 0x2000-0x2fff"),
+    (ALL + memory("0x1000+0x8"), ALL + memory("0x1000+0x8") + memory("0x7c00+0x30"),
+     "regressions: larger finding: 4 KiB at 0x7000-0x7fff: changed 0x7c00+0x30"),
+    (ALL + memory("0x800000+0x8"), ALL, "fixes: finding gone: 4 KiB at 0x800000-0x800fff"),
     (LOW, ALL + memory("0x800000+0x8"), "newly_checked"),
     (LOW, ALL + memory("0x8000+0x8"), "regressions: new finding"),
     (ALL + memory("0x800000+0x8"), LOW, "not_rechecked"),
@@ -153,8 +157,8 @@ def test_so_is_a_baseline_of_0_1_0(before, after, expected):
 
 @pytest.mark.parametrize("spans, expected", [
     ("0x20-0x2f (page 0), 0x30-0x3f (page 0)", "same"),
-    ("0x10-0x1f (page 0), 0x100000-0x1fffff (free RAM)", "regressions: larger finding (1 MiB at"),
-    ("0x10-0x1f (page 0) and 2 more pages", "regressions: larger finding (2 other pages)"),
+    ("0x10-0x1f (page 0), 0x100000-0x1fffff (free RAM)", "regressions: larger finding: 1 MiB at"),
+    ("0x10-0x1f (page 0) and 2 more pages", "regressions: larger finding: 8 KiB"),
 ])
 def test_two_logs_of_0_1_0_are_compared_by_their_ranges(spans, expected):
     later, earlier = (judged(LOW + notes, ptwake=RELEASED)

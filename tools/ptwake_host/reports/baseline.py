@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ptwake_host.log import ranges, released
 from ptwake_host.log.ktap import Verdict
-from ptwake_host.reports.words import byte_count, counted, cpu_list, describe, duration, span
+from ptwake_host.reports.words import byte_count, cpu_list, describe, duration, spans
 from ptwake_host.results.digest import HOST_PREFIX, Run
 from ptwake_host.results.findings import Finding, worst_first
 from ptwake_host.results.scope import Scope
@@ -18,7 +19,6 @@ SAME_WORK_MARGIN_US, MARGIN_US = 1000, 100_000
 # The findings whose values and CPUs are the same at every wake, so that any more is worse.
 REGISTER_KINDS = ("lock", "smrr", "microcode", "cpuid", "mtrr", "power", "msr")
 COMPARED_HEADER_KEYS = ("firmware", "cpu", "microcode", "options", "version")
-SPANS_NAMED = 4
 
 
 @dataclass
@@ -32,6 +32,14 @@ class Baseline:
     not_rechecked: list[str] = field(default_factory=list)  # the later run did not look for these
 
 
+class _Excess(NamedTuple):
+    """What one run found and the other did not."""
+
+    text: str
+    is_new: bool  # rather than larger
+    is_certain: bool  # whether the other run looked for it
+
+
 def identity(run: Run) -> tuple[str | None, ...]:
     """Runs with the same identity are from the same machine."""
     return tuple(run.header.get(key) for key in ("uuid", "label", "system", "board"))
@@ -40,14 +48,17 @@ def identity(run: Run) -> tuple[str | None, ...]:
 def compare(run: Run, earlier: Run) -> Baseline:
     result = Baseline(earlier)
     _compare_verdicts(run, earlier, result)
-    for finding, text, is_certain in _more_in(run, earlier):
-        (result.regressions if is_certain else result.newly_checked).append(
-            f"{text}: {describe(finding)}")
-    for finding, text, is_certain in _more_in(earlier, run):
-        text = text.replace("new finding", "finding gone").replace("larger", "smaller")
+    for text, is_new, is_certain in _more_in(run, earlier):
+        if is_certain:
+            result.regressions.append(f"{'new' if is_new else 'larger'} finding: {text}")
+        else:
+            result.newly_checked.append(text)
+    for text, is_new, is_certain in _more_in(earlier, run):
         # A run that broke off may not have come far enough to see it.
-        (result.fixes if is_certain and not run.problem else result.not_rechecked).append(
-            f"{text if is_certain and not run.problem else 'finding'}: {describe(finding)}")
+        if is_certain and not run.problem:
+            result.fixes.append(f"{'finding gone' if is_new else 'smaller finding'}: {text}")
+        else:
+            result.not_rechecked.append(text)
     result.regressions += _slower(run, earlier)
     return result
 
@@ -74,16 +85,15 @@ def _compare_verdicts(run: Run, earlier: Run, into: Baseline) -> None:
                                 f"baseline in {earlier.scope.state}")
 
 
-def _more_in(run: Run, other: Run) -> Iterator[tuple[Finding, str, bool]]:
-    """What `run` found and `other` did not, in words, and whether `other` looked for it."""
+def _more_in(run: Run, other: Run) -> Iterator[_Excess]:
     for finding in worst_first(run.findings):
         same = [each for each in other.findings if _is_same(finding, each)]
         if finding.kind == "memory" and finding.changes and _examined(other, finding, run):
             yield from _more_memory(finding, run, other)
         elif not same:
-            yield finding, "new finding", _examined(other, finding, run)
+            yield _Excess(describe(finding), True, _examined(other, finding, run))
         elif growth := _growth(finding, same, other):
-            yield finding, f"larger finding ({growth})", True
+            yield _Excess(f"{growth}: {describe(finding)}", False, True)
 
 
 def _is_same(first: Finding, second: Finding) -> bool:
@@ -124,7 +134,7 @@ def _growth(finding: Finding, same: list[Finding], other: Run) -> str:
     return f"bits {bits:#x}" if bits else cpu_list(cpus)
 
 
-def _more_memory(finding: Finding, run: Run, other: Run) -> Iterator[tuple[Finding, str, bool]]:
+def _more_memory(finding: Finding, run: Run, other: Run) -> Iterator[_Excess]:
     """By page, since the bytes that firmware uses in a page vary from wake to wake."""
     known = [each for each in other.findings if each.kind == "memory"]
     holes = ranges.merge(ranges.whole_pages(change.addresses)
@@ -140,9 +150,9 @@ def _more_memory(finding: Finding, run: Run, other: Run) -> Iterator[tuple[Findi
     unlisted = 0 if watched_more else finding.unlisted_pages
     unlisted = max(unlisted - ranges.pages(ranges.subtract(holes, pages)), 0)
     if ranges.pages(seen) + unlisted > sum(each.unlisted_pages for each in known):
-        yield finding, f"{'larger' if known else 'new'} finding ({_places(seen, unlisted)})", True
+        yield _Excess(_memory_text(finding, seen, unlisted), not known, True)
     if unseen:
-        yield finding, f"new finding ({_places(unseen, 0)})", False
+        yield _Excess(_memory_text(finding, unseen, 0), not known, False)
 
 
 def _may_have_watched_more(scope: Scope, other: Scope) -> bool:
@@ -151,10 +161,13 @@ def _may_have_watched_more(scope: Scope, other: Scope) -> bool:
     return scope.watched > other.watched
 
 
-def _places(spans: list[range], unlisted: int) -> str:
-    places = [f"{byte_count(ranges.size(each))} at {span(each)}" for each in spans[:SPANS_NAMED]]
-    others = ranges.pages(spans[SPANS_NAMED:]) + unlisted
-    return ", ".join(places + [counted(others, "other page")] * bool(others))
+def _memory_text(finding: Finding, pages: list[range], unlisted: int) -> str:
+    """Tells only of the changes in `pages`, and of `unlisted` pages more."""
+    changes = [each for each in finding.changes
+               if any(ranges.overlap(each.addresses, part) for part in pages)]
+    size = sum(map(ranges.size, pages)) + unlisted * ranges.PAGE_SIZE
+    return (byte_count(size) + f" at {spans(pages)}" * bool(pages)
+            + f": {changes[0].text if changes else finding.text}")
 
 
 def _slower(run: Run, earlier: Run) -> Iterator[str]:

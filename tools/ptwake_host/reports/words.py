@@ -6,6 +6,8 @@ from ptwake_host.log.ktap import fields
 from ptwake_host.results.digest import Run
 from ptwake_host.results.findings import Finding
 
+SPANS_NAMED = 4
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -27,6 +29,12 @@ def byte_count(count: int) -> str:
 
 def span(part: range) -> str:
     return f"{part.start:#x}-{part.stop - 1:#x}"
+
+
+def spans(parts: list[range]) -> str:
+    """The first few, and how many follow."""
+    more = len(parts) - SPANS_NAMED
+    return ", ".join(map(span, parts[:SPANS_NAMED])) + f" and {more} more" * (more > 0)
 
 
 def cpu_ranges(numbers: set[int]) -> str:
@@ -55,7 +63,9 @@ def first_seen(finding: Finding) -> str:
 
 def describe(finding: Finding) -> str:
     """Its sentence, and what that alone does not tell."""
-    facts = (cpu_list(finding.cpus), f"{finding.count:,} times" * (finding.count > 1),
+    others = [each.addresses for each in finding.changes if each.text != finding.text]
+    facts = (f"also {spans(others)}" * bool(others), cpu_list(finding.cpus),
+             f"{finding.count:,} times" * (finding.count > 1),
              first_seen(finding) and f"first in {first_seen(finding)}")
     return finding.text + f" [{'; '.join(filter(None, facts))}]" * any(facts)
 

@@ -29,6 +29,7 @@ class Change(NamedTuple):
     addresses: range
     type: str
     bytes: str
+    text: str  # the sentence that told of it
 
 
 @dataclass
@@ -92,7 +93,7 @@ class FindingCollector:
         finding = self._findings.setdefault(new.key, new)
         finding.count += 1
         with suppress(KeyError, ValueError):
-            _add_data(finding, words)
+            _add_data(finding, words, new.text)
 
     def add_repeats(self, words: dict[str, str]) -> None:
         """Count the sightings that the kernel did not log one by one."""
@@ -106,7 +107,7 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.severity)
 
 
-def _add_data(finding: Finding, words: dict[str, str]) -> None:
+def _add_data(finding: Finding, words: dict[str, str], text: str) -> None:
     if finding.count == 1 and "cycle" in words:
         finding.cycle = number(words["cycle"])
     if "before" in words:
@@ -121,7 +122,8 @@ def _add_data(finding: Finding, words: dict[str, str]) -> None:
                for known in finding.changes):
             continue
         if len(finding.changes) < MAX_CHANGES:
-            finding.changes.append(Change(span, words.get("type", ""), words.get("bytes", "")))
+            finding.changes.append(
+                Change(span, words.get("type", ""), words.get("bytes", ""), text))
         else:
             unlisted += ranges.pages([span])
     finding.unlisted_pages = max(finding.unlisted_pages, unlisted)

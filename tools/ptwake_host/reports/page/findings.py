@@ -28,8 +28,9 @@ def findings(run: Run) -> list[Content]:
 
 
 def _finding(finding: Finding) -> Element:
-    changes = [f"{words.span(each.addresses)}  {words.byte_count(ranges.size(each.addresses))}  "
-               f"{each.type}  {each.bytes}".rstrip() for each in finding.changes[:CHANGES_SHOWN]]
+    changes = [f"{words.span(each.addresses)}, {words.byte_count(ranges.size(each.addresses))}"
+               + f", of type {each.type} in firmware's memory map" * bool(each.type)
+               + f"\n  {each.bytes}" * bool(each.bytes) for each in finding.changes[:CHANGES_SHOWN]]
     if len(finding.changes) > CHANGES_SHOWN:
         changes.append(f"and {len(finding.changes) - CHANGES_SHOWN} more, in results.json")
     return row([tag("th", finding.kind),

@@ -84,8 +84,9 @@ def _reasons(report: Report, run: Run, number: int) -> list[Content]:
             *(tag("p", each) for each in (answer(run), alternatives(run), deliberate_faults(run),
                                           *(each for each in run.summary if each not in told))
               if each),
-            None if baseline else _few([tag("li", tag("strong", "Finding: "), words.describe(each))
-                                        for each in worst_first(run.findings)]),
+            _few([tag("li", tag("strong", "Finding: "), text)
+                  for text in map(words.describe, worst_first(run.findings))
+                  if not (baseline and any(text in each for each in baseline.regressions))]),
             tag("p", words.scope(run)),
             tag("p.platform", f"Results: {run.tally}. ",
                 "The other tests did not run. " * run.left_unrun, PLATFORM[run.platform])]
