@@ -22,6 +22,7 @@ from ptwake_host.status import Status, UsageError, worst
 from support import logs
 from support.command import ptwake
 from support.logs import encode as join
+from support.usb import marked_file
 
 TESTS = {"suspend.soak": "PASS", "suspend.other": "SKIP", "pt.last": "PASS"}
 GOOD = list(logs.log(TESTS, [*logs.cycles(2), "wait: site=a+0x1 count=1 total_ns=5 max_ns=5",
@@ -62,6 +63,10 @@ def tarred(data):
         member.size = len(packed := lzma.compress(data))
         archive.addfile(member, io.BytesIO(packed))
     return file.getvalue()
+
+
+def started_file(text):
+    return struct.pack("<QQII800sQ", 1, 2, 0, 0, text, 3)
 
 
 def status(runs):
@@ -127,11 +132,6 @@ def test_what_firmware_said_as_the_run_died_is_kept(tmp_path):
         remarks = logs.report(tmp_path / out, source)["runs"][0]["remarks"]
         assert remarks == [f"firmware-said: {line}" for line in said[:10] + said[-10:]]
         assert said[0] in (tmp_path / out / "report.html").read_text()
-
-
-def test_a_log_that_stops_after_a_save_names_the_last_cycle(read):
-    run, = read([*GOOD[:9], "# save: test=suspend.soak cycle=12"])
-    assert run.problem.endswith("it was last saved in suspend.soak, after cycle 12")
 
 
 def test_long_lines_take_no_longer_than_their_length(tmp_path):
@@ -253,11 +253,25 @@ def test_a_file_that_may_be_a_log_is_read(tmp_path, name, data):
 def test_a_stick_tells_of_a_run_that_never_ended(tmp_path, run, statuses):
     logs.write(tmp_path / "stick/results/0001/results.ktap", GOOD)
     text = f"# ptwake: version=0.1.0 run={run}\n# label: rack 7\n".encode() * bool(run)
-    (tmp_path / "stick/started.bin").write_bytes(struct.pack("<QQII800sQ", 1, 2, 0, 0, text, 3))
+    (tmp_path / "stick/started.bin").write_bytes(started_file(text))
     runs = logs.report(tmp_path / "out", tmp_path / "stick")["runs"]
     assert [each["status"] for each in runs] == statuses
     if run == "bb":
         assert "run bb was started" in runs[1]["problem"] and runs[1]["header"]["label"] == "rack 7"
+
+
+@pytest.mark.parametrize("saved, results, status, words", [
+    (GOOD, [], 0, None), (GOOD, GOOD, 0, None), ([], [], 3, "was started"),
+    ([*GOOD[:9], "# save: test=suspend.soak cycle=12"], [], 3, "in suspend.soak, after cycle 12"),
+])
+def test_a_stick_that_was_never_booted_again_is_read(tmp_path, saved, results, status, words):
+    (tmp_path / "log.bin").write_bytes(marked_file(0xaa, join(saved)))
+    (tmp_path / "started.bin").write_bytes(started_file(join(GOOD[2:3])))
+    if results:
+        logs.write(tmp_path / "results/0001/results.ktap", results)
+    log, = search.find_logs(tmp_path)
+    run, = (each.finish("") for each in capture.read_runs(log))
+    assert run.status == status and (words in run.problem if words else not run.problem)
 
 
 def test_no_log_of_a_folder_is_passed_over_in_silence(tmp_path):

@@ -279,6 +279,7 @@ def test_results_stand_alone_once_they_have_met_their_kernel(lines, kernel, tmp_
     assert "held. Note: traces not decoded" in (tmp_path / "first/report.html").read_text()
     second = logs.report(tmp_path / "second", tmp_path / "first", "--kernel", kernel)
     assert decode_result(second)["verdict"] == "PASS" and len(second["runs"][0]["tests"]) == 2
+    assert "at=waypoints" in ptwake("decode", "--path", tmp_path / "second").stdout
     # Not to decode them is no regression, and a wrong kernel is no pass.
     assert ptwake("report", log, "--baseline", tmp_path / "second").status == 0
     assert ptwake("report", log, "--kernel", ROOT / "build/ptwake.elf").status == 3

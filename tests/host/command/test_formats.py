@@ -46,6 +46,14 @@ def test_a_log_that_lost_a_kind_of_line_would_not(saved, tmp_path):
                                                                    "/runs/0/waits"]
 
 
+def test_its_serial_capture_opens_without_its_kernel(tmp_path):
+    lines = (SAMPLE / "results.ktap").read_text().replace("1..6", "1..4").splitlines()
+    capture = logs.write(tmp_path / "capture", (line for line in lines if " host." not in line))
+    run, = logs.report(tmp_path, capture)["runs"]
+    assert (run["verdict"], run["traces_not_decoded"]) == ("PASS", True)
+    assert "ptwake.elf of build 0xdf44b288 with --kernel" in run["tests"][-1]["reason"]
+
+
 def test_its_english_is_read_as_words():
     upgrader = Upgrader()
     words = {note.key: note.words for key, value in (

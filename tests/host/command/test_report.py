@@ -305,9 +305,9 @@ def test_a_soak_is_reported_in_constant_memory(tmp_path):
 
 def test_a_run_of_a_rack_takes_little_memory(tmp_path):
     """At 25 KiB each, 10,000 runs stay under 300 MB."""
-    few, many = (logs.check_rack(tmp_path / str(count), count) for count in (101, 251))
-    assert many - few < 150 * 25
-    assert "the worst 100 runs" in Page(tmp_path / "251/out").text
+    few, many = (logs.check_rack(tmp_path / str(count), count) for count in (101, 301))
+    assert many - few < 200 * 25
+    assert "the worst 100 runs" in Page(tmp_path / "301/out").text
 
 
 def test_a_series_agrees_with_its_values():

@@ -80,6 +80,11 @@ def test_the_kernel_on_the_stick_decodes_its_traces(runs, tmp_path):
     assert (run["tests"][-1]["name"], run["tests"][-1]["verdict"]) == ("host.decode", "PASS")
 
 
+def test_the_kernel_is_kept_with_the_results_under_the_name_of_its_build(runs):
+    kept, = (runs / "pass/kernels").iterdir()
+    assert f"0x{kept.stem}" == read_json(runs / "pass")["runs"][0]["header"]["build"]
+
+
 def test_decode_lists_the_packets_or_the_path(ptwake, runs, tmp_path):
     saved, = (runs / "pass").glob("trace-0001-*.pt")
     packets, path = ptwake("decode", saved), ptwake("decode", runs / "pass", "--trace=1", "--path")

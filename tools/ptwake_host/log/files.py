@@ -12,13 +12,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ptwake_host.log import marked
 from ptwake_host.log.ktap import END, HEADER, IDENTITY, fields
 from ptwake_host.log.lines import READ_SIZE, LineSplitter
 from ptwake_host.log.wrapping import unwrap
 from ptwake_host.status import UsageError
 
-# The loader writes this file when a run starts. docs/reference/record.md has its layout.
-STARTED = "started.bin"
+# The loader makes these two files when a run starts, and the kernel saves its log in the second.
+# docs/reference/record.md has their layout.
+STARTED, MARKED = "started.bin", "log.bin"
 _STARTED_TEXT = slice(24, 824)
 # Programs, images, traces and firmware's tables are never logs.
 BINARY_SUFFIXES = (".pt", ".img", ".iso", ".elf", ".efi", ".dat")
@@ -41,6 +43,9 @@ class Incomplete(Exception):
 
 def read_lines(path: Path) -> Iterator[str]:
     try:
+        if marked.is_marked(path):
+            yield from _split(marked.chunks(path))
+            return
         with path.open("rb") as file:
             if path.name.lower() == STARTED:
                 yield from _started_run(file.read(_STARTED_TEXT.stop)[_STARTED_TEXT])

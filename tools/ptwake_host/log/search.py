@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ptwake_host.log.files import (BINARY_SUFFIXES, DOCUMENT_SUFFIXES, STARTED, Incomplete,
+from ptwake_host.log.files import (BINARY_SUFFIXES, DOCUMENT_SUFFIXES, MARKED, STARTED, Incomplete,
                                    read_lines)
 from ptwake_host.log.ktap import HEADER, IDENTITY, INSIDE_A_RUN
 from ptwake_host.reports import files, folder
@@ -73,7 +73,7 @@ def _choose(paths: list[Path]) -> list[Path]:
 def _may_be_copy(path: Path) -> bool:
     name = path.name.lower()
     return path.is_file() and (name.startswith(".") or name.endswith(DOCUMENT_SUFFIXES)
-                               or name == STARTED)
+                               or name in (STARTED, MARKED))
 
 
 def _is_log(path: Path) -> bool:
