@@ -1,11 +1,10 @@
 """What pt.fingerprint logs of each kind of core: its CPUID leaves, and its MSRs bit by bit."""
 
-import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ptwake_host.log.ktap import fields
+from ptwake_host.log.ktap import MAX_CPUS, cpu_numbers, fields
 
 PREFIX = "# fingerprint: "
 VERSION = "1"
@@ -13,7 +12,6 @@ REGISTERS = ("eax", "ebx", "ecx", "edx")
 MASKS = ("reset", "kept", "ignored", "faults")
 SIGNATURE = (1, 0)
 LEAVES = (SIGNATURE, (0x14, 0), (0x14, 1), (0x1A, 0), (0x80000008, 0))
-MAX_CPUS = 10_000
 
 
 class Damaged(Exception):
@@ -73,10 +71,7 @@ def read_kinds(texts: Iterable[str]) -> list[Kind]:
 
 def _add(kind: Kind, words: dict[str, str]) -> None:
     if "cpus" in words:
-        for first, last in re.findall(r"(\d+)(?:-(\d+))?", words["cpus"]):
-            if int(last or first) >= MAX_CPUS or len(kind.cpus) >= MAX_CPUS:
-                raise ValueError(last)
-            kind.cpus += range(int(first), int(last or first) + 1)
+        kind.cpus = [*kind.cpus, *cpu_numbers(words["cpus"])][:MAX_CPUS]
     elif "leaf" in words:
         kind.leaves[int(words["leaf"], 0), int(words["subleaf"])] = {
             name: int(words[name], 0) for name in REGISTERS}

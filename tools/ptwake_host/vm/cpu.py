@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ptwake_host import catalog, products
-from ptwake_host.log import capture, fingerprint, search
+from ptwake_host.log import files, fingerprint, search
 from ptwake_host.status import UsageError
 
 DEFAULT_PROFILE = "skylake"
@@ -72,12 +72,14 @@ def from_flags(flags: argparse.Namespace) -> Cpu:
 def _read_fingerprint(path: Path) -> fingerprint.Fingerprint:
     found = {}
     for log in search.find_logs(path):
-        parts = (line.partition(fingerprint.PREFIX) for line in capture.read_lines(log))
+        parts = (line.partition(fingerprint.PREFIX) for line in files.read_lines(log))
         try:
             if last := fingerprint.parse(text for _, prefix, text in parts if prefix):
                 found[log] = last
         except fingerprint.Damaged as damage:
             raise UsageError(f"the fingerprint in {log} is damaged: {damage}") from None
+        except files.Incomplete as damage:
+            raise UsageError(f"{log} is damaged: {damage}") from None
     if not found:
         raise UsageError(f"{path} holds no fingerprint: run tests=pt.fingerprint on that machine")
     (first_log, first), *others = found.items()
