@@ -42,9 +42,9 @@ struct framebuffer_tag {
     uint32_t pitch, width, height;
     uint8_t bits_per_pixel, type;
     uint16_t reserved;
-    struct {
+    struct colour_field {
         uint8_t position, size;
-    } colours[3];
+    } red, green, blue;
 };
 
 enum { FRAMEBUFFER_RGB = 1, INFORMATION_HEADER_SIZE = 8 };
@@ -75,6 +75,11 @@ static void read_memory_map(const struct tag *tag, struct memory_map *map)
     }
 }
 
+static uint32_t mask_of(struct colour_field field)
+{
+    return (BIT(field.size) - 1) << field.position;
+}
+
 static void read_framebuffer(const struct framebuffer_tag *tag, struct framebuffer *framebuffer)
 {
     if (tag->type != FRAMEBUFFER_RGB)
@@ -85,9 +90,10 @@ static void read_framebuffer(const struct framebuffer_tag *tag, struct framebuff
         .height = tag->height,
         .pitch = tag->pitch,
         .bytes_per_pixel = (tag->bits_per_pixel + 7) / 8,
+        .white = mask_of(tag->red) | mask_of(tag->green) | mask_of(tag->blue),
+        .red = mask_of(tag->red),
+        .green = mask_of(tag->green),
     };
-    for (size_t i = 0; i < ARRAY_SIZE(tag->colours); i++)
-        framebuffer->white |= (BIT(tag->colours[i].size) - 1) << tag->colours[i].position;
 }
 
 static void read_config(const struct module_tag *module, struct boot_info *boot)

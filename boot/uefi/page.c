@@ -1,33 +1,42 @@
 /* The loader's screens, and its keyboard. */
-#include "boot/uefi/loader.h"
+#include "boot/uefi/page.h"
+
 #include "drivers/console/terminal.h"
 
 enum { STALE_KEYS_MAX = 64 };
 
-/* Firmware's console also reaches serial ports and other screens, but is tiny on a 4K panel. */
-static void print_through_firmware(const char *banner, const char *text)
+static struct terminal terminal;
+
+static void set_colour(SIMPLE_TEXT_OUTPUT_INTERFACE *console, enum colour colour)
 {
-    if (!ST->ConOut)
-        return;
-    ST->ConOut->ClearScreen(ST->ConOut);
-    ST->ConOut->EnableCursor(ST->ConOut, FALSE);
-    if (banner)
-        Print(L"ptwake: %a\n\n", banner);
-    for (; *text; text++)
-        ST->ConOut->OutputString(ST->ConOut, *text == '\n' ? L"\r\n" : (CHAR16[]){*text, 0});
+    static const INT32 attributes[] = {
+        [COLOUR_WHITE] = EFI_LIGHTGRAY, [COLOUR_GREEN] = EFI_LIGHTGREEN,
+        [COLOUR_RED] = EFI_LIGHTRED,    [COLOUR_YELLOW] = EFI_YELLOW,
+        [COLOUR_CYAN] = EFI_LIGHTCYAN,
+    };
+
+    if (console->Mode->Attribute != attributes[colour])
+        console->SetAttribute(console, attributes[colour]);
 }
 
-/* Returns whether it all fitted on the screen. */
-static bool draw(const struct framebuffer *screen, const char *banner, const char *text)
+static void print(SIMPLE_TEXT_OUTPUT_INTERFACE *console, const char *text)
 {
-    static struct terminal terminal;
+    struct utf8_decoder decoder = {0};
 
-    terminal_open(&terminal, screen, (void *)screen->address);
-    if (banner)
-        terminal_banner(&terminal, banner);
-    for (; text[0] && text[1]; text++) /* the last line end could only make it scroll */
-        terminal_put(&terminal, *text);
-    return !terminal.scrolled;
+    for (; *text; text++) {
+        uint32_t code = utf8_decode(&decoder, *text);
+
+        if (*text == *HIGHLIGHT) {
+            set_colour(console, COLOUR_YELLOW);
+        } else if (code == '\n') {
+            console->OutputString(console, L"\r\n");
+            set_colour(console, COLOUR_WHITE);
+        } else if (code == '\b') {
+            console->OutputString(console, L"\b \b");
+        } else {
+            console->OutputString(console, (CHAR16[]){code > UINT16_MAX ? '?' : code, 0});
+        }
+    }
 }
 
 void show_page(const struct framebuffer *screen, const char *banner, const char *text)
@@ -38,9 +47,57 @@ void show_page(const struct framebuffer *screen, const char *banner, const char 
     for (int i = 0; ST->ConIn && i < STALE_KEYS_MAX; i++)
         if (EFI_ERROR(ST->ConIn->ReadKeyStroke(ST->ConIn, &key)))
             break;
-    print_through_firmware(banner, text);
-    if (terminal_bytes(screen) && !draw(screen, banner, text))
-        draw(screen, NULL, text);
+    /* Firmware's console also reaches serial ports and other screens, but is tiny on a 4K panel. */
+    if (ST->ConOut) {
+        ST->ConOut->ClearScreen(ST->ConOut);
+        ST->ConOut->EnableCursor(ST->ConOut, FALSE);
+        if (banner) {
+            set_colour(ST->ConOut, verdict_colour(banner));
+            print(ST->ConOut, "ptwake: ");
+            print(ST->ConOut, banner);
+            print(ST->ConOut, "\n\n");
+        }
+        print(ST->ConOut, text);
+    }
+    if (terminal_bytes(screen)) {
+        terminal_open(&terminal, screen, (void *)screen->address);
+        terminal_page(&terminal, banner, text);
+    }
+}
+
+static bool is_serial_port(EFI_HANDLE device)
+{
+    for (EFI_DEVICE_PATH *node = DevicePathFromHandle(device); node && !IsDevicePathEnd(node);
+         node = NextDevicePathNode(node))
+        if (DevicePathType(node) == MESSAGING_DEVICE_PATH && DevicePathSubType(node) == MSG_UART_DP)
+            return true;
+    return false;
+}
+
+static void print_on_serial_ports(const char *text)
+{
+    EFI_HANDLE *handles;
+    UINTN count;
+    void *console;
+
+    if (EFI_ERROR(LibLocateHandle(ByProtocol, &TextOutProtocol, NULL, &count, &handles)))
+        return;
+    for (UINTN i = 0; i < count; i++)
+        if (is_serial_port(handles[i]) &&
+            !EFI_ERROR(BS->HandleProtocol(handles[i], &TextOutProtocol, &console)))
+            print(console, text);
+    FreePool(handles);
+}
+
+void add_to_page(const char *text)
+{
+    if (terminal.pixels) {
+        print_on_serial_ports(text); /* firmware's whole console would draw over the page */
+        while (*text)
+            terminal_put(&terminal, *text++);
+    } else if (ST->ConOut) {
+        print(ST->ConOut, text);
+    }
 }
 
 CHAR16 wait_for_key(EFI_EVENT timer)
@@ -56,6 +113,8 @@ CHAR16 wait_for_key(EFI_EVENT timer)
     while (!key.UnicodeChar && !(timer && BS->CheckEvent(timer) != EFI_NOT_READY))
         if (!ST->ConIn || EFI_ERROR(ST->ConIn->ReadKeyStroke(ST->ConIn, &key)))
             BS->WaitForEvent(1, &poll, &index);
+        else if (key.ScanCode == SCAN_ESC || key.ScanCode == SCAN_DELETE)
+            key.UnicodeChar = key.ScanCode == SCAN_ESC ? KEY_ESCAPE : '\b';
     BS->CloseEvent(poll);
     return key.UnicodeChar;
 }

@@ -10,10 +10,13 @@ static uint32_t pixel_bytes(const EFI_PIXEL_BITMASK *masks)
 
 static void describe(const EFI_GRAPHICS_OUTPUT_PROTOCOL_MODE *mode, struct framebuffer *framebuffer)
 {
-    static const EFI_PIXEL_BITMASK plain = {0xff, 0xff00, 0xff0000, 0xff000000};
+    static const EFI_PIXEL_BITMASK fixed[] = {
+        [PixelRedGreenBlueReserved8BitPerColor] = {0xff, 0xff00, 0xff0000, 0xff000000},
+        [PixelBlueGreenRedReserved8BitPerColor] = {0xff0000, 0xff00, 0xff, 0xff000000},
+    };
     const EFI_GRAPHICS_OUTPUT_MODE_INFORMATION *info = mode->Info;
     const EFI_PIXEL_BITMASK *masks =
-        info->PixelFormat == PixelBitMask ? &info->PixelInformation : &plain;
+        info->PixelFormat == PixelBitMask ? &info->PixelInformation : &fixed[info->PixelFormat];
 
     *framebuffer = (struct framebuffer){
         .address = mode->FrameBufferBase,
@@ -22,6 +25,8 @@ static void describe(const EFI_GRAPHICS_OUTPUT_PROTOCOL_MODE *mode, struct frame
         .pitch = info->PixelsPerScanLine * pixel_bytes(masks),
         .bytes_per_pixel = pixel_bytes(masks),
         .white = masks->RedMask | masks->GreenMask | masks->BlueMask,
+        .red = masks->RedMask,
+        .green = masks->GreenMask,
     };
 }
 

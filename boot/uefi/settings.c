@@ -36,19 +36,29 @@ EFI_STATUS read_config_file(EFI_FILE_HANDLE root, struct boot_info *boot)
     return status == EFI_NOT_FOUND ? EFI_SUCCESS : status;
 }
 
-static void add_character(struct boot_info *boot, unsigned c)
+static void add_byte(struct boot_info *boot, unsigned byte)
 {
     if (boot->command_line_size < sizeof(boot->command_line))
-        boot->command_line[boot->command_line_size] = (char)(c > '~' ? '?' : c);
+        boot->command_line[boot->command_line_size] = (char)byte;
     boot->command_line_size++;
+}
+
+/* From firmware's UCS-2 to UTF-8. */
+static void add_character(struct boot_info *boot, CHAR16 c)
+{
+    if (c >= 0x800)
+        add_byte(boot, 0xe0 | c >> 12);
+    if (c >= 0x80)
+        add_byte(boot, (c >= 0x800 ? 0x80 : 0xc0) | (c >> 6 & 0x3f));
+    add_byte(boot, c >= 0x80 ? 0x80 | (c & 0x3f) : c);
 }
 
 void add_words(struct boot_info *boot, struct slice words)
 {
     if (boot->command_line_size)
-        add_character(boot, ' ');
+        add_byte(boot, ' ');
     for (size_t i = 0; i < words.length; i++)
-        add_character(boot, (uint8_t)words.data[i]);
+        add_byte(boot, words.data[i]);
 }
 
 /* Puts back the quotes that the shell took off, since a label may have spaces. */
@@ -76,11 +86,21 @@ static size_t program_name_length(const CHAR16 *text, size_t length)
     return is_path ? end : 0;
 }
 
+static bool secure_boot_is_on(void)
+{
+    UINT8 on = 0;
+    UINTN size = sizeof(on);
+
+    RT->GetVariable(L"SecureBoot", &EfiGlobalVariable, NULL, &size, &on);
+    return on;
+}
+
 void read_load_options(EFI_HANDLE handle, const EFI_LOADED_IMAGE *image, struct boot_info *boot)
 {
     EFI_SHELL_PARAMETERS_PROTOCOL *shell;
     const CHAR16 *text = image->LoadOptions;
 
+    boot->secure_boot = secure_boot_is_on(); /* it limits the options that the kernel accepts */
     if (!EFI_ERROR(BS->HandleProtocol(handle, &(EFI_GUID)EFI_SHELL_PARAMETERS_PROTOCOL_GUID,
                                       (void **)&shell))) {
         for (UINTN i = 1; i < shell->Argc; i++)

@@ -18,13 +18,26 @@ static void screen_announce(struct console *console, const char *word)
     terminal_banner(&terminal, word);
 }
 
+static struct console screen = {.put = screen_put, .announce = screen_announce};
+
+void screen_show_page(const char *text)
+{
+    if (terminal.pixels && !screen.lost)
+        terminal_page(&terminal, NULL, text);
+}
+
+void screen_add_text(const char *text)
+{
+    while (terminal.pixels && !screen.lost && *text)
+        terminal_put(&terminal, *text++);
+}
+
 void screen_console_add(const struct framebuffer *framebuffer)
 {
-    static struct console console = {.put = screen_put, .announce = screen_announce};
     size_t size = terminal_bytes(framebuffer);
 
     if (!size)
         return;
     terminal_open(&terminal, framebuffer, map_device(framebuffer->address, size, WRITE_COMBINING));
-    console_register(&console);
+    console_register(&screen);
 }

@@ -1,6 +1,10 @@
 #include "tests/harness/briefing.h"
 
+#include "drivers/console/screen.h"
+#include "drivers/console/terminal.h"
+#include "kernel/lib/string.h"
 #include "kernel/log/console.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/record/recorder.h"
@@ -9,6 +13,11 @@
 #include "tests/harness/needs.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE };
+enum { PAGE_MAX = 4096, FINDINGS_SHOWN = 3, MANY_SLEEPS = 100 };
+
+/* The log's warnings so far, which the briefing's screen would otherwise hide. */
+static char warning_lines[LOG_LINE_MAX];
+static struct text warnings = {warning_lines, sizeof(warning_lines), 0};
 
 struct estimate {
     uint64_t sleeps, seconds;
@@ -25,11 +34,12 @@ static struct estimate estimate_soak(void)
     return (struct estimate){sleeps, sleeps * half_seconds / 2};
 }
 
-static struct estimate estimate_test(const struct test_case *test)
+static struct estimate estimate_test(const struct planned_test *planned)
 {
+    const struct test_case *test = planned->definition;
     uint64_t sleeps = MAX(test->sleeps_per_cycle, 1U);
 
-    if (test->sleeps == SLEEPS_NEVER || unmet_need(test->needs))
+    if (test->sleeps == SLEEPS_NEVER || unmet_need(planned->needs))
         return (struct estimate){0};
     if (test->sleeps == SLEEPS_IN_A_SOAK)
         return estimate_soak();
@@ -48,41 +58,75 @@ static void add_duration(struct text *text, uint64_t seconds)
         text_add(text, "%lu h %lu min", seconds / HOUR, seconds % HOUR / MINUTE);
 }
 
-static void log_where_results_go(void)
+void briefing_warn(const char *format, ...)
+{
+    struct text line = TEXT(LOG_LINE_MAX);
+
+    text_add_caller_args(&line, format);
+    log_note("warning: %s", line.data);
+    text_add(&warnings, HIGHLIGHT "Warning: %s.\n", line.data);
+}
+
+/* Logs a line, and adds it to the page as a sentence. */
+static PRINTF_LIKE(2) void tell(struct text *page, const char *format, ...)
+{
+    struct text line = TEXT(LOG_LINE_MAX);
+
+    text_add_caller_args(&line, format);
+    log_note("%s", line.data);
+    text_add(page, "%c%s.\n", toupper(*line.data), line.data + 1);
+}
+
+static void tell_where_results_go(struct text *page)
 {
     bool serial = console_survives_sleep();
 
-    log_note("the screen goes dark at the first sleep, and stays dark; do not switch off");
+    tell(page, "the screen goes dark at the first sleep, and stays dark; do not switch off");
     if (serial)
-        log_note("the results go to the serial port%s", recorder_run() ? "" : ", and nowhere else");
+        tell(page, "the results go to the serial port%s",
+             recorder_run() ? "" : ", and nowhere else");
     if (recorder_run() && options.end == END_HALT)
-        log_note("at the end, press reset: the loader then saves the results on the stick");
+        tell(page, "at the end, press reset: the loader then saves the results on the stick");
     else if (recorder_run())
-        log_note("at the end the machine restarts, shows the verdict, and saves it on the stick");
+        tell(page, "at the end the machine restarts, shows the verdict, and saves it on the stick");
     if (recorder_run())
-        log_note("if it hangs, press reset: that keeps the log, and switching off loses it");
+        tell(page, "if it hangs, press reset: that keeps the log, and switching off loses it");
     else if (!serial)
-        log_note("warning: NO SERIAL PORT WAS FOUND and no record is kept, so no result can be "
-                 "shown after a sleep; boot ptwake.efi under UEFI, with record=on");
+        briefing_warn("NO SERIAL PORT WAS FOUND and no record is kept, so no result can be shown "
+                      "after a sleep; boot ptwake.efi under UEFI, with record=on");
+}
+
+static void add_findings(struct text *page)
+{
+    for (unsigned kind = 0, shown = 0; kind < FINDING_KIND_COUNT && shown < FINDINGS_SHOWN; kind++)
+        if (finding_count(kind)) {
+            text_add(page, HIGHLIGHT "Finding: %s.\n", finding_latest(kind));
+            shown++;
+        }
 }
 
 /* The wait is twice awake=, so a run that sets awake=0 to be quick does not wait at all. */
 static void leave_time_to_read(void)
 {
-    for (uint64_t second = 0; second < 2 * options.awake; second++) {
+    for (uint64_t left = 2 * options.awake; left; left--) {
+        struct text line = TEXT(64);
+
+        text_add(&line, "\rThe tests start in %lu s. ", left);
+        screen_add_text(line.data);
         watchdog_feed();
         clock_delay(SECOND);
     }
+    screen_add_text("\n");
 }
 
 void log_briefing(const struct plan *plan)
 {
     /* The first sleep follows the time to read, in place of the time awake. */
     struct estimate all = {.seconds = options.awake};
-    struct text duration = TEXT(32);
+    struct text duration = TEXT(32), page = TEXT(PAGE_MAX);
 
     for (size_t i = 0; i < plan->count; i++) {
-        struct estimate test = estimate_test(plan->tests[i].definition);
+        struct estimate test = estimate_test(&plan->tests[i]);
 
         all.sleeps += test.sleeps;
         all.seconds += test.seconds;
@@ -90,8 +134,20 @@ void log_briefing(const struct plan *plan)
     if (!all.sleeps)
         return;
     add_duration(&duration, all.seconds);
-    log_note("estimate: %lu sleep%s of %lu s, about %s in all", all.sleeps,
-             all.sleeps == 1 ? "" : "s", options.sleep, duration.data);
-    log_where_results_go();
+    text_add(&page, "\nptwake is about to put this machine to sleep.\n\n");
+    tell(&page, "estimate: %lu sleep%s of %lu s, about %s in all", all.sleeps,
+         all.sleeps == 1 ? "" : "s", options.sleep, duration.data);
+    tell_where_results_go(&page);
+    if (all.sleeps >= MANY_SLEEPS) {
+        text_add(&page, "\n" HIGHLIGHT);
+        tell(&page,
+             "the machine's drives will take %lu power cycles; to spare them, switch off "
+             "now and unplug them",
+             all.sleeps);
+    }
+    text_add(&page, "\n%s", warnings.data);
+    add_findings(&page);
+    text_add(&page, "\n");
+    screen_show_page(page.data);
     leave_time_to_read();
 }

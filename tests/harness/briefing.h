@@ -3,5 +3,8 @@
 
 #include "tests/harness/plan.h"
 
+/* Logs "# warning: text", which the briefing's screen then repeats. */
+void briefing_warn(const char *format, ...) PRINTF_LIKE(1);
+
 /* Says nothing if no test in `plan` will sleep. Otherwise it leaves time to read. */
 void log_briefing(const struct plan *plan);

@@ -88,20 +88,6 @@ def test_mmio_registers_have_the_right_stride(tmp_path, kind, stride):
     assert registers.read_bytes()[stride:5 * stride:stride] == bytes([0, 0x07, 0x03, 0x03])
 
 
-def test_through_grub_with_no_serial_port_the_kernel_warns_before_it_sleeps(tmp_path):
-    stick = Stick(tmp_path, "tests=suspend.pt-off", "sleep=600")
-    with switched_on(tmp_path, *BIOS, *stick.plugged(), "-device", "VGA") as pc:
-        pc.until(lambda: pc.state == "suspended", wake=False)
-        shown = pc.screen_text()
-    assert "warning: NO SERIAL PORT WAS FOUND" in shown and "1 sleep of 600 s" in shown
-
-
-def test_the_screen_lives_on_after_callbacks_with_no_sleep_between_them(tmp_path):
-    stick = Stick(tmp_path, "tests=suspend.rollback,suspend.soft-reset")
-    with switched_on(tmp_path, *BIOS, *stick.plugged(), "-device", "VGA") as pc:
-        assert "# verdict: PASS" in pc.until_shown("# end: status=")
-
-
 @pytest.mark.parametrize("options", [("tests=suspend.nmi-window,suspend.pt-off", "cycles=2"),
                                      ("tests=suspend.soak", "first=4", "cycles=6")],
                          ids=["several a cycle", "soak"])

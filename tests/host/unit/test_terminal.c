@@ -6,8 +6,15 @@
 #include "drivers/console/terminal.h"
 #include "tests/host/unit/unit.h"
 
-/* Only "A" has a dot, at its top left. */
-const uint8_t screen_font[4 + 256 * 16] = {[4 + 'A' * 16] = 0x80};
+enum { LISTS = 4 + 256 * 16, U_UMLAUT = 0xfc };
+
+/* Only "A" has a dot, at its top left. The first glyph's list names U+00FC, and all others none. */
+const uint8_t screen_font[LISTS + 2 + 256 * 2] = {
+    [2] = 2,
+    [4 + 'A' * 16] = 0x80,
+    [LISTS] = U_UMLAUT,
+    [LISTS + 2 ... LISTS + 1 + 256 * 2] = 0xff,
+};
 
 static struct terminal terminal;
 
@@ -50,6 +57,35 @@ UNIT_TEST(a_dot_lands_where_pitch_and_format_put_it_even_after_scrolling)
         free(pixels);
         free(expected);
     }
+}
+
+static const char *row_text(size_t row)
+{
+    static char text[TERMINAL_COLUMNS_MAX + 1];
+
+    for (size_t x = 0; x < terminal.columns; x++)
+        text[x] = (char)(terminal.cells[row][x].glyph ?: '*');
+    text[terminal.columns] = '\0';
+    return text;
+}
+
+UNIT_TEST(a_page_breaks_between_words_and_can_be_edited_across_a_line_end)
+{
+    static uint32_t pixels[10 * 8 * 5 * 16];
+    struct framebuffer screen = screen_of(10 * 8, 5 * 16, 10 * 8 * 4, 4);
+
+    screen.red = 0xff0000;
+    terminal_open(&terminal, &screen, pixels);
+    terminal_page(&terminal, "FAIL", "B\xc3\xbcro \xe2\x82\xac\x80 " HIGHLIGHT "wrapped\n");
+    put_text("0123456789ab\b\b\bX\rY");
+    assert_string_equal(row_text(0), "FAIL      "); /* the banner had no room */
+    assert_string_equal(row_text(1), "B*ro ??   ");
+    assert_string_equal(row_text(2), "  wrapped ");
+    assert_string_equal(row_text(3), "Y12345678X");
+    assert_string_equal(row_text(4), "          ");
+    assert_int_equal(pixels[8], screen.red); /* the dot of FAIL's "A" */
+    assert_int_equal(terminal.cells[2][2].colour, COLOUR_YELLOW);
+    assert_int_equal(terminal.cells[3][2].colour, COLOUR_WHITE);
 }
 
 UNIT_TEST(letters_grow_with_the_panel)
