@@ -34,11 +34,12 @@ actions:
 
   - test:
       monitors:
-        # A result for each test. A line counts only once it is whole: a SKIP starts as a pass does.
+        # A result for each test. A line counts only if it is whole: a SKIP starts as a pass does,
+        # and a line of firmware's may cut a name short.
         - name: ptwake
           start: KTAP version 1
           end: '\n# end(?=: status=\d+\r*\n)'
-          pattern: '\n(?=(?:not )?ok \d+ (?P<test_case_id>[\w.-]+)[^\n]*\n)(?:ok \d+ \S+ # )?(?P<result>SKIP|not ok|ok(?= \d+ \S+\r*\n))'
+          pattern: '\n(?=(?:not )?ok \d+ (?P<test_case_id>[a-z0-9]+\.[a-z0-9.-]+)(?: # (?:SKIP|FAIL|ERROR) [^\n]*|\r*)\n)(?:ok \d+ \S+ # )?(?P<result>SKIP|not ok(?= \d+ \S+ # )|ok(?= \d+ \S+\r*\n))'
           fixupdict: {ok: pass, not ok: fail, SKIP: skip}
         # And one for the run's own exit status, since a crash leaves no failed test behind.
         - name: ptwake-run

@@ -39,14 +39,6 @@ def check_options(options: Sequence[str]) -> None:
     ask(KERNEL, "check", *options)
 
 
-def qemu_cpu(profile: str) -> str:
-    """The value of QEMU's -cpu for a profile."""
-    if profile == NO_PT:
-        return NO_PT_QEMU_CPU
-    check_name("cpus", "--cpu", profile)
-    return ask(EMULATOR, "qemu-cpu", profile).strip()
-
-
 def ask(catalog: str, *words: str) -> str:
     answer = subprocess.run([product(catalog), *words], capture_output=True, errors="replace")
     message = answer.stderr.strip()

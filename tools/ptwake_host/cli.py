@@ -7,12 +7,15 @@ import re
 import shlex
 import signal
 import sys
+import traceback
 from pathlib import Path
 
 from ptwake_host import catalog, products, signals
+from ptwake_host.checks import kernels
 from ptwake_host.commands import image, listen, listing, report, run, summary
+from ptwake_host.commands.live import Output
 from ptwake_host.status import CommandError, Status, UsageError
-from ptwake_host.vm import qemu
+from ptwake_host.vm import cpu, qemu
 
 OPTIONS_HELP = "boot options; see `ptwake list options`"
 STATUS_HELP = ("exit status: 0 pass, 1 a test failed, 2 bad usage or option, "
@@ -35,17 +38,20 @@ def main(words: list[str]) -> int:
         signals.die_of(signal.SIGPIPE)
     except OSError as error:
         summary.say(str(error))
-        return Status.ERROR
+    except Exception:  # Python would exit with 1, which means that a test failed.
+        traceback.print_exc()
+        summary.say("this is a fault in the command, and says nothing about the machine")
+    return Status.ERROR
 
 
 def _run(arguments: argparse.Namespace) -> Status:
     machine = arguments.machine or qemu.DEFAULT_MACHINE[arguments.firmware]
     return run.run(run.Request(
-        cpu=_cpu(arguments),
+        cpu=cpu.from_flags(arguments),
         board=qemu.Board(arguments.firmware, machine, arguments.smp, arguments.mem),
-        options=tuple(arguments.options), image=arguments.image, kernel=arguments.kernel,
+        options=tuple(arguments.options), image=arguments.image,
         program=arguments.qemu, qemu_arguments=tuple(arguments.qemu_arguments),
-        wake_now=arguments.wake == "now", timeout=arguments.timeout, out=arguments.out))
+        wake_now=arguments.wake == "now", timeout=arguments.timeout), _output(arguments))
 
 
 def _report(arguments: argparse.Namespace) -> Status:
@@ -54,8 +60,7 @@ def _report(arguments: argparse.Namespace) -> Status:
 
 
 def _listen(arguments: argparse.Namespace) -> Status:
-    return listen.listen(arguments.device, arguments.baud, arguments.timeout, arguments.kernel,
-                         arguments.out)
+    return listen.listen(arguments.device, arguments.baud, arguments.timeout, _output(arguments))
 
 
 def _decode(arguments: argparse.Namespace) -> Status:
@@ -72,23 +77,24 @@ def _list(arguments: argparse.Namespace) -> Status:
 
 def _image(arguments: argparse.Namespace) -> Status:
     catalog.check_options(arguments.options)
-    image.write(products.product("ptwake.img"), arguments.output, arguments.options)
+    source = "ptwake.iso" if arguments.output.suffix.lower() == ".iso" else "ptwake.img"
+    image.write(products.product(source), arguments.output, arguments.options)
     return Status.PASSED
 
 
 def _qemu_args(arguments: argparse.Namespace) -> Status:
-    cpu = _cpu(arguments)
-    if arguments.write_log and not cpu.has_pt:
+    chosen = cpu.from_flags(arguments)
+    if arguments.write_log and not chosen.has_pt:
         raise UsageError("--write-log needs a CPU with Intel PT, not --cpu none")
     write_log = arguments.write_log and arguments.write_log.absolute()
     if write_log and write_log.is_block_device():
         raise UsageError(f"--write-log {write_log} is a block device: name a file")
-    print(shlex.join(cpu.arguments(write_log)), flush=True)
+    print(shlex.join(chosen.arguments(write_log)), flush=True)
     return Status.PASSED
 
 
-def _cpu(arguments: argparse.Namespace) -> qemu.Cpu:
-    return qemu.Cpu(arguments.cpu, tuple(arguments.fault), arguments.slack)
+def _output(arguments: argparse.Namespace) -> Output:
+    return Output(arguments.out, arguments.kernel, arguments.brief)
 
 
 def _with_quotes(word: str) -> str:
@@ -116,11 +122,23 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return arguments
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        try:
+            build = f"build={kernels.build_of(products.product('ptwake.elf')):#010x}"
+        except CommandError as error:
+            summary.say(str(error))
+            build = "build=unknown"
+        print(f"ptwake {products.version()} {build}", flush=True)
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ptwake", description="Test whether Intel Processor Trace survives S3 sleep.",
         epilog=STATUS_HELP, allow_abbrev=False)
-    parser.add_argument("--version", action="version", version=f"ptwake {products.version()}")
+    parser.add_argument("--version", action=_Version, nargs=0,
+                        help="print the version and the kernel's build")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(name: str, action: object, purpose: str) -> argparse.ArgumentParser:
@@ -131,7 +149,7 @@ def _parser() -> argparse.ArgumentParser:
     command = add("run", _run, "boot the image in QEMU and print its results as KTAP")
     command.usage = "%(prog)s [flags] [option=value ...] [-- QEMU arguments]"
     command.add_argument("options", nargs="*", metavar="option=value", help=OPTIONS_HELP)
-    _add_cpu_flags(command)
+    cpu.add_flags(command)
     _add_run_flags(command)
 
     _add_report_flags(add("report", _report, "judge saved logs, compare them and write reports"))
@@ -141,26 +159,16 @@ def _parser() -> argparse.ArgumentParser:
     command = add("list", _list, "list names, each with its description")
     command.add_argument("topic", choices=catalog.TOPICS)
 
-    command = add("image", _image, "write a stick image that boots with the given options")
+    command = add("image", _image, "write a stick's or a CD's image with the given options")
     command.add_argument("options", nargs="*", metavar="option=value", help=OPTIONS_HELP)
     command.add_argument("-o", "--output", required=True, type=Path, metavar="FILE",
-                         help="the file to write; never a device")
+                         help="the file to write, never a device; a name in .iso gives a CD")
 
     command = add("qemu-args", _qemu_args, "print the QEMU arguments that give any guest Intel PT")
-    _add_cpu_flags(command)
+    cpu.add_flags(command)
     command.add_argument("--write-log", type=Path, metavar="FILE",
                          help="have the emulator log where the trace writes")
     return parser
-
-
-def _add_cpu_flags(command: argparse.ArgumentParser) -> None:
-    flag = command.add_argument
-    flag("--cpu", default="skylake", metavar="PROFILE",
-         help="see `ptwake list cpus`; none has no Intel PT (default: %(default)s)")
-    flag("--fault", action="append", default=[], metavar="NAME",
-         help="imitate broken silicon or firmware; repeatable; see `ptwake list faults`")
-    flag("--slack", action="store_true",
-         help="vary what the architecture lets a CPU vary: PMI skid, padding, buffering")
 
 
 def _add_run_flags(command: argparse.ArgumentParser) -> None:
@@ -173,9 +181,9 @@ def _add_run_flags(command: argparse.ArgumentParser) -> None:
          help="leave S3 by the RTC alarm, or as soon as it is entered (default: %(default)s)")
     flag("--timeout", type=_seconds, metavar="SECONDS",
          help="limit the whole run (default: stop only when the log falls silent)")
-    _add_result_flags(command)
+    _add_live_flags(command)
     flag("--image", type=Path, metavar="FILE",
-         help="boot this image, with any options appended to its ptwake.cfg")
+         help="boot this stick's or CD's image, with any options appended to its ptwake.cfg")
     flag("--qemu", default=qemu.PROGRAM, metavar="PROGRAM", help="default: %(default)s")
 
 
@@ -194,7 +202,7 @@ def _add_listen_flags(command: argparse.ArgumentParser) -> None:
     flag("--timeout", type=_seconds, metavar="SECONDS",
          help="give up after this long with no line from the kernel (default: "
               f"{listen.LEAST_SILENCE_SECONDS:g}, or more if the boot options call for it)")
-    _add_result_flags(command)
+    _add_live_flags(command)
 
 
 def _add_decode_flags(command: argparse.ArgumentParser) -> None:
@@ -205,6 +213,12 @@ def _add_decode_flags(command: argparse.ArgumentParser) -> None:
          help="list the path through the kernel by symbol, not the packets")
     flag("--trace", type=_count, metavar="ID", help="only the trace with this number")
     _add_kernel_flag(command)
+
+
+def _add_live_flags(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--brief", action="store_true",
+                         help="print a line for each test and the summary, in place of KTAP")
+    _add_result_flags(command)
 
 
 def _add_result_flags(command: argparse.ArgumentParser) -> None:

@@ -1,16 +1,38 @@
 """The host command's usage errors, and the commands that boot nothing."""
 
 import os
+import re
 import shlex
+import shutil
 import subprocess
+import sys
 
 import pytest
 
 from support.command import ROOT, ptwake
 
 
-def test_version():
-    assert ptwake("--version").stdout == "ptwake " + (ROOT / "VERSION").read_text()
+def test_the_version_needs_no_build(mocks):
+    version = (ROOT / "VERSION").read_text().strip()
+    assert ptwake("--version").stdout == f"ptwake {version} build=unknown\n"
+
+
+def test_a_damaged_installation_is_no_failed_test(tmp_path):
+    alone = shutil.copy(ROOT / "tools/ptwake", tmp_path)
+    done = subprocess.run([sys.executable, "-I", alone, "--version"], capture_output=True)
+    assert done.returncode == 3 and b"ptwake_host" in done.stderr
+
+
+@pytest.mark.parametrize("line, result", [
+    ("ok 2 suspend.a-b", "ok"), ("ok 2 suspend.a-b # SKIP why", "SKIP"),
+    ("not ok 2 suspend.a-b # FAIL why", "not ok"), ("not ok 2 suspend.a-b # ERROR why", "not ok")])
+def test_lava_takes_a_line_that_firmware_cut_for_its_true_result_or_for_none(line, result):
+    pattern = re.search(r"pattern: '(.*)'", (ROOT / "tools/lava/job.yaml").read_text())[1]
+    assert re.findall(pattern, f"\n{line}\r\n") == [("suspend.a-b", result)]
+    for stray in ("[EC] poll done\r\n", "poll done\r\n", "OK\r\n"):
+        for at in range(len(line)):
+            found = re.findall(pattern, f"\n{line[:at]}{stray}{line[at:]}\r\n")
+            assert found in ([], [("suspend.a-b", result)])
 
 
 @pytest.mark.parametrize("words, named", [

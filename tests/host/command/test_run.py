@@ -8,6 +8,7 @@ import pytest
 
 from ptwake_host import cli
 from ptwake_host.log.ktap import Note
+from ptwake_host.reports import folder
 from ptwake_host.vm import silence
 from ptwake_host.vm.qemu import RESETS_PER_REBOOT
 from ptwake_host.vm.watch import Reboots
@@ -44,6 +45,52 @@ def test_a_noisy_port_gives_clean_ktap_and_a_summary(mocks, tmp_path):
     assert b"BdsDxe" in (tmp_path / "a, b/c/serial.log").read_bytes()
     assert prove_passes(tmp_path / "a, b/c/results.ktap")
     assert not is_running(mocks.seen["pid"])
+
+
+def test_brief_prints_a_line_for_each_test_and_saves_the_ktap(mocks, tmp_path):
+    outcome = mocks.run(GOOD, "--brief", "--out", tmp_path)
+    lines = outcome.stdout.splitlines()
+    assert outcome.status == 0 and lines[:5] == [
+        "PASS  suspend.a", "SKIP  suspend.b", "PASS  host.emulator-log", "SKIP  host.decode", ""]
+    assert "Verdict: PASS" in outcome.stdout and lines[-1] == f"Report: {tmp_path}/report.html"
+    assert "# " not in outcome.stdout and "suspend.a" not in outcome.stderr
+    assert prove_passes(tmp_path / "results.ktap")
+
+
+@pytest.mark.parametrize("missing", ["mock qemu", "build, with a comma/ptwake.img"])
+def test_a_run_that_cannot_start_leaves_no_old_verdict(mocks, tmp_path, missing):
+    out = tmp_path / "out"
+    assert mocks.run(GOOD, "--out", out).status == 0
+    saved = sorted(out.iterdir())
+    assert mocks.run(GOOD, "--out", out, "bogus=1").status == 2 and sorted(out.iterdir()) == saved
+    (tmp_path / missing).unlink()
+    assert mocks.run(GOOD, "--out", out).status == 3 and list(out.iterdir()) == []
+
+
+def test_only_what_ptwake_wrote_is_replaced(mocks, tmp_path):
+    out, log = tmp_path / "out", tmp_path / "a.log"
+    mine = ["trace-mine.pt", "merged-runs/mine/results.ktap", "merged-runs/0002/notes.txt"]
+    ours = ["trace-0001-suspend.a-cpu0.pt", "merged-runs/0001/results.ktap",
+            "merged-runs/0001/trace-0001-suspend.a-cpu0.pt", "merged-runs/0002/results.ktap"]
+    log.write_text("\n".join([*START, *REST, ""]))
+    for words in (["report", log], mocks.words(GOOD)):
+        for path in (out / name for name in mine + ours):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        assert ptwake(*words, "--out", out).status == 0
+        assert [name for name in mine + ours if (out / name).exists()] == mine
+        assert not (out / "merged-runs/0001").exists()
+
+
+@pytest.mark.parametrize("name", ["serial.log", "results.ktap", "emulator.log", "report.html"])
+def test_a_full_disk_is_an_error_to_every_reader(mocks, tmp_path, name):
+    out = tmp_path / "out"
+    outcome = mocks.run([["full disk", str(out / name)], *GOOD], "--out", out)
+    said = f"cannot save the results in {out}: No space left on device"
+    assert outcome.status == 3 and said in outcome.stderr and "Verdict: PASS" not in outcome.stderr
+    assert outcome.stdout.endswith("# end: status=3\n") and "ERROR" in outcome.verdicts.values()
+    assert not (out / "results.json").exists() and not (out / "junit.xml").exists()
+    assert name == "results.ktap" or (out / "results.ktap").read_text() == outcome.stdout
 
 
 def test_flags_and_options_reach_qemu(mocks):
@@ -133,6 +180,15 @@ def test_silence_is_a_hang_though_firmware_chatters(run_impatiently, capfd):
     assert "silent for 1 s; the kernel never started" in capfd.readouterr().err
 
 
+@pytest.mark.parametrize("step", ["prepare", "write_reports"])
+def test_an_unexpected_exception_is_no_failed_test(mocks, monkeypatch, capfd, tmp_path, step):
+    monkeypatch.setattr(cli.signals, "catch", lambda: None)
+    monkeypatch.setattr(folder, step, lambda *_: 1 / 0)
+    assert cli.main(mocks.words(GOOD, "--out", tmp_path)) == 3
+    printed, said = capfd.readouterr()
+    assert "ZeroDivisionError" in said and "status=0" not in printed
+
+
 def test_a_long_sleep_is_no_hang(run_impatiently, monkeypatch):
     monkeypatch.setitem(silence.WAITS, "deadline", 2)
     assert run_impatiently([GOOD[0], serial(*START, "# options: sleep=60"), ["pause", 2.5],
@@ -148,11 +204,16 @@ def test_the_silence_limit_follows_the_kernels_options(options, limit):
 
 @pytest.mark.parametrize("message, said", [
     ("ptemu: QEMU 7.2 and 10.0 only", "ptemu: QEMU 7.2 and 10.0 only"),
-    ("qemu: -plugin x: plugin interface not enabled in this build", "7.2 or 10.0")])
+    ("qemu: -plugin x: plugin interface not enabled in this build", "7.2, 10.0 or 11.1")])
 def test_a_qemu_that_cannot_run_the_emulator_gets_the_reason(mocks, message, said):
     outcome = mocks.run([["stderr", message], ["stderr", "noise"], ["exit", 1]])
     assert outcome.status == 3 and said in outcome.stderr
     assert outcome.verdicts == {"host.run": "ERROR"}
+
+
+def test_the_emulators_warning_is_shown(mocks):
+    outcome = mocks.run([["stderr", "ptemu: warning: untried"], ["stderr", "noise"], *GOOD])
+    assert outcome.status == 0 and "untried" in outcome.stderr and "noise" not in outcome.stderr
 
 
 def test_the_kernel_may_refuse_its_options(mocks):

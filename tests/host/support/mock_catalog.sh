@@ -3,7 +3,7 @@
 case $1 in
 cpus) printf 'skylake\tThe default\nbroadwell\tOne ToPA entry\n' ;;
 faults) printf 'overrun\tWrites past the end\nwild-write\tWrites far away\n' ;;
-qemu-cpu) echo "qemu64,model-id=$2" ;;
+qemu-cpu) echo "qemu64,model-id=${2#cpu=}" ;;
 check)
     shift
     for word; do

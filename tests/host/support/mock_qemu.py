@@ -45,9 +45,12 @@ def main() -> None:
         elif action == "pause":
             time.sleep(value)
         elif action == "stderr":
-            print(value, file=sys.stderr)
+            print(value, file=sys.stderr, flush=True)
         elif action == "signal":
             os.kill(os.getpid(), value)
+        elif action == "full disk":
+            Path(value).unlink(missing_ok=True)
+            Path(value).symlink_to("/dev/full")
         elif action == "exit":
             sys.exit(value)
     time.sleep(600)  # A machine whose power-off has failed.

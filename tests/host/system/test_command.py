@@ -21,8 +21,10 @@ from support.pc import ONE_SLEEP
     (["inject=triple-fault"], 3, "triple fault or with nothing to boot; last step: suspend.pt-off"),
     (["inject=bad-pointer"], 3, "the kernel gave up: page fault"),
     (["inject=silent-hang", "--timeout", "3"], 3, "--timeout of 3 s is over"),
+    (["--firmware", "uefi", "--mem", "64M"], 3, "out of memory"),
     (["--", "-device", "no-such-device"], 3, "'no-such-device' is not a valid device"),
-], ids=["pass", "skip", "fail", "host check", "triple fault", "panic", "hang", "QEMU refuses"])
+], ids=["pass", "skip", "fail", "host check", "triple fault", "panic", "hang", "64M",
+        "QEMU refuses"])
 def test_kunit_and_prove_agree_with_the_exit_status(ptwake, kunit_py, tmp_path, words, status,
                                                     said):
     outcome = ptwake(*QUICK, "--out", tmp_path, *words)

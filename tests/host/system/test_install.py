@@ -37,10 +37,13 @@ def test_it_runs_the_main_job_from_any_folder(tmp_path, obtain):
             ["strace", "--seccomp-bpf", "-f", "-e", "trace=%file", "-o", opened, "ptwake", *words],
             cwd=tmp_path, env={"PATH": f"{prefix}/bin:/usr/bin:/bin"}, text=True, timeout=300)
 
-    assert ptwake("--version") == f"ptwake {VERSION}\n"
+    name, version, build = ptwake("--version").split()
     log = ptwake(*QUICK, "--out", "results")
     assert f"# ptwake: version={VERSION} " in log and "suspend.snapshot-topa\n" in log
+    assert (name, version) == ("ptwake", VERSION) and build.replace("build", "kernel") in log
+    assert (tmp_path / f"results/kernels/{build.removeprefix('build=0x')}.elf").is_file()
     assert (tmp_path / "results/report.html").is_file()
+    assert (prefix / "lib/ptwake/build/ptwake.iso").is_file()
     assert str(prefix) in opened.read_text() and f'"{ROOT}/' not in opened.read_text()
     assert (prefix / "share/doc/ptwake/docs/reference/command.md").is_file()
 

@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from ptwake_host.checks.decode import DecodeCheck
 from ptwake_host.commands import summary
-from ptwake_host.commands.live import Session, check_reader
+from ptwake_host.commands.live import Output, Session, check_reader
 from ptwake_host.log.lines import READ_SIZE, printable
-from ptwake_host.reports import folder
 from ptwake_host.status import Status, UsageError
 from ptwake_host.vm import silence
 
@@ -23,25 +21,21 @@ LEAST_SILENCE_SECONDS = 600.0
 POLL_SECONDS = 0.2
 
 
-def listen(device: Path, baud: int, timeout: float | None, kernel: Path | None,
-           out: Path | None) -> Status:
+def listen(device: Path, baud: int, timeout: float | None, output: Output) -> Status:
     name = printable(str(device))
-    with _open_port(device, baud) as port, Session(name, [DecodeCheck(kernel)], out) as session:
-        # Unbuffered, so that the capture survives if this command is killed.
-        capture = session.enter_context((out / folder.SERIAL).open("wb", 0)) if out else None
+    with _open_port(device, baud) as port:
+        session = Session(name, [DecodeCheck(output.kernel)], output)
         summary.say(f"listening on {name}; boot the machine now")
-        status = session.judge(partial(_follow, port, capture, timeout))
-    return status
+        return session.judge(partial(_follow, port, timeout))
 
 
-def _follow(port: int, capture: BinaryIO | None, timeout: float | None, session: Session) -> str:
+def _follow(port: int, timeout: float | None, session: Session) -> str:
     while not session.log.is_over:
         data = _read(port)
         if data is None:
             return "the port was closed or unplugged"
-        if capture:
-            capture.write(data)
-        session.feed(data)
+        if data:
+            session.feed(data)
         check_reader()
         limit = timeout or max(LEAST_SILENCE_SECONDS, silence.limit(session.log.options))
         if session.silent_seconds > limit:

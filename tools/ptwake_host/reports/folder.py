@@ -1,41 +1,66 @@
 """The folder that --out names."""
 
-import shutil
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ptwake_host.log import traces
-from ptwake_host.reports import document, junit
+from ptwake_host.log.lines import printable
+from ptwake_host.reports import files
 from ptwake_host.reports.overview import MERGED_RUNS, Report
-from ptwake_host.reports.page import layout
-from ptwake_host.status import UsageError
+from ptwake_host.status import CommandError, UsageError
 
 RESULTS = "results.ktap"
 SERIAL = "serial.log"
 WRITE_LOG = "emulator.log"
-PAGE = "report.html"
+PAGE = files.PAGE
 MERGED_NOTE = f"# merged: the log of each run is in {MERGED_RUNS}"
-RENDERERS = {"results.json": document.render, "junit.xml": junit.render, PAGE: layout.render}
+_RUN_FOLDER = re.compile(r"[0-9]{4,}")
+
+
+class CannotWrite(CommandError):
+    pass
 
 
 def prepare(out: Path, *replaced: str) -> None:
-    """Make the folder. Delete the reports and `replaced`, so that no old result stays."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        paths = [out / name for name in (*RENDERERS, *replaced)]
+    """Make the folder, and delete the reports, the traces and `replaced`. Other files stay."""
+    with writing(out):
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError, FileNotFoundError, PermissionError) as error:
+            raise UsageError(f"--out {out}: {error.strerror}") from None
+        merged = _named(out / MERGED_RUNS, _RUN_FOLDER)
+        paths = [*(out / name for name in (*files.NAMES, *replaced)),
+                 *(run / RESULTS for run in merged if run.is_dir()),
+                 *(path for place in (out, *merged) for path in _named(place, traces.FILE_NAME))]
         for path in paths:
             if path.is_block_device():
                 raise UsageError(f"{path} is a block device, and ptwake never writes to one")
         for path in paths:
             path.unlink(missing_ok=True)
-        if (out / MERGED_RUNS).is_dir():
-            shutil.rmtree(out / MERGED_RUNS)
-    except OSError as error:
-        raise UsageError(f"--out {out}: {error.strerror or error}") from None
+    for place in (*merged, out / MERGED_RUNS):
+        with suppress(OSError):  # It stays if it holds anything else.
+            place.rmdir()
 
 
 def write_reports(out: Path, report: Report) -> None:
-    for name, render in RENDERERS.items():
-        (out / name).write_text(render(report), encoding="utf-8")
-    traces.save([], out)
-    for number, run in report.numbered:
-        traces.save(run.traces, out / report.place(number))
+    with writing(out):
+        files.write(out, report)
+
+
+@contextmanager
+def writing(out: Path) -> Iterator[None]:
+    """Name the folder if a write fails, and delete the reports, whose status is then untrue."""
+    try:
+        yield
+    except OSError as error:
+        for path in (out / name for name in files.NAMES):
+            with suppress(OSError):
+                path.unlink()
+        raise CannotWrite(printable(f"cannot save the results in {out}: "
+                                    f"{error.strerror or error}")) from None
+
+
+def _named(place: Path, pattern: re.Pattern[str]) -> list[Path]:
+    return [path for path in place.glob("*") if pattern.fullmatch(path.name)]

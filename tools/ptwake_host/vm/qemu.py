@@ -1,12 +1,11 @@
-"""QEMU's command line: the emulated CPU, and the PC round it."""
+"""QEMU's command line: the PC round the emulated CPU."""
 
 import math
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from ptwake_host import catalog, products
-from ptwake_host.status import UsageError
+from ptwake_host import products
 from ptwake_host.vm.scratch import Scratch
 
 PROGRAM = "qemu-system-x86_64"
@@ -16,34 +15,6 @@ DEFAULT_MACHINE = {"uefi": "q35", "bios": "pc"}
 # How long the chain gets is up to the host's scheduler, so only the limit on silence bounds it.
 RESETS_PER_REBOOT = {"uefi": 1, "bios": math.inf}
 POWER_DEVICE = {"q35": "ICH9-LPC", "pc": "PIIX4_PM"}
-
-
-@dataclass(frozen=True)
-class Cpu:
-    profile: str
-    faults: tuple[str, ...] = ()
-    slack: bool = False
-
-    @property
-    def has_pt(self) -> bool:
-        return self.profile != catalog.NO_PT
-
-    def arguments(self, write_log: Path | None) -> list[str]:
-        """The arguments that give any guest this CPU."""
-        arguments = ["-accel", "tcg", "-cpu", catalog.qemu_cpu(self.profile)]
-        if not self.has_pt:
-            if self.faults or self.slack:
-                raise UsageError("--fault and --slack need a CPU with Intel PT, not --cpu none")
-            return arguments
-        plugin = [f"file={_escape(products.product('ptemu.so'))}", f"cpu={self.profile}"]
-        for fault in self.faults:
-            catalog.check_name("faults", "--fault", fault)
-            plugin.append(f"fault={fault}")
-        if self.slack:
-            plugin.append("slack=on")
-        if write_log:
-            plugin.append(f"log={_escape(write_log)}")
-        return [*arguments, "-plugin", ",".join(plugin)]
 
 
 @dataclass(frozen=True)
@@ -70,6 +41,13 @@ def stick_arguments(image: Path) -> list[str]:
     return ["-drive", f"if=none,id=stick,format=raw,cache=unsafe,file={_escape(image)}",
             "-device", "qemu-xhci,id=xhci",
             "-device", "usb-storage,bus=xhci.0,drive=stick,removable=on,bootindex=0"]
+
+
+def cd_arguments(image: Path) -> list[str]:
+    """The same for a USB CD drive, which is what a BMC presents."""
+    return ["-drive", f"if=none,id=cd,format=raw,media=cdrom,file={_escape(image)}",
+            "-device", "qemu-xhci,id=xhci",
+            "-device", "usb-storage,bus=xhci.0,drive=cd,bootindex=0"]
 
 
 def _uefi_arguments(scratch: Scratch) -> list[str]:

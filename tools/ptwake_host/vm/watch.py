@@ -12,6 +12,7 @@ from ptwake_host.vm import silence
 from ptwake_host.vm.machine import Machine
 
 EMULATOR_PREFIX = "ptemu: "
+EMULATOR_WARNING = "ptemu: warning:"
 NO_PLUGINS = ("plugin interface not enabled", "-plugin: invalid option")
 MESSAGE_LINES = 3
 
@@ -85,8 +86,8 @@ def _describe_exit(status: int, messages: list[str]) -> str:
         what = f"QEMU died ({signal.strsignal(-status)})"
     else:
         what = f"QEMU failed with status {status}"
-    emulator = [line for line in messages if line.startswith(EMULATOR_PREFIX)]
     others = [line for line in messages if line.strip() and "warning:" not in line]
+    emulator = [line for line in others if line.startswith(EMULATOR_PREFIX)]
     if any(words in line for line in others for words in NO_PLUGINS):
-        emulator = ["it cannot load plugins; use Debian's qemu-system-x86_64 7.2 or 10.0"]
+        emulator = ["it cannot load plugins; use a QEMU 7.2, 10.0 or 11.1 that was built with them"]
     return ": ".join([what, *(emulator or others)[-MESSAGE_LINES:]])
