@@ -12,6 +12,15 @@ TABLE           equ 0x03                        ; present and writable
 LARGE           equ 0x83
 IMAGE_TABLES    equ 4                           ; 8 MiB; linker.ld checks that the image fits
 CR4_PCIDE_BIT   equ 17
+LEAF_EXTENDED   equ 0x80000000
+LONG_MODE_BIT   equ 29
+
+COM1            equ 0x3f8
+LINE_CONTROL    equ 3
+LINE_STATUS     equ 5
+READY_TO_SEND   equ 0x20
+TEXT_SCREEN     equ 0xb8000
+WHITE_ON_RED    equ 0x4f
 
 MULTIBOOT2_MAGIC equ 0xe85250d6
 OPTIONAL        equ 1
@@ -47,8 +56,51 @@ multiboot2_entry:
         call    .here
 .here:  pop     ebp
         sub     ebp, OFFSET(.here)
+        mov     edi, ebx
+        mov     eax, LEAF_EXTENDED
+        cpuid
+        cmp     eax, LEAF_EXTENDED
+        jbe     refuse_cpu
+        mov     eax, LEAF_EXTENDED + 1
+        cpuid
+        bt      edx, LONG_MODE_BIT
+        jnc     refuse_cpu
+        mov     ebx, edi
         mov     esi, OFFSET(boot_from_multiboot2)
         jmp     start_paging
+
+%macro SET_COM1 2
+        mov     dx, COM1 + %1
+        mov     al, %2
+        out     dx, al
+%endmacro
+
+; No C code can run, so this writes a whole log to COM1, and its reason to the text screen.
+refuse_cpu:
+        cld
+        lea     esi, [AT(refusal.reason)]
+        mov     edi, TEXT_SCREEN
+        mov     ecx, refusal.reason_end - refusal.reason
+        mov     ah, WHITE_ON_RED
+.show:  lodsb
+        stosw
+        loop    .show
+        SET_COM1 LINE_CONTROL, 0x80             ; a divisor of 1 gives 115200 baud
+        SET_COM1 0, 1
+        SET_COM1 1, 0
+        SET_COM1 LINE_CONTROL, 0x03             ; 8N1
+        lea     esi, [AT(refusal)]
+.send:  mov     dx, COM1 + LINE_STATUS
+        mov     ecx, 1 << 16                    ; a port that is never ready is not waited for
+.wait:  in      al, dx
+        test    al, READY_TO_SEND
+        loopz   .wait
+        mov     dx, COM1
+        outsb
+        cmp     byte [esi], 0
+        jne     .send
+.halt:  hlt
+        jmp     .halt
 
 ; From our UEFI loader, identity-mapped: RDI points to a struct boot_info, RSI to the image.
 bits 64
@@ -137,6 +189,13 @@ gdt_pointer:
         dq      0
 
 section .rodata
+refusal:
+        db      `\r\nKTAP version 1\r\n1..0\r\nBail out! `
+.reason:
+        db      "ptwake needs a 64-bit CPU, and this one has no long mode"
+.reason_end:
+        db      `\r\n# end: status=3\r\n`, 0
+
 global trampoline_code, trampoline_code_end
 trampoline_code:
         incbin  "trampoline.bin"

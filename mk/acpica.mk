@@ -1,14 +1,14 @@
 # ACPICA, from any Linux source tree or tarball. Debian has no package of the library itself.
 
-BUILD_PACKAGES += linux-source-6.1 xz-utils
-ACPICA_SRC ?= /usr/src/linux-source-6.1.tar.xz
+ACPICA_SRC ?= $(firstword $(wildcard /usr/src/linux-source-*.tar.xz) /usr/src/linux-source.tar.xz)
+BUILD_PACKAGES += $(if $(wildcard $(ACPICA_SRC)),,linux-source) xz-utils
 
 LINUX := $(B)/linux
 LINUX_PARTS := drivers/acpi/acpica include/acpi tools/testing/kunit LICENSES/preferred/BSD-3-Clause
 ACPICA_INCLUDES := -D_LINUX -isystem drivers/acpi/port -isystem $(LINUX)/include
 
 $(LINUX)/unpacked: $(wildcard $(ACPICA_SRC))
-	@test -e '$(ACPICA_SRC)' || { echo 'No ACPICA at $(ACPICA_SRC): install linux-source-6.1,' \
+	@test -e '$(ACPICA_SRC)' || { echo 'No ACPICA at $(ACPICA_SRC): install linux-source,' \
 		'or set ACPICA_SRC to a Linux source tree or tarball.' >&2; exit 1; }
 	@echo 'Unpacking ACPICA from $(ACPICA_SRC)'
 	$(Q)rm -rf $(LINUX) && mkdir -p $(LINUX)

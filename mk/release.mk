@@ -7,7 +7,7 @@ INSTALL_ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREF
 # The time stamps in the image and the archive: 2000-01-01, whenever and wherever they are built.
 SOURCE_DATE_EPOCH ?= 946684800
 DIST := ptwake-$(VERSION)
-STAMPED := $(addprefix $(B)/,ptwake.elf ptwake.efi ptwake.img $(DIST).tar.gz)
+STAMPED := $(addprefix $(B)/,ptwake.elf ptwake.efi ptwake.img ptwake.iso $(DIST).tar.gz)
 $(STAMPED): export SOURCE_DATE_EPOCH := $(SOURCE_DATE_EPOCH)
 $(STAMPED): export TZ := UTC
 $(STAMPED): export LC_ALL := C

@@ -1,15 +1,15 @@
-# The stick's image, build/ptwake.img.
+# The images for a stick and for a CD, build/ptwake.img and build/ptwake.iso.
 
-BUILD_PACKAGES += grub-common grub-pc-bin mtools fdisk
+BUILD_PACKAGES += grub-common grub-pc-bin mtools fdisk xorriso
 TEST_PACKAGES += grub-efi-amd64-bin sbsigntool openssl acpica-tools util-linux
-PRODUCTS += $(B)/ptwake.img
+PRODUCTS += $(B)/ptwake.img $(B)/ptwake.iso
 
 $(B)/NOTICES.txt: mk/notices.sh LICENSE $(LINUX)/unpacked
 	$(Q)mk/notices.sh $(LINUX) >$@
 
-$(B)/ptwake.img: mk/stick.sh $(B)/ptwake.efi $(B)/ptwake.elf $(B)/NOTICES.txt boot/grub.cfg \
-		boot/menu.txt boot/ptwake.cfg
-	$(Q)mk/stick.sh $(B) $@
+$(B)/ptwake.img $(B)/ptwake.iso: mk/image.sh $(B)/ptwake.efi $(B)/ptwake.elf $(B)/NOTICES.txt \
+		boot/grub.cfg boot/menu.txt boot/ptwake.cfg
+	$(Q)mk/image.sh $(if $(filter %.iso,$@),cd,stick) $(B) $@
 	@echo 'Built $@'
 
 # Leaves the unsigned files as they are.
