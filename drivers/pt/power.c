@@ -2,7 +2,7 @@
 #include "drivers/pt/internal.h"
 #include "kernel/cpu/msr.h"
 #include "kernel/cpu/smp.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
 
@@ -16,9 +16,13 @@ void pt_stop_foreign_trace(const char *when)
 
     if (ctl & RTIT_CTL_TRACE_EN) {
         bool has_output = caps->topa || caps->single_range;
+        struct cpu_set cpus = {0};
 
         msr_write(IA32_RTIT_CTL, ctl & ~RTIT_CTL_TRACE_EN);
-        log_finding(
+        cpu_set_add(&cpus, this_cpu()->index);
+        finding_report(
+            &(struct finding){
+                .kind = FINDING_TRACE_REGISTERS, .subject = "running-trace", .cpus = &cpus},
             "firmware left a trace running %s, now stopped: cpu=%u CTL=%#lx OUTPUT_BASE=%#lx "
             "OUTPUT_MASK_PTRS=%#lx",
             when, this_cpu()->index, ctl, has_output ? msr_read(IA32_RTIT_OUTPUT_BASE) : 0,

@@ -5,7 +5,7 @@
 #include "kernel/cpu/trampoline.h"
 #include "kernel/cpu/trap.h"
 #include "kernel/lib/string.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 #include "kernel/mm/paging.h"
 #include "kernel/options/options.h"
 #include "kernel/sched/scheduler.h"
@@ -137,9 +137,10 @@ static bool invite(struct cpu *cpu)
 static void check_tsc(unsigned index, uint64_t invited_tsc)
 {
     if (arrival_tsc - invited_tsc > read_tsc() - invited_tsc)
-        log_finding("the TSC of CPU %u is out of step by about %ld ticks; times taken across "
-                    "CPUs are wrong",
-                    index, (int64_t)(arrival_tsc - invited_tsc));
+        FINDING(FINDING_CLOCK, "tsc-step",
+                "the TSC of CPU %u is out of step by about %ld ticks; times taken across "
+                "CPUs are wrong",
+                index, (int64_t)(arrival_tsc - invited_tsc));
 }
 
 static bool exists(unsigned index, struct text *error)

@@ -2,7 +2,7 @@
 
 #include "kernel/cpu/cpu.h"
 #include "kernel/cpu/msr.h"
-#include "kernel/log/log.h"
+#include "kernel/log/finding.h"
 
 /*
  * In the order of restoring. MISC_ENABLE can hide the NX feature, so it precedes EFER, and both
@@ -72,7 +72,8 @@ void cpu_restore_state(void)
     write_dr7(saved.dr7);
     __asm__ volatile("fxrstor64 %0" : : "m"(saved.fpu));
     if (refused)
-        log_finding("after wake, MSR %#x refuses the value that it had before", refused);
+        FINDING(FINDING_MSR, "restore-refused",
+                "after wake, MSR %#x refuses the value that it had before", refused);
 }
 
 bool cpu_sleep(void (*enter)(void *context), void *context)

@@ -5,6 +5,7 @@
 #include "kernel/cpu/smp.h"
 #include "kernel/cpu/trampoline.h"
 #include "kernel/cpu/trap.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/perf/irq_work.h"
@@ -49,7 +50,8 @@ static void add_cpu(uint32_t apic_id, void *context)
     if (cpu_count() >= options.cpus)
         ++*left_out;
     else if (!lapic_reach(apic_id))
-        log_finding("the MADT lists APIC ID %#x, but the CPU has no x2APIC to reach it", apic_id);
+        FINDING(FINDING_ACPI, "madt",
+                "the MADT lists APIC ID %#x, but the CPU has no x2APIC to reach it", apic_id);
     else if (!cpu_add(apic_id))
         log_note("cpus: no memory for the CPU with APIC ID %#x, which stays off", apic_id);
 }
@@ -59,7 +61,8 @@ void start_other_cpus(void)
     unsigned left_out = 0;
 
     if (!trampoline_address()) {
-        log_finding("no page below 1 MiB is free, so only the boot CPU can run");
+        FINDING(FINDING_MEMORY_MAP, "low-memory",
+                "no page below 1 MiB is free, so only the boot CPU can run");
         return;
     }
     acpi_for_each_processor(add_cpu, &left_out);
