@@ -5,7 +5,7 @@ FONT ?= /usr/share/consolefonts/spleen-8x16.psfu.gz
 EFI_INCLUDE ?= /usr/include/efi
 
 K := $(B)/kernel
-EFI_INCLUDES := -DGNU_EFI_USE_MS_ABI -isystem $(EFI_INCLUDE) -isystem $(EFI_INCLUDE)/x86_64
+EFI_INCLUDES := -DGNU_EFI_USE_MS_ABI -fshort-wchar -isystem $(EFI_INCLUDE) -isystem $(EFI_INCLUDE)/x86_64
 FREESTANDING := -std=gnu11 -I. -ffreestanding -mcmodel=kernel -mno-red-zone -mgeneral-regs-only \
 	-fno-pic -fno-pie -fno-stack-protector -fcf-protection=none -fno-strict-aliasing \
 	-fno-omit-frame-pointer -fno-asynchronous-unwind-tables -ffile-prefix-map='$(CURDIR)'=.

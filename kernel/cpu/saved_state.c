@@ -2,6 +2,7 @@
 
 #include "kernel/cpu/cpu.h"
 #include "kernel/cpu/msr.h"
+#include "kernel/lib/text.h"
 #include "kernel/log/finding.h"
 
 /*
@@ -71,9 +72,14 @@ void cpu_restore_state(void)
     write_dr6(saved.dr6);
     write_dr7(saved.dr7);
     __asm__ volatile("fxrstor64 %0" : : "m"(saved.fpu));
-    if (refused)
-        FINDING(FINDING_MSR, "restore-refused",
-                "after wake, MSR %#x refuses the value that it had before", refused);
+    if (!refused)
+        return;
+
+    struct text subject = TEXT(32);
+
+    text_add(&subject, "msr:%#x", refused);
+    FINDING(FINDING_MSR, subject.data, "after wake, MSR %#x refuses the value that it had before",
+            refused);
 }
 
 bool cpu_sleep(void (*enter)(void *context), void *context)

@@ -40,11 +40,6 @@ void log_step(const char *format, ...)
     WRITE_CALLER_ARGS("# step: ", format);
 }
 
-void log_finding(const char *format, ...)
-{
-    WRITE_CALLER_ARGS("# finding: ", format);
-}
-
 void log_hex_dump(uint64_t address, const uint8_t *bytes, size_t size)
 {
     enum { ROW = 16 };

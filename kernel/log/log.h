@@ -17,8 +17,5 @@ void log_note(const char *format, ...) PRINTF_LIKE(1);
 /* A breadcrumb: if the log ends here, this is what hung. It also feeds the watchdog. */
 void log_step(const char *format, ...) PRINTF_LIKE(1);
 
-/* Something that firmware did, which is worth knowing and is no failure. */
-void log_finding(const char *format, ...) PRINTF_LIKE(1);
-
 /* Rows of 16 bytes, labelled from `address` on. */
 void log_hex_dump(uint64_t address, const uint8_t *bytes, size_t size);

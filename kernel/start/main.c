@@ -1,4 +1,5 @@
 /* The start-up list. The order of joining the syscore chain is also the order of resuming. */
+#include "drivers/firmware/cpuid_limit.h"
 #include "drivers/pt/pt.h"
 #include "kernel/cpu/cpu.h"
 #include "kernel/log/log.h"
@@ -10,6 +11,19 @@
 #include "kernel/power/phase.h"
 #include "kernel/start/start.h"
 
+static void read_command_line(const struct boot_info *boot, struct text *error)
+{
+    struct text why = TEXT(OPTION_ERROR_MAX);
+    const char *where =
+        boot->path == BOOT_UEFI_LOADER
+            ? "in the load options that firmware, a shell or a boot manager gave ptwake.efi"
+            : "on the boot loader's command line";
+
+    if (!options_parse_words(&options, (struct slice){boot->command_line, boot->command_line_size},
+                             &why))
+        text_add(error, "%s: %s", where, why.data);
+}
+
 /* The command line overrides the file. */
 static bool read_options(const struct boot_info *boot, struct text *error)
 {
@@ -19,8 +33,7 @@ static bool read_options(const struct boot_info *boot, struct text *error)
     else if (boot->command_line_size > COMMAND_LINE_MAX)
         text_add(error, "the command line is longer than %d characters", COMMAND_LINE_MAX);
     else if (options_parse_file(&options, (struct slice){boot->config, boot->config_size}, error))
-        options_parse_words(&options, (struct slice){boot->command_line, boot->command_line_size},
-                            error);
+        read_command_line(boot, error);
     return !error->length;
 }
 
@@ -32,6 +45,7 @@ void kernel_main(struct boot_info *boot)
 
     bool options_good = read_options(boot, &usage_error);
 
+    cpuid_limit_clear();
     phase_enter(PHASE_BOOT);
     start_early_consoles(boot);
     page_init(&boot->memory);
