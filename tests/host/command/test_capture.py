@@ -240,7 +240,7 @@ def test_a_new_capture_is_not_hidden_by_old_results_beside_it(tmp_path, lines):
 
 
 @pytest.mark.parametrize("name, data", [
-    ("b.txt", join(BAD[3:-3])), ("b.txt.gz", gzip.compress(join(BAD))), (".b.log", join(BAD)),
+    ("b.txt", join(BAD[3:-3])), ("b.txt.gz", gzip.compress(join(BAD))), (".b", join(BAD[3:-3])),
     ("b", zipped(join(BAD))), ("b.7z", b"7z\xbc\xaf'\x1c"), ("lava.yaml", join(BAD)),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_file_that_may_be_a_log_is_read(tmp_path, name, data):

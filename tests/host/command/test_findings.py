@@ -83,8 +83,8 @@ def test_a_log_of_0_1_0_names_every_cpu_and_calls_nothing_whole():
     assert "whole" not in text.outcome(run)
 
 
-def cycle(suspend_us, resume_us=3000):
-    return [f"timing: n=1 phase=firmware-prepare us={suspend_us - 90}",
+def cycle(suspend_us, resume_us=3000, phase="firmware-prepare"):
+    return [f"timing: n=1 phase={phase} us={suspend_us - 90}",
             "timing: n=1 phase=cpus-offline us=90", "timing: n=1 phase=early-restore us=3000",
             f"cycle: n=1 suspend_us={suspend_us} resume_us={resume_us} verdict=pass"]
 
@@ -150,6 +150,8 @@ def test_a_baseline_is_compared_by_its_data(before, after, expected):
     (LOW + OLD_PAGE, ALL + memory("0x20+0x8") + memory("0x800000+0x8"), "newly_checked"),
     (ALL + old_memory("0x10-0x1f (page 0) and 2 more pages"), ALL + memory("0x0+0x3000"), "same"),
     (cycle(1000), cycle(1000, 9000), "same"),
+    (cycle(1000), cycle(2_000_000), "regressions: slower suspend"),
+    (cycle(1000), cycle(2_000_000, phase="devices-suspend"), "same"),
 ])
 def test_so_is_a_baseline_of_0_1_0(before, after, expected):
     assert differences(judged(after), judged(before, ptwake=RELEASED)).startswith(expected)

@@ -66,6 +66,12 @@ def test_its_english_is_read_as_words():
     assert words["erratum"] == {"tolerated": "A (b)"}
 
 
+def test_a_name_makes_no_control_of_a_test_in_todays_logs():
+    upgrader, window = Upgrader(), Note("", "window", "test=suspend.control-counter")
+    assert list(upgrader.upgrade(Note("", "test", "name=suspend.control-counter")))
+    assert list(upgrader.upgrade(window)) == [window]
+
+
 def test_it_still_serves_as_a_baseline(tmp_path):
     later = logs.write(tmp_path / "later", logs.log({"suspend.snapshot-single": "FAIL"}))
     run, = logs.report(tmp_path, later, "--baseline", SAMPLE)["runs"]

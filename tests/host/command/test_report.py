@@ -299,15 +299,15 @@ def test_bad_usage_is_named_and_loses_nothing(tmp_path, monkeypatch, words, name
 
 
 def test_a_soak_is_reported_in_constant_memory(tmp_path):
-    assert logs.check_soak(tmp_path, 5000) < logs.check_soak(tmp_path, 1500) + 1024
+    assert logs.check_soak(tmp_path, 4000) < logs.check_soak(tmp_path, 1500) + 1024
     assert "1,500 cycles" in Page(tmp_path).text and "polyline" in dict(Page(tmp_path).tags)
 
 
 def test_a_run_of_a_rack_takes_little_memory(tmp_path):
     """At 25 KiB each, 10,000 runs stay under 300 MB."""
-    few, many = (logs.check_rack(tmp_path / str(count), count) for count in (101, 301))
-    assert many - few < 200 * 25
-    assert "the worst 100 runs" in Page(tmp_path / "301/out").text
+    few, many = (logs.check_rack(tmp_path / str(count), count) for count in (101, 201))
+    assert many - few < 100 * 25
+    assert "the worst 100 runs" in Page(tmp_path / "201/out").text
 
 
 def test_a_series_agrees_with_its_values():

@@ -42,7 +42,7 @@ class Upgrader:
                 yield Note("", "test", f"name={self._test}")
             earlier = 0 if self._cycle_ended else self._resets_in_cycle
             self._resets_in_cycle, self._cycle_ended = earlier + note.announces_reset, False
-        elif key == "window":
+        elif key == "window" and "test" not in self._keys:
             value, self._cycle_ended = self._window_words(fields(value)) + value, True
         elif key == "platform" and (kind := re.match("silicon|emulation", value)):
             yield Note("", "ptwake", f"platform={kind[0]}")

@@ -64,7 +64,9 @@ def _choose(paths: list[Path]) -> list[Path]:
     named = {path: _run_ids(path) for path in copies}
     known = {run for log in logs for run in _run_ids(log)} if any(named.values()) else set()
     for path, runs in named.items():
-        if runs - known or (not runs and path.name.lower() == STARTED):
+        # With no ID, a document only quotes a log, and a stick's log.bin is still blank.
+        if runs - known or (not runs and path.suffix.lower() not in DOCUMENT_SUFFIXES
+                            and _may_hold_a_log(path)):
             logs.append(path)
             known |= runs
     return logs

@@ -175,7 +175,10 @@ def _slower(run: Run, earlier: Run) -> Iterator[str]:
     for way, now, before in (("suspend", run.suspend_us, earlier.suspend_us),
                              ("resume", run.resume_us, earlier.resume_us)):
         margin = SAME_WORK_MARGIN_US if same_build and way == "resume" else MARGIN_US
-        if before.count and now.median > max(FACTOR * before.median, before.median + margin):
+        # Another build may not stop the same drives, which takes seconds.
+        excused = 0 if same_build else run.phase_us.get((way, "devices-suspend"), 0)
+        limit = max(FACTOR * before.median, before.median + margin) + excused
+        if before.count and now.median > limit:
             growth = {phase: time - earlier.phase_us.get(phase, 0)
                       for phase, time in run.phase_us.items() if phase[0] == way}
             most = growth and f"; the phase {max(growth, key=growth.__getitem__)[1]} grew most"

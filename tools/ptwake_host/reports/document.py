@@ -21,10 +21,6 @@ VERSION = 1
 Object = dict[str, object]
 
 
-def render(report: Report) -> str:
-    return "".join(pieces(report))
-
-
 def pieces(report: Report) -> Iterator[str]:
     """One run at a time, since all of a rack's would not fit in memory."""
     rows = compare.table(report.runs) if len(report.runs) > 1 else []

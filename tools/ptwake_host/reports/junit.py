@@ -16,10 +16,6 @@ TAGS = {Verdict.FAIL: "failure", Verdict.ERROR: "error", Verdict.SKIP: "skipped"
 TOTALS = {Verdict.FAIL: "failures", Verdict.ERROR: "errors", Verdict.SKIP: "skipped"}
 
 
-def render(report: Report) -> str:
-    return "".join(pieces(report))
-
-
 def pieces(report: Report) -> Iterator[str]:
     added = {number: _verdicts_on_run(run, report.baselines.get(number))
              for number, run in report.numbered}

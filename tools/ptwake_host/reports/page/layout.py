@@ -23,10 +23,6 @@ HOST_SUMMARIES = {
     "host.decode": "libipt followed each trace through the kernel's code."}
 
 
-def render(report: Report) -> str:
-    return "".join(pieces(report))
-
-
 def pieces(report: Report) -> Iterator[str]:
     subject = report.runs[0].machine if len(report.runs) == 1 else f"{len(report.runs)} runs"
     head = tag("head", tag("meta", charset="utf-8"),
