@@ -2,15 +2,18 @@
 
 # `make test-some-name` runs tests/host/long/test_some_name.py.
 LONG_TESTS := $(subst _,-,$(basename $(notdir $(wildcard tests/host/long/test_*.py))))
-.PHONY: $(LONG_TESTS) test-boot lava-packages
+.PHONY: $(LONG_TESTS) test-boot
 
 $(LONG_TESTS): test-packages
+	$(Q)tools/install-packages $(LONG_PACKAGES)
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) test-products
 	$(Q)$(PYTEST) -raP tests/host/long/$(subst -,_,$@).py
 
-test-lava: lava-packages
-lava-packages: | test-packages
-	$(Q)tools/install-packages lava-dispatcher
+BOCHS_PACKAGES := bochs bochsbios bochs-term vgabios
+test-lava: LONG_PACKAGES := lava-dispatcher
+test-hosts: LONG_PACKAGES := debootstrap debian-archive-keyring
+test-machines: LONG_PACKAGES := $(BOCHS_PACKAGES) u-boot-qemu
+test-stick: LONG_PACKAGES := $(BOCHS_PACKAGES)
 
 # The boots that take too long for `make test`, or need QEMU 10.
 test-boot: test-packages qemu-10

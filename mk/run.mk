@@ -24,7 +24,7 @@ test-packages:
 
 run: run-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all >&2
-	$(Q)tools/ptwake run
+	$(Q)tools/ptwake run --out $(B)/results $$([ -t 1 ] && echo --brief)
 
 test: test-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) test-products

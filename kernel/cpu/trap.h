@@ -10,6 +10,7 @@ enum vector {
     VECTOR_MACHINE_CHECK = 18,
     VECTOR_FIRST_IRQ = 0x20,
     VECTOR_LEGACY_PIC = 0x20, /* 16 vectors, all masked; only spurious ones arrive */
+    VECTOR_RTC = 0x30,
     VECTOR_TICK = 0xec,
     VECTOR_IRQ_WORK = 0xf6,
     VECTOR_CALL = 0xfb,

@@ -56,7 +56,7 @@ enum software_event { EVENTS_WORDS(AS_ENUM) SOFTWARE_EVENTS };
     X(FEATURE_DRIVES, "drives") X(FEATURE_MTRR, "mtrr") X(FEATURE_CHIPSET, "chipset") \
     X(FEATURE_CPUID_LIMIT, "cpuid-limit") X(FEATURE_LOW_PAGES, "low-pages") \
     X(FEATURE_CALL_DEADLINE, "call-deadline") X(FEATURE_FPDT, "fpdt") X(FEATURE_COUNTER, "counter") \
-    X(FEATURE_IOMMU, "iommu")
+    X(FEATURE_IOMMU, "iommu") X(FEATURE_LPS0, "lps0")
 enum feature { DISABLE_WORDS(AS_ENUM) };
 
 #define ALARM_WORDS(X) X(ALARM_AUTO, "auto") X(ALARM_RTC, "rtc") X(ALARM_TAD, "tad")

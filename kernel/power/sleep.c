@@ -161,14 +161,11 @@ bool sleep_in_software(void (*enter)(void *context), void *context, struct text 
     return go_down_and_up(&(struct sleep_request){NULL, enter, context, .error = error});
 }
 
-void sleep_to_idle(unsigned seconds)
+void sleep_to_idle(void (*wait)(void *context), void *context)
 {
     quiesce();
     phase_enter(PHASE_ASLEEP);
-    for (struct deadline end = deadline_in(seconds * SECOND); !deadline_passed(end);) {
-        __asm__ volatile("hlt"); /* until the next tick */
-        watchdog_feed();
-    }
+    wait(context);
     irq_disable();
     probe(&probe_idle_left);
     irq_enable();

@@ -39,8 +39,8 @@ bool sleep_in_software(void (*enter)(void *context), void *context, struct text 
  */
 void sleep_stay_awake(void);
 
-/* Suspend-to-idle. Nothing loses power, and no syscore callback runs. */
-void sleep_to_idle(unsigned seconds);
+/* Suspend-to-idle: `wait` runs with threads and devices stopped. No syscore callback runs. */
+void sleep_to_idle(void (*wait)(void *context), void *context);
 
 /* How often firmware has put the machine to sleep. Counted before the first probe point of a wake.
  */

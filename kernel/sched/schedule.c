@@ -8,6 +8,7 @@
 
 PER_CPU struct run_queue run_queue_of_cpu;
 struct thread *freezer;
+static void (*idle_wait)(void);
 
 static void put_back(struct run_queue *queue, struct thread *thread, bool may_block)
 {
@@ -183,7 +184,7 @@ void scheduler_idle(void)
         if (!load_acquire(cpu->must_reschedule) && !load_acquire(freezer))
             pull_thread(queue);
         while (!load_acquire(cpu->must_reschedule))
-            cpu_wait_for_interrupt();
+            (load_acquire(idle_wait) ?: cpu_wait_for_interrupt)();
     }
 }
 
@@ -191,6 +192,12 @@ static void kick_all(void)
 {
     for_each_online_cpu (index)
         scheduler_kick(index);
+}
+
+void scheduler_set_idle_wait(void (*wait)(void))
+{
+    store_release(idle_wait, wait);
+    kick_all();
 }
 
 void threads_freeze(void)

@@ -120,6 +120,11 @@ static void timer_interrupt(struct trap_frame *frame)
     interrupt_by(queue, queue->ticking ? MIN(next, queue->next_tick) : next);
 }
 
+void tick_stop(void)
+{
+    this_cpu_ptr(&timer_queue)->ticking = false;
+}
+
 void tick_resume(void)
 {
     struct timer_queue *queue = this_cpu_ptr(&timer_queue);

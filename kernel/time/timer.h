@@ -34,6 +34,9 @@ void timer_start(struct timer *timer, uint64_t due);
 /* Returns whether it was still pending. */
 bool timer_cancel(struct timer *timer);
 
+/* Stops the calling CPU's tick, with interrupts off. Its timer then interrupts only for a timer. */
+void tick_stop(void);
+
 /* An idle CPU other than CPU 0 stops its tick. This restarts it, with interrupts off. */
 void tick_resume(void);
 

@@ -45,6 +45,7 @@ static struct estimate estimate_test(const struct planned_test *planned)
         return estimate_soak();
     if (test->sleeps == SLEEPS_EACH_CYCLE)
         sleeps *= options.cycles;
+    sleeps *= planned->rounds;
     return (struct estimate){sleeps, sleeps * (options.sleep + options.awake)};
 }
 

@@ -49,16 +49,20 @@ static bool is_asked_for(const struct test_case *test, const struct options *giv
 static struct planned_test planned(const struct test_case *test, const struct options *given)
 {
     bool traces = test->sleeps != SLEEPS_IN_A_SOAK || given->mode != MODE_OFF;
+    bool asked_for = is_asked_for(test, given);
+    bool repeats = asked_for && test->sleeps != SLEEPS_IN_A_SOAK && !test->resets && !test->once;
 
     return (struct planned_test){.definition = test,
-                                 .asked_for = is_asked_for(test, given),
+                                 .asked_for = asked_for,
+                                 .rounds = repeats ? given->loop : 1,
                                  .needs = traces ? test->needs : test->needs & NEED_S3,
                                  .control = traces ? test->control : NULL};
 }
 
-/* The name of a test that was asked for and has `control` as its control, or NULL. */
-static const char *controlled_by(const struct test_case *control, const struct test_case *cases,
-                                 size_t case_count, const struct options *given)
+/* A test that was asked for and has `control` as its control, or NULL. */
+static const struct test_case *controlled_by(const struct test_case *control,
+                                             const struct test_case *cases, size_t case_count,
+                                             const struct options *given)
 {
     for (size_t i = 0; i < case_count; i++) {
         if (!cases[i].control || strcmp(cases[i].control, control->name) != 0)
@@ -67,7 +71,7 @@ static const char *controlled_by(const struct test_case *control, const struct t
         struct planned_test test = planned(&cases[i], given);
 
         if (test.asked_for && test.control)
-            return cases[i].name;
+            return &cases[i];
     }
     return NULL;
 }
@@ -99,11 +103,11 @@ static bool select_tests(struct plan *plan, const struct test_case *cases, size_
     bool soaks = false;
 
     for (const struct test_case *test = cases; test < cases + case_count; test++) {
-        const char *controlled = controlled_by(test, cases, case_count, given);
+        const struct test_case *controlled = controlled_by(test, cases, case_count, given);
 
         if (controlled && matches_any(given->skip, test->name)) {
             text_add(error, "skip=%s: %s cannot pass without its control, %s", given->skip,
-                     controlled, test->name);
+                     controlled->name, test->name);
             return false;
         }
         if (controlled || is_asked_for(test, given)) {

@@ -13,6 +13,7 @@ struct planned_test {
     /* The definition's, unless the options take them away. */
     unsigned needs;
     const char *control;
+    uint64_t rounds; /* by loop=, unless the run fails first */
     enum verdict verdict;
     bool traced_across_s3;
 };

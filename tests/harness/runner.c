@@ -45,10 +45,10 @@ static void warn_of_unused_options(void)
     if (!names.length)
         return;
     log_note("ignored: options=%s", names.data);
-    log_note("warning: no selected test uses these options: %s%s", names.data,
-             options.cycles > 1 && !plan_includes(&plan, "suspend.*,firmware.*")
-                 ? "; loop=N repeats any test"
-                 : "");
+    briefing_warn("no selected test uses these options: %s%s", names.data,
+                  options.cycles > 1 && !plan_includes(&plan, "suspend.*,firmware.*")
+                      ? "; loop=N repeats any test"
+                      : "");
 }
 
 void payload_begin(const struct boot_info *boot, const char *usage_error)
@@ -162,21 +162,11 @@ static bool was_stopped(struct test *t)
     return t->verdict == VERDICT_ERROR;
 }
 
-/* loop= ends at the run's first failure, and leaves alone what has its own count or cannot repeat.
- */
-static uint64_t rounds_of(const struct planned_test *planned)
-{
-    const struct test_case *test = planned->definition;
-    bool repeats = planned->asked_for && !is_soak(test) && !test->resets && !test->once;
-
-    return repeats && plan_standing(&plan) < STANDING_ERROR ? options.loop : 1;
-}
-
 static void run_test(struct test *t, const struct planned_test *planned)
 {
     const struct test_case *test = t->definition;
     const char *missing = unmet_need(planned->needs);
-    uint64_t rounds = rounds_of(planned);
+    uint64_t rounds = plan_standing(&plan) < STANDING_ERROR ? planned->rounds : 1;
 
     if (missing) {
         test_skip(t, "%s", missing);

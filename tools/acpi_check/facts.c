@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "drivers/acpi/aml.h"
+#include "drivers/acpi/lps0.h"
 #include "drivers/acpi/processors.h"
 #include "drivers/acpi/regions.h"
 #include "drivers/acpi/serial_ports.h"
@@ -170,6 +171,36 @@ static void sleep_state_fact(const char *name, uint8_t state)
         fact(name, "no");
 }
 
+static void low_power_idle_facts(void)
+{
+    const struct acpi_lpit_native *entry;
+    uint8_t functions;
+    acpi_handle device = lps0_find(&functions);
+
+    if (device)
+        fact("LPS0", "%s, _DSM functions %#x", aml_path(device, (char[AML_PATH_MAX]){0}),
+             functions);
+    else
+        fact("LPS0", "none, or absent by its _STA");
+    for (unsigned index = 0; (entry = lpit_entry(index)); index++)
+        fact("LPIT", "hint %#lx, counter at %s %#lx", entry->entry_trigger.address,
+             entry->residency_counter.space_id == ACPI_ADR_SPACE_FIXED_HARDWARE
+                 ? "MSR"
+                 : space_of(entry->residency_counter),
+             entry->residency_counter.address);
+    if (!lpit_entry(0))
+        fact("LPIT", "none");
+    aml_take_error();
+    if (lps0_enter()) {
+        lps0_exit();
+
+        acpi_status status = aml_take_error();
+
+        fact("LPS0 entry and exit", "%s%s", status ? "stop with " : "run",
+             status ? acpi_format_exception(status) : "");
+    }
+}
+
 void facts_of_namespace(void)
 {
     bool found = false;
@@ -182,4 +213,5 @@ void facts_of_namespace(void)
         fact("EC ports", "command %#x, data %#x", acpi_ec().command_port, acpi_ec().data_port);
     sleep_state_fact("S3", ACPI_STATE_S3);
     sleep_state_fact("S5", ACPI_STATE_S5);
+    low_power_idle_facts();
 }

@@ -1,7 +1,10 @@
 /* Suspend-to-idle: threads and devices stop, and the boot CPU halts. No syscore callback runs. */
+#include "tests/harness/sleep/idle.h"
+
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
-#include "tests/harness/sleep/engine.h"
+#include "kernel/time/clock.h"
+#include "kernel/time/watchdog.h"
 
 static bool callback_ran;
 
@@ -11,22 +14,35 @@ static bool note_callback(void)
     return true;
 }
 
-static bool enter(struct cycle *cycle, struct text *why)
+void idle_with(struct cycle *cycle, void (*wait)(void *context), void *context)
 {
     struct syscore_ops spy = {.name = "spy", .suspend = note_callback};
 
-    (void)why;
     callback_ran = false;
     syscore_register(&spy);
-    sleep_to_idle(options.sleep);
+    sleep_to_idle(wait, context);
     syscore_unregister(&spy);
     if (callback_ran)
         test_fail(cycle->t, "suspend-to-idle ran a syscore callback");
+}
+
+static void halt(void *context)
+{
+    (void)context;
+    for (struct deadline end = deadline_in(options.sleep * SECOND); !deadline_passed(end);) {
+        __asm__ volatile("hlt"); /* until the next tick */
+        watchdog_feed();
+    }
+}
+
+static bool enter(struct cycle *cycle, struct text *why)
+{
+    (void)why;
+    idle_with(cycle, halt, NULL);
     return true;
 }
 
-/* A subject runs all through the idle time, so it takes the steps of a sleep when that is over. */
-static void at_probe(struct cycle *cycle, const struct probe_point *point)
+void idle_at_probe(struct cycle *cycle, const struct probe_point *point)
 {
     (void)cycle;
     if (point != &probe_idle_left)
@@ -37,4 +53,4 @@ static void at_probe(struct cycle *cycle, const struct probe_point *point)
 }
 
 const struct sleep_state state_idle = {"idle", "suspend-to-idle", STATE_KEEPS_REGISTERS,
-                                       .enter = enter, .at_probe = at_probe};
+                                       .enter = enter, .at_probe = idle_at_probe};
