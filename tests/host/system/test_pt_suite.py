@@ -1,65 +1,79 @@
-"""The pt suite on sound CPUs: every profile passes, errata go by model, and traces are decoded."""
+"""The pt suite on sound CPUs. `make test-pt-matrix` has every profile, and the suspend suite."""
 
 import re
+import zlib
 
 import pytest
 
 from support.command import QUICK
+from support.pt_suite import ERRATA, fingerprint, run_sound, tolerated
 
-EVERYTHING = "tests=pt.*,suspend.snapshot-single,suspend.snapshot-topa,suspend.normal-topa"
-
-# For each profile: the errata that it shows with slack, by the test that meets them.
-ERRATA = {
-    "broadwell": {"pt.topa-stop": "BDM49", "pt.pip": "BDM60"},
-    "skylake": {"pt.filter-exit": "SKL014", "pt.cyc-threshold": "SKL069"},
-    "cometlake": {"pt.cr3-match-bits": "SKL141"},
-    "goldmont": {},
-    "icelake": {"pt.filter-exit": "SKL014"},
-    "alderlake": {},
+# As real parts were measured, by MSR: its value, the ignored bits and the bits that fault.
+MEASURED = {
+    "broadwell": {0x560: (0, 0, 0xffffff800000007f), 0x561: (0x7f, 0x70000007f, 0xffffff80),
+                  0x570: (0x2100, 0x2100, 0xffffffffffffd272), 0x571: (0, 7, 0xffffffffffffffc8),
+                  0x572: (0, 0, 0xffff00000000001f)},
+    "skylake": {0x560: (0, 0, 0xffffff800000007f), 0x561: (0x7f, 0xf0000007f, 0),
+                0x570: (0, 0, 0xffffffccf887d070), 0x571: (0, 0xf00000007, 0xfffe0000ffffffc8),
+                0x572: (0, 0, 0xfff),
+                **dict.fromkeys(range(0x580, 0x584), (0, 0, 0xffff800000000000))},
 }
 
-# A SKIP must not pass for a PASS: these are all that a profile's CPUID may rule out.
-ON_MOST = "pt.(per-cpu|.*-above-4g|gp-no-single-range|error-single-entry|ptwrite)"
-SKIPS = {
-    "broadwell": r"suspend.\w+-single|pt.(per-cpu|topa-above-4g|ptwrite|range-bits"
-                 r"|gp-no(t-canonical|-single-range)"
-                 r"|single-.*|topa-(entries|chain|long-table)|error-(mask|range)-.*|no-branches|pip"
-                 r"|psb-frequency|byte-count|filter-(ranges?|bounds|exit)|trace-stop.*"
-                 r"|mtc|tma|cyc.*)",
-    "cometlake": r"suspend.\w+-single|pt.(per-cpu|topa-above-4g|error-single-entry|ptwrite"
-                 r"|single-.*|error-(mask|range)-.*)",
-    "goldmont": ON_MOST + "|pt.gp-cyc-thresh",
-    "alderlake": "pt.(gp-no-single-range|error-single-entry)",
-}
-# QEMU puts some of this much memory above 4 GiB.
-FLAGS = {"alderlake": ("--smp", "3", "--mem", "3600M")}
 
-
-def tolerated(outcome):
-    return set(re.findall(r'^# erratum: test=(\S+) \S+ tolerated="(\w+)', outcome.stdout, re.M))
-
-
-def test_every_profile_is_covered(ptwake):
+def test_every_profile_is_in_the_matrix(ptwake):
     listed = {line.split()[0] for line in ptwake("list", "cpus").stdout.splitlines()}
     assert listed - {"none"} == set(ERRATA)
 
 
-@pytest.mark.parametrize("slack", [(), ("--slack",)], ids=["exact", "slack"])
-@pytest.mark.parametrize("profile", ERRATA)
-def test_a_sound_cpu_passes(ptwake, profile, slack):
-    outcome = ptwake(*QUICK, "--cpu", profile, *slack, *FLAGS.get(profile, ()), EVERYTHING)
-    assert outcome.status == 0
-    for name, verdict in outcome.verdicts.items():
-        assert verdict == "PASS" or re.fullmatch(SKIPS.get(profile, ON_MOST), name), name
-    assert "programmed" not in outcome.stdout
-    if slack:
-        assert tolerated(outcome) >= set(ERRATA[profile].items())
-    else:
-        assert tolerated(outcome) <= {("pt.no-branches", "BDM106")}
+@pytest.mark.parametrize("profile, step", [("broadwell", 8), ("skylake", 16)])
+def test_what_was_measured_is_a_note_even_with_no_errata(profile, step):
+    outcome = run_sound(profile, "errata=none", "tests=pt.*")
+    assert f"the output offset moves in steps of {step} bytes" in outcome.stdout
+    assert "like real parts of this model, it shows BDM70" in outcome.stdout
+    *lines, last = fingerprint(outcome)
+    assert last == f"crc={zlib.crc32(''.join(lines).encode()):#010x}"
+    found = re.findall(r"msr=(\w+) reset=(\w+) kept=\w+ ignored=(\w+) faults=(\w+)", outcome.stdout)
+    assert {int(msr, 0): tuple(int(bits, 0) for bits in rest)
+            for msr, *rest in found} == MEASURED[profile]
+
+
+def test_a_cpu_with_slack_and_the_coarsest_offset_passes():
+    run_sound("icelake", "--slack", "--offset-step", "64", "tests=pt.*")
+
+
+def test_a_coarser_offset_fails_and_shows_in_the_fingerprint(ptwake):
+    outcome = ptwake(*QUICK, "--offset-step", "128", "tests=pt.fingerprint,pt.mask-bits")
+    assert outcome.status == 1
+    assert re.search("^# fingerprint: .* msr=0x561 .* ignored=0x7f0000007f ", outcome.stdout, re.M)
+    assert "steps of more than 64 bytes" in outcome.results["pt.mask-bits"].reason
+
+
+@pytest.fixture(scope="module")
+def hybrid(tmp_path_factory):
+    out = tmp_path_factory.mktemp("hybrid")
+    return run_sound("alderlake", "--out", out, "tests=pt.*"), out
+
+
+def test_each_core_logs_its_own_cpuid_and_exports_its_own_trace(hybrid):
+    outcome, out = hybrid
+    assert outcome.verdicts["host.decode"] == "PASS"
+    assert re.findall(r"^# cpuid: cpu=(\d) leaf=0x14 subleaf=0 .* ecx=(\w+)", outcome.stdout,
+                      re.M) == [("0", "0x00000007"), ("1", "0x80000007")]
+    assert sorted(file.name[-7:] for file in out.glob("*known-path*.pt")) == ["cpu0.pt", "cpu1.pt"]
+
+
+def test_a_fingerprint_has_each_kind_of_core_and_can_be_replayed(ptwake, hybrid, tmp_path):
+    outcome, out = hybrid
+    assert {"version=1 kinds=2", "kind=0 cpus=0", "kind=1 cpus=1"} <= set(fingerprint(outcome))
+    again = ptwake(*QUICK, "--cpu-from", out, "--smp", "2", "--out", tmp_path,
+                   "tests=pt.fingerprint")
+    assert fingerprint(again) == fingerprint(outcome)
+    assert not re.search("^(enable|write) ", (tmp_path / "emulator.log").read_text(), re.M)
+    assert re.search("^write ", (out / "emulator.log").read_text(), re.M)
 
 
 @pytest.mark.parametrize("profile", ["broadwell", "skylake"])
-def test_errata_none_tolerates_nothing(ptwake, profile):
+def test_errata_none_tolerates_no_other_erratum(ptwake, profile):
     outcome = ptwake(*QUICK, "--cpu", profile, "--slack", "errata=none",
                      "tests=" + ",".join(ERRATA[profile]))
     assert outcome.status == 1 and not tolerated(outcome)
@@ -68,30 +82,22 @@ def test_errata_none_tolerates_nothing(ptwake, profile):
         assert f"compare erratum {erratum}" in outcome.results[name].reason
 
 
-def test_an_erratum_of_another_model_is_no_excuse(ptwake, tmp_path):
-    for profile, verdict in ("alderlake", "SKIP"), ("goldmont", "FAIL"):
-        outcome = ptwake(*QUICK, "--cpu", profile, "--fault", "drop-packets",
-                         "tests=pt.single-large", "--out", tmp_path)
-        assert outcome.verdicts["pt.single-large"] == verdict
-        assert (("pt.single-large", "TGL052") in tolerated(outcome)) == (verdict == "SKIP")
-        report = (tmp_path / "results.json").read_text()
-        assert ("tolerated the erratum TGL052" in report) == (verdict == "SKIP")
+def test_an_erratum_excuses_its_own_model_and_is_reported(ptwake, tmp_path):
+    """test_pt_faults.py has the same fault fail this test on another model."""
+    outcome = ptwake(*QUICK, "--cpu", "alderlake", "--fault", "drop-packets",
+                     "tests=pt.single-large", "--out", tmp_path)
+    assert outcome.verdicts["pt.single-large"] == "SKIP"
+    assert ("pt.single-large", "TGL052") in tolerated(outcome)
+    assert "tolerated the erratum TGL052" in (tmp_path / "results.json").read_text()
 
 
-def test_each_core_logs_its_own_cpuid_and_exports_its_own_trace(ptwake, tmp_path):
-    outcome = ptwake(*QUICK, "--cpu", "alderlake", "--smp", "2", "--out", tmp_path,
-                     "tests=pt.known-path")
-    assert outcome.verdicts["host.decode"] == "PASS"
-    assert re.findall(r"^# cpuid: cpu=(\d) leaf=0x14 subleaf=0 .* ecx=(\w+)", outcome.stdout,
-                      re.M) == [("0", "0x00000007"), ("1", "0x80000007")]
-    assert sorted(file.name for file in tmp_path.glob("*.pt")) == [
-        "trace-0001-pt.known-path-cpu0.pt", "trace-0002-pt.known-path-cpu1.pt"]
-
-
-def test_traces_are_capped_and_the_verdict_says_so(ptwake):
-    outcome = ptwake(*QUICK, "--smp", "2", "trace_kib=4", "traces_kib=8", "tests=pt.topa-lapped")
+def test_only_the_chosen_cpus_are_tested_and_their_traces_are_capped(ptwake):
+    outcome = ptwake(*QUICK, "--smp", "4", "on_cpus=1,3", "trace_kib=4", "traces_kib=8",
+                     "tests=pt.topa-lapped")
     assert outcome.status == 0 and outcome.verdicts["host.decode"] == "SKIP"
-    assert re.findall(r"^# trace: .* size=(\d+)", outcome.stdout, re.M) == ["4096"]
+    assert set(re.findall(r"^# cpuid: cpu=(\d)", outcome.stdout, re.M)) == {"1", "3"}
+    assert re.findall(r"^# trace: .* cpu=(\d) .* size=(\d+)", outcome.stdout,
+                      re.M) == [("1", "4096")]
     assert "1 trace is not yet decoded; 1 left out by traces_kib=8" in outcome.stdout
 
 
