@@ -11,7 +11,8 @@ enum { FAMILY_CORE = 6 };
 #define CANNON_TO_ROCKET_LAKE "\x66\x6a\x6c\x7d\x7e\xa7\xa8"
 #define TIGER_LAKE "\x8c\x8d"
 #define ALDER_TO_EMERALD_RAPIDS "\x8f\x97\x9a\xb7\xba\xbf\xcf"
-#define GOLDMONT "\x5c\x5f"
+#define APOLLO_LAKE "\x5c"
+#define GOLDMONT APOLLO_LAKE "\x5f"
 #define GOLDMONT_TO_TREMONT GOLDMONT "\x7a\x86\x96\x9c"
 #define ATOMS GOLDMONT_TO_TREMONT "\xaf\xb6\xbe\xdd"
 
@@ -39,7 +40,8 @@ static const struct {
     [ERRATUM_TGL052] = {"TGL052, ADL037, RPL017 (wrong data in a single range above 4 KiB)",
                         .not_on = BROADWELL SKYLAKE_TO_COMET_LAKE CANNON_TO_ROCKET_LAKE
                             GOLDMONT_TO_TREMONT},
-    [ERRATUM_NLIP] = {"NLIP (a FUP holds the next address)", .on = GOLDMONT, .measured = GOLDMONT},
+    [ERRATUM_NLIP] = {"NLIP (a FUP holds the next address)", .on = GOLDMONT,
+                      .measured = APOLLO_LAKE},
 };
 
 const char *erratum_name(enum erratum erratum)

@@ -22,5 +22,5 @@ enum erratum {
 const char *erratum_name(enum erratum erratum);
 bool erratum_affects(enum erratum erratum, unsigned family, unsigned model);
 
-/* Whether real parts of that model were seen to behave so. It is then no failure of another. */
+/* Whether real parts with that model's core were seen to behave so. */
 bool erratum_is_measured(enum erratum erratum, unsigned family, unsigned model);
