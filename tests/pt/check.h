@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/cpu/cpu_set.h"
+#include "tests/harness/core_type.h"
 #include "tests/harness/expect.h"
 #include "tests/harness/pt/fields.h"
 #include "tests/harness/pt/tolerate.h"
@@ -30,9 +31,6 @@
 enum { ADDR_CFG_FILTER = 1, ADDR_CFG_STOP = 2 };
 enum { LEAF_FEATURES = 7, LEAF_PT = 0x14, LEAF_CRYSTAL = 0x15, LEAF_CORE_TYPE = 0x1a };
 #define LEAF_ADDRESS_SIZES 0x80000008
-
-/* By CPUID leaf 1AH, which most CPUs with one type of core lack. */
-enum core_type { CORE_ANY, CORE_P, CORE_E, CORE_TYPES };
 
 /* What the NMI handler saw. */
 struct nmi_counts {

@@ -12,7 +12,6 @@
 #include "tests/harness/observer.h"
 #include "tests/pt/msrs.h"
 
-enum { CORE_TYPE_ATOM = 0x20, CORE_TYPE_CORE = 0x40 };
 #define CPUID7_EBX_PT BIT(25)
 
 static struct cpuid pt_limits(void)
@@ -29,10 +28,9 @@ bool check_read_cpuid(struct check *c)
 {
     struct cpuid main = cpuid(LEAF_PT, 0), limits = pt_limits();
     uint32_t sizes = cpuid(LEAF_ADDRESS_SIZES, 0).eax;
-    unsigned type = cpuid(LEAF_CORE_TYPE, 0).eax >> 24;
     uint64_t unused;
 
-    c->core_type = type == CORE_TYPE_CORE ? CORE_P : type == CORE_TYPE_ATOM ? CORE_E : CORE_ANY;
+    c->core_type = core_type();
     c->features = (uint64_t)main.ecx << 32 | main.ebx;
     c->ranges = c->features & HAS_ADDRESS_FILTER ? MIN(announced_ranges(), ADDRESS_RANGES_MAX) : 0;
     c->mtc_frequencies = c->features & HAS_MTC ? limits.eax >> 16 : 0;
@@ -130,17 +128,6 @@ static void before_first_test(struct test *t)
 
 TEST_OBSERVER(first_values_observer, .before = before_first_test);
 
-static bool was_written_by_option(uint32_t msr)
-{
-    struct msr_list written;
-
-    msrs_to_write(&written);
-    for (size_t i = 0; i < written.count; i++)
-        if (written.msrs[i].number == msr)
-            return true;
-    return false;
-}
-
 /* A value that the CPU takes back and keeps is one that software can have left. */
 static void judge_first_value(struct check *c, const struct trace_msr *msr, uint64_t value,
                               struct text *leftovers)
@@ -148,7 +135,7 @@ static void judge_first_value(struct check *c, const struct trace_msr *msr, uint
     uint64_t now = 0;
 
     value &= ~left_by_a_trace(msr->number, value);
-    if (value == reset_value(c, msr->number) || was_written_by_option(msr->number))
+    if (value == reset_value(c, msr->number) || msr_is_written(msr->number))
         return;
     text_add(leftovers, " %s", REGISTER_TEXT(msr->number, value));
     value &= msr->number == IA32_RTIT_CTL ? ~RTIT_CTL_TRACE_EN : UINT64_MAX;

@@ -178,7 +178,6 @@ bool next_cpu_list(const struct cpu_set *cpus, unsigned *next, struct text *list
 
 void name_failed_cpus(struct test *t, const struct failures *failures, unsigned checked)
 {
-    static const char *const words[CORE_TYPES] = {"any", "P", "E"};
     static const char *const nouns[CORE_TYPES] = {"cpu", "P core", "E core"};
     struct text reason = {t->reason, sizeof(t->reason), strlen(t->reason)};
     struct text list = TEXT(LOG_LINE_MAX), named = TEXT(TEST_TEXT_MAX);
@@ -190,7 +189,7 @@ void name_failed_cpus(struct test *t, const struct failures *failures, unsigned 
         if (!count)
             continue;
         for (unsigned next = 0; next_cpu_list(&failures->cpus[type], &next, &list);)
-            log_note("failed: core=%s cpus=%s", words[type], list.data);
+            log_note("failed: core=%s cpus=%s", core_type_word(type), list.data);
         text_add(&named, "%s%s%s ", total ? " and " : "", nouns[type], count > 1 ? "s" : "");
         cpu_set_format(&failures->cpus[type], &named);
         total += count;
