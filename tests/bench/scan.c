@@ -10,7 +10,7 @@
 #include "tests/harness/memory/watch.h"
 #include "tests/harness/test.h"
 
-enum { ROUNDS = 5, UNROLLED = 32 };
+enum { ROUNDS = 9, UNROLLED = 32 };
 
 static struct damage damage;
 
@@ -82,16 +82,23 @@ static void measure(struct watch *watch, unsigned cpus)
              check_ns, read_ns);
 }
 
-static void expect_last_byte_checked(struct test *t, struct watch *watch)
+static bool sees_change_at(struct watch *watch, phys_t address)
 {
-    struct span last = watch->watched[watch->watched_count - 1].span;
-    phys_t address = last.start + last.size - 1;
-
     *(uint8_t *)phys_to_virt(address) ^= 1;
     damage_clear(&damage);
     time_check(watch);
-    if (!(damage.unexplained.zones & BIT(ZONE_FREE)))
-        test_error(t, "the checker missed a changed byte at %#lx", address);
+    return damage.unexplained.zones & BIT(ZONE_FREE);
+}
+
+/* The pattern has two words, so one of each is changed: the last two of all. */
+static void expect_last_bytes_checked(struct test *t, struct watch *watch)
+{
+    struct span last = watch->watched[watch->watched_count - 1].span;
+
+    for (phys_t back = 1; back <= 2 * sizeof(uint64_t); back += sizeof(uint64_t))
+        if (!sees_change_at(watch, last.start + last.size - back))
+            test_error(t, "the checker missed a changed byte at %#lx",
+                       last.start + last.size - back);
 }
 
 static void scan(struct test *t)
@@ -107,7 +114,7 @@ static void scan(struct test *t)
         measure(watch, 1);
         if (cpu_online_count() > 1)
             measure(watch, cpu_online_count());
-        expect_last_byte_checked(t, watch);
+        expect_last_bytes_checked(t, watch);
         test_pass(t);
     } else {
         test_error(t, "memory is too short, or in too many pieces, to watch");

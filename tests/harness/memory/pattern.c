@@ -32,25 +32,46 @@ WITHIN_ONE_PAGE void pattern_of_page(phys_t page, uint64_t *words)
     }
 }
 
-static bool fill_page(phys_t page)
+static phys_t fill_pages(phys_t page, phys_t end)
 {
-    pattern_of_page(page, phys_to_virt(page));
-    return true;
+    for (; page < end; page += PAGE_SIZE)
+        pattern_of_page(page, phys_to_virt(page));
+    return end;
 }
 
-static WITHIN_ONE_PAGE bool page_is_intact(phys_t page)
+/* In assembly, since QEMU runs this order of instructions much faster than the compiler's. */
+static inline bool page_is_intact(phys_t page)
 {
+    enum { WORDS_A_TURN = 64 };
     const uint64_t *words = phys_to_virt(page);
-    uint64_t word = first_word(page), complement = ~word, differences = 0;
+    uint64_t word = first_word(page), differences = 0, scratch;
 
-#pragma GCC unroll 32
-    for (size_t i = 0; i < WORDS; i += 2)
-        differences |= (words[i] ^ word) | (words[i + 1] ^ complement);
+    for (size_t i = 0; i < WORDS; i += WORDS_A_TURN)
+        __asm__(".set .Lat, 0\n"
+                ".rept %c[pairs]\n"
+                "mov %[even], %[scratch]; xor .Lat(%[words]), %[scratch]; or %[scratch], %[bits]\n"
+                "mov %[odd], %[scratch]; xor .Lat+8(%[words]), %[scratch]; or %[scratch], %[bits]\n"
+                ".set .Lat, .Lat + 16\n"
+                ".endr"
+                : [bits] "+&r"(differences), [scratch] "=&r"(scratch)
+                : [words] "r"(words + i), [even] "r"(word), [odd] "r"(~word),
+                  [pairs] "i"(WORDS_A_TURN / 2)
+                : "memory");
     return !differences;
 }
 
+static WITHIN_ONE_PAGE phys_t check_pages(phys_t page, phys_t end)
+{
+    while (page < end && page_is_intact(page))
+        page += PAGE_SIZE;
+    return page;
+}
+
+/* Returns the first page that it refuses, or `end`. */
+typedef phys_t visitor(phys_t page, phys_t end);
+
 struct sweep {
-    bool (*visit)(phys_t page);
+    visitor *visit;
     phys_t start, end;
     uint64_t step;
     phys_t next, round_end; /* of whole stripes */
@@ -67,8 +88,7 @@ static void sweep_stripes(void *context)
            sweep->round_end) {
         phys_t page = MAX(stripe, sweep->start), end = MIN(stripe + STRIPE_SIZE, sweep->end);
 
-        while (page < end && sweep->visit(page))
-            page += PAGE_SIZE;
+        page = sweep->visit(page, end);
         if (page >= end)
             continue;
 
@@ -82,8 +102,8 @@ static void sweep_stripes(void *context)
     }
 }
 
-/* Returns the first page for which `visit` gives false, or the span's end. */
-static phys_t sweep_span(struct span span, struct stripes stripes, bool (*visit)(phys_t page))
+/* Returns the first page that `visit` refuses, or the span's end. */
+static phys_t sweep_span(struct span span, struct stripes stripes, visitor *visit)
 {
     phys_t end = span.start + span.size;
     uint64_t number = span.start / STRIPE_SIZE, step = stripes.stride * STRIPE_SIZE;
@@ -108,10 +128,10 @@ static phys_t sweep_span(struct span span, struct stripes stripes, bool (*visit)
 
 void pattern_fill(struct span span, struct stripes stripes)
 {
-    sweep_span(span, stripes, fill_page);
+    sweep_span(span, stripes, fill_pages);
 }
 
 phys_t pattern_find_damage(struct span span, struct stripes stripes)
 {
-    return sweep_span(span, stripes, page_is_intact);
+    return sweep_span(span, stripes, check_pages);
 }
