@@ -1,15 +1,23 @@
 /* Putting the evidence of a cycle's traces into the log. */
 #include "kernel/lib/string.h"
 #include "kernel/log/log.h"
+#include "kernel/options/lists.h"
 #include "tests/harness/pt/judge.h"
 #include "tests/harness/pt/trace_export.h"
 
 enum { EXPORTED_BEFORE_SLEEP = 512, LEAST_INSTRUCTIONS = 10 };
 
+/* wrmsr= writes its values at each wake, which may be before the witness reads them. */
+static bool is_reset(uint32_t msr, uint64_t value, uint64_t reset_value)
+{
+    return value == reset_value || msr_is_written(msr);
+}
+
 static bool are_reset(const struct tracer *tracer, const struct pt_registers *registers)
 {
-    return registers->ctl == tracer->traits.reset_ctl && !registers->base &&
-           registers->mask_ptrs == RTIT_MASK_RESET;
+    return is_reset(IA32_RTIT_CTL, registers->ctl, tracer->traits.reset_ctl) &&
+           is_reset(IA32_RTIT_OUTPUT_BASE, registers->base, 0) &&
+           is_reset(IA32_RTIT_OUTPUT_MASK_PTRS, registers->mask_ptrs, RTIT_MASK_RESET);
 }
 
 static void log_wake(const struct cycle *cycle, const struct tracer *tracer, bool registers)

@@ -2,25 +2,15 @@
 
 #include "kernel/cpu/identity.h"
 #include "kernel/log/log.h"
-#include "kernel/mm/layout.h"
 #include "kernel/options/options.h"
 #include "kernel/time/watchdog.h"
 #include "tests/harness/encoding.h"
+#include "tests/harness/header.h"
 
 enum { BYTES_A_LINE = 192, STEPS_A_LINE = 256 };
 
 static unsigned sent, left_out;
 static uint64_t bytes_sent;
-
-/* By this the host knows whether its ELF file is the kernel that ran. */
-static uint32_t kernel_checksum(void)
-{
-    static uint32_t checksum;
-
-    if (!checksum)
-        checksum = crc32_add(0, image_start, text_end - image_start);
-    return checksum;
-}
 
 /* The last line of a trace holds the checksum of the text of the others. */
 static void send_line(uint32_t *checksum, const struct text *fields)
@@ -38,7 +28,7 @@ static void send_header(uint32_t *checksum, const struct test *t, const struct t
     cpu_identify(&cpu);
     text_add(&line, "test=%s cpu=%u model=%u/%#x/%u errata=%s kernel=0x%08x", t->definition->name,
              trace->cpu, cpu.family, cpu.model, cpu.stepping,
-             options.errata == ERRATA_NONE ? "none" : "known", kernel_checksum());
+             options.errata == ERRATA_NONE ? "none" : "known", build_id());
     text_add(&line, " size=%zu start=%s end=%s least=%lu", trace->size,
              trace->mid_stream ? "mid-stream" : "enable", trace->cut_short ? "cut" : "disable",
              MAX(trace->least_instructions, UINT64_C(1)));

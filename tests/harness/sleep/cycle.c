@@ -112,7 +112,7 @@ void cycle_run(struct cycle *cycle)
         cycle->scenario->around_sleep(cycle);
     else if (started)
         cycle_sleep(cycle);
-    timing_end(&cycle->record.times);
+    timing_end(&cycle->record.times, sleep_count() != cycle->record.start.sleeps);
     if (cycle->record.resumed_well)
         HOOK(cycle->scenario, after_sleep, cycle);
     SUBJECT_STEP(cycle, finish);

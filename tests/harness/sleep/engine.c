@@ -3,6 +3,7 @@
 #include "kernel/mm/heap.h"
 #include "kernel/mm/page.h"
 #include "kernel/options/options.h"
+#include "kernel/power/shutdown.h"
 #include "kernel/record/recorder.h"
 #include "tests/harness/sleep/cycle.h"
 #include "tests/harness/sleep/totals.h"
@@ -68,10 +69,14 @@ static void run_numbered(struct cycle *cycle)
 }
 
 /* After every cycle, when the subject is off and nothing is being timed. Interrupts are on. */
-static void between_cycles(struct cycle *cycle)
+static void between_cycles(struct cycle *cycle, uint64_t done)
 {
-    (void)cycle;
+    bool more = cycle->repeat || cycle->number < cycle->last;
+
     recorder_checkpoint();
+    if (more && cycle->t->verdict < VERDICT_ERROR && stop_requested())
+        test_error(cycle->t,
+                   "the power button ended the test after %lu cycles, of which none failed", done);
 }
 
 static void run_cycles(struct cycle *cycle)
@@ -96,7 +101,7 @@ static void run_cycles(struct cycle *cycle)
         if (t->verdict < VERDICT_ERROR)
             run_numbered(cycle);
         HOOK(scenario, after_cycle, cycle);
-        between_cycles(cycle);
+        between_cycles(cycle, cycle->number - first + 1);
     }
     finding_set_cycle(0);
     timing_log_totals();
@@ -109,7 +114,7 @@ static void run_watched(struct cycle *cycle, struct subject *subject)
             finding_log_checked(FINDING_MEMORY, "asleep,awake");
         if (cycle->scenario->control_without) {
             run_and_judge(cycle);
-            between_cycles(cycle);
+            between_cycles(cycle, 1);
         } else {
             run_cycles(cycle);
         }

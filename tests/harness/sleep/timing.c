@@ -1,5 +1,6 @@
 #include "tests/harness/sleep/timing.h"
 
+#include "drivers/firmware/sleep_time.h"
 #include "drivers/firmware/wake_audit.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/power/phase.h"
@@ -79,17 +80,21 @@ static void add_part(struct cycle_times *times, const char *name, const char *ca
             (struct timed_part){name, callback, microseconds(ticks), waits};
 }
 
-void timing_end(struct cycle_times *times)
+void timing_end(struct cycle_times *times, bool slept)
 {
     uint64_t down = 0, up = 0;
 
     times->count = 0;
+    if (!slept)
+        return;
     /* The TSC may restart in S3, so the phase that holds the sleep has no time. */
     for (const struct timed_phase *p = timing.phases; p < timing.phases + timing.count; p++)
         if (p->phase != PHASE_ASLEEP) {
             *(p->phase < PHASE_ASLEEP ? &down : &up) += p->ticks;
             add_part(times, phase_name(p->phase), NULL, p->ticks, p->waits);
+            sleep_time_add(p->phase, clock_ticks_to_ns(p->ticks));
         }
+    sleep_time_judge();
     /* Callbacks run with interrupts off, and so cannot wait. */
     for (const struct syscore_ops *ops = NULL; (ops = syscore_next(ops));) {
         if (ops->suspend)

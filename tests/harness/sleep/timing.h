@@ -22,9 +22,9 @@ struct cycle_times {
     unsigned registers_changed;
 };
 
-/* Call these just before the sleep and after it. */
+/* Call these just before the sleep and after it. A slow suspend or resume is a finding. */
 void timing_start(void);
-void timing_end(struct cycle_times *times);
+void timing_end(struct cycle_times *times, bool slept);
 
 /* Call these round the test's own work. On the boot CPU, that is not counted against a phase. */
 uint64_t timing_pause(void);
