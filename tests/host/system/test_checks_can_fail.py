@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support.command import QUICK, ROOT
+from support.notes import lines
 
 
 @pytest.mark.parametrize("injection, message, function", [
@@ -38,10 +39,11 @@ def test_a_crash_with_no_last_words_names_the_last_step(ptwake, injection):
     ("lap", "suspend.snapshot-topa", "ERROR", "ran too far after the wake"),
     ("trace-error", "suspend.normal-topa", "FAIL", "(Error"),
     ("trace-ends", "suspend.snapshot-topa", "FAIL", "no trace had reached offset"),
+    ("scribble-once,false-trace", "suspend.snapshot-topa", "FAIL", "at 0x1000-0x1003 (low memory)"),
     ("no-freeze", "suspend.threads", "FAIL", "ran while frozen"),
 ])
 def test_an_injected_fault_is_noticed(ptwake, injection, test, verdict, reason):
-    outcome = ptwake(*QUICK, "--smp", "2", f"inject={injection}", f"tests={test}")
+    outcome = ptwake(*QUICK, f"inject={injection}", f"tests={test}")
     assert outcome.status == {"FAIL": 1, "ERROR": 3}[verdict]
     assert outcome.verdicts[test] == verdict
     assert reason in outcome.results[test].reason
@@ -55,10 +57,37 @@ def test_a_blind_checker_passes_nothing_and_the_emulator_says_so(ptwake):
     assert outcome.verdicts["host.emulator-log"] == "FAIL"
 
 
-def test_a_page_that_changes_with_pt_off_is_excluded_aloud(ptwake):
-    outcome = ptwake(*QUICK, "inject=scribble", "tests=suspend.pt-off,suspend.snapshot-topa")
+def test_a_change_that_recurs_with_pt_off_is_a_finding_though_it_looks_like_trace(ptwake):
+    outcome = ptwake(*QUICK, "inject=scribble,false-trace", "tests=suspend.snapshot-topa")
     assert outcome.status == 0
+    (found,) = [line for line in lines(outcome, "found") if line["subject"] == "awake"]
+    assert (found["kind"], found["range"], found["type"]) == ("memory", "0x1000+0x4", "free")
+    assert len(bytes.fromhex(found["bytes"])) == 4
+    assert [window["buffer"] == "none" for window in lines(outcome, "window")] == [
+        False, True, False]
     assert "# excluded: 0x1000-0x1fff, which changed with PT off" in outcome.stdout
+
+
+def test_a_buffer_that_changed_in_the_sleep_is_not_held_against_the_cpu(ptwake):
+    outcome = ptwake(*QUICK, "inject=flip-buffer", "tests=suspend.snapshot-single")
+    flipped = int(lines(outcome, "window")[-1]["buffer"].split("+")[0], 16) + 0x40
+    assert outcome.status == 3
+    assert f"during the sleep, at {flipped:#x}" in outcome.results["suspend.snapshot-single"].reason
+    assert f"{flipped:#x}+0x1" in [line.get("range") for line in lines(outcome, "found")]
+
+
+def test_a_cycle_that_showed_nothing_is_run_again(ptwake):
+    outcome = ptwake(*QUICK, "inject=die-once,slow-descent",
+                     "tests=suspend.snapshot-topa,suspend.threads")
+    assert outcome.status == 0
+    assert re.search(r"^# erratum: test=suspend.snapshot-topa .*SKL171", outcome.stdout, re.M)
+    cycles = [(cycle["mode"], cycle["n"]) for cycle in lines(outcome, "cycle")]
+    assert cycles[:4] == 2 * [("snapshot-topa", "1")] + 2 * [("off", "1")]
+
+
+def test_an_erratum_excuses_no_other_model(ptwake):
+    outcome = ptwake(*QUICK, "--cpu", "alderlake", "inject=die-once", "tests=suspend.snapshot-topa")
+    assert outcome.verdicts["suspend.snapshot-topa"] == "FAIL"
 
 
 @pytest.mark.parametrize("line, message", [

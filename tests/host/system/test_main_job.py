@@ -1,10 +1,13 @@
 """The default run, on each machine and firmware, and what it does when it cannot run."""
 
 import re
+from collections import Counter
 
 import pytest
 
 from support.command import QUICK
+from support.main_job import FAULTS, assert_caught
+from support.notes import lines
 
 MAIN_JOB = ["suspend.pt-off", "suspend.control-single", "suspend.control-topa",
             "suspend.snapshot-single", "suspend.snapshot-topa", "suspend.normal-topa"]
@@ -55,15 +58,33 @@ def test_a_pass_names_what_was_scanned(default_run):
 
 
 def test_pc_with_uefi_and_all_of_memory(ptwake):
-    outcome = ptwake("run", "--machine", "pc", "--wake", "now", "--mem", "128M", "scan=all")
+    outcome = ptwake("run", "--machine", "pc", "--wake", "now", "--mem", "128M", "scan=all",
+                     "tests=suspend.snapshot-topa")
     assert outcome.status == 0
     assert "# scanned: free RAM: 0x" in outcome.stdout
 
 
-def test_pc_with_bios_for_20_cycles(ptwake):
-    outcome = ptwake(*QUICK, "cycles=20")
+def test_the_chosen_cpus_all_trace_in_every_cycle(ptwake):
+    outcome = ptwake(*QUICK, "--smp", "3", "on_cpus=2", "cycles=4")
     assert outcome.status == 0
-    assert outcome.stdout.count("# window: ") == 4 * 20 + 2
+    assert Counter(window.get("cpu") for window in lines(outcome, "window")) == {
+        None: 4 + 2, "0": 3 * 4, "2": 3 * 4}
+
+
+def test_with_no_time_for_all_of_memory_the_stripes_move_on_to_a_wild_write(ptwake):
+    outcome = ptwake(*QUICK, "--fault", "wild-write", *FAULTS["wild-write"].flags, "scan_ms=40",
+                     "tests=suspend.snapshot-single", "cycles=1000")
+    assert "0x8000a40-0x8000a57 (free RAM)" in outcome.results["suspend.snapshot-single"].reason
+    assert "# scanned: stripes of free RAM: 0x" in outcome.stdout
+    (scope,) = lines(outcome, "scope")
+    assert int(scope["watched"]) < int(scope["covered"]) < int(scope["ram"])
+
+
+@pytest.mark.parametrize("fault", ["late-flush", "ignore-stop", "shared-msrs"])
+def test_the_machine_catches_a_fault_by_itself(ptwake, fault):
+    """`make test-suspend-matrix` tries every such fault on every profile."""
+    outcome = ptwake(*QUICK, "--fault", fault, *FAULTS[fault].flags)
+    assert_caught(outcome, fault)
 
 
 def test_single_entry_topa(ptwake):
@@ -94,8 +115,3 @@ def test_no_s3_is_a_skip(ptwake):
     for name in MAIN_JOB:
         assert outcome.verdicts[name] == "SKIP"
         assert "_S3" in outcome.results[name].reason
-
-
-def test_a_mode_brings_its_control(ptwake):
-    outcome = ptwake(*QUICK, "tests=suspend.normal-topa")
-    assert list(outcome.verdicts) == ["suspend.control-topa", "suspend.normal-topa", *HOST_CHECKS]
