@@ -155,12 +155,22 @@ static bool fell_silent_between_regions(const struct tracer *tracer)
            (rtit_offset(end->mask_ptrs) + NEAR) % tracer->aux.region_size < UINT64_C(2) * NEAR;
 }
 
-/* Erratum SKL171 does that rarely, sleep or no sleep. So it explains one cycle, never two in a row.
- */
+/* The latest cycle of the run that an erratum explained. */
+static struct {
+    bool any, awaits_repeat;
+    unsigned sleep;
+} excused_last;
+
+/* Erratum SKL171 does that rarely, sleep or no sleep. So it explains one cycle in many, no more. */
 static bool excuse(struct cycle *cycle, const struct tracer *tracer)
 {
-    if (cycle->repeated || !fell_silent_between_regions(tracer) || !cpu_may_have(ERRATUM_SKL171))
+    enum { LEAST_SLEEPS_APART = 100 };
+
+    if (!fell_silent_between_regions(tracer) || !cpu_may_have(ERRATUM_SKL171) ||
+        (excused_last.any && sleep_count() - excused_last.sleep < LEAST_SLEEPS_APART))
         return false;
+    excused_last.any = excused_last.awaits_repeat = true;
+    excused_last.sleep = sleep_count();
     log_note("the trace of cpu %u fell silent between two regions, so the cycle is run again",
              tracer->cpu);
     cycle->repeat = true;
@@ -206,8 +216,9 @@ static void judge_driver(struct cycle *cycle)
         judge_tracer(cycle, tracer);
     }
     memcpy(t->context, context.data, sizeof(t->context));
-    if (cycle->repeated && test_ok(t))
+    if (excused_last.awaits_repeat && !cycle->repeat && test_ok(t))
         erratum_tolerate(t, ERRATUM_SKL171);
+    excused_last.awaits_repeat &= cycle->repeat;
 }
 
 static void judge_control(const struct cycle *cycle)

@@ -271,11 +271,11 @@ static void set_status_error(void)
 /* As under erratum SKL171: the trace is on, and writes nothing from a region's start on. */
 static void fall_silent_once(const struct tracer *tracer)
 {
-    static bool done;
+    static size_t struck_modes;
 
-    if (done || !tracer->ring.topa)
+    if (!tracer->ring.topa || struck_modes & BIT(tracer->aux.snapshot))
         return;
-    done = true;
+    struck_modes |= BIT(tracer->aux.snapshot);
 
     struct pt_registers now = registers_freeze();
 

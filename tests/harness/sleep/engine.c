@@ -93,7 +93,6 @@ static void run_cycles(struct cycle *cycle)
         test_context(t, "cycle %lu", cycle->number);
         record_cycle(cycle->number);
         finding_set_cycle(cycle->number);
-        cycle->repeated = cycle->repeat;
         cycle->repeat = false;
         cycle->terse = options.timings == TIMINGS_SUMMARY && cycle->number > first;
         cycle->sends_evidence = cycle->number == first || cycle->number == cycle->last;

@@ -54,8 +54,7 @@ struct cycle {
     void *context; /* the scenario's */
     struct watch *watch;
     struct watch_mark subject_mark;
-    bool terse;    /* timings=summary, after the first cycle: log only what is news */
-    bool repeated; /* this cycle is the second with its number */
+    bool terse; /* timings=summary, after the first cycle: log only what is news */
 
     /* A hook may change these. */
     uint64_t number, last;

@@ -78,11 +78,13 @@ def test_a_buffer_that_changed_in_the_sleep_is_not_held_against_the_cpu(ptwake):
 
 def test_a_cycle_that_showed_nothing_is_run_again(ptwake):
     outcome = ptwake(*QUICK, "inject=die-once,slow-descent",
-                     "tests=suspend.snapshot-topa,suspend.threads")
-    assert outcome.status == 0
+                     "tests=suspend.snapshot-topa,suspend.normal-topa,suspend.threads")
+    assert [outcome.verdicts[f"suspend.{name}"] for name in ("snapshot-topa", "threads")] == [
+        "PASS", "PASS"]
+    assert outcome.verdicts["suspend.normal-topa"] == "FAIL", "the erratum is rare"
     assert re.search(r"^# erratum: test=suspend.snapshot-topa .*SKL171", outcome.stdout, re.M)
     cycles = [(cycle["mode"], cycle["n"]) for cycle in lines(outcome, "cycle")]
-    assert cycles[:4] == 2 * [("snapshot-topa", "1")] + 2 * [("off", "1")]
+    assert cycles[:5] == 2 * [("snapshot-topa", "1")] + [("normal-topa", "1")] + 2 * [("off", "1")]
 
 
 def test_an_erratum_excuses_no_other_model(ptwake):
