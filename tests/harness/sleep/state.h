@@ -22,7 +22,7 @@ struct sleep_state {
     enum state_effect effect;
     uint64_t most_cycles; /* of one test; 0 for no limit */
 
-    /* NULL, or why this machine cannot enter it. */
+    /* NULL, or why this machine cannot enter it. The chosen state must have this. */
     const char *(*unavailable)(void);
     /* Round the whole test, while memory can be allocated. If `open` fails it gives the verdict. */
     bool (*open)(struct test *t);
