@@ -75,12 +75,6 @@ bool rtc_read(uint32_t *time_of_day)
     return answers;
 }
 
-unsigned rtc_read_day(void)
-{
-    poll_until(!updating(), RTC_TIMEOUT);
-    return rtc_number(cmos_read(DAY_OF_MONTH), cmos_read(REGISTER_B));
-}
-
 bool rtc_read_alarm(uint32_t *time_of_day)
 {
     return poll_until(!updating(), RTC_TIMEOUT) &&

@@ -10,8 +10,6 @@ void cmos_write(uint8_t index, uint8_t value);
 bool rtc_read_date(struct rtc_date *date);
 bool rtc_read(uint32_t *time_of_day);
 
-unsigned rtc_read_day(void);
-
 /* What the alarm holds, armed or not. False if that is no time. */
 bool rtc_read_alarm(uint32_t *time_of_day);
 

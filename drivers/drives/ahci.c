@@ -57,8 +57,8 @@ static bool send_standby(volatile uint32_t *port, phys_t memory)
     port[IS] = UINT32_MAX;
     port[CMD] |= CMD_START;
     port[CI] = 1;
-    return drive_await(!port[CI] || port[IS] & IS_TASK_FILE_ERROR, DISK_TIMEOUT) &&
-           !(port[TFD] & TFD_ERROR);
+    drive_await(!port[CI] || port[IS] & IS_TASK_FILE_ERROR, DISK_TIMEOUT);
+    return !port[CI] && !(port[TFD] & TFD_ERROR);
 }
 
 /* NULL, or what went wrong. A port without a link is left alone: raising one may spin a disk up. */

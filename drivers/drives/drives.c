@@ -1,6 +1,7 @@
 #include "drivers/drives/drives.h"
 
 #include "drivers/drives/controller.h"
+#include "drivers/firmware/iommu.h"
 #include "kernel/lib/string.h"
 #include "kernel/log/finding.h"
 #include "kernel/log/log.h"
@@ -36,6 +37,7 @@ void drive_failed(struct controller *controller, int port, const char *problem)
 void controller_allow_dma(struct controller *controller)
 {
     memset(phys_to_virt(controller->memory), 0, DMA_PAGES * PAGE_SIZE);
+    iommu_allow_dma(&controller->path);
     pci_set_bus_master(controller->address, true);
 }
 
@@ -56,7 +58,7 @@ static void stop(struct controller *controller)
 {
     if (options.drives != DRIVES_STOP &&
         !(pci_path_is_intact(&controller->path) && controller->kind->is_running(controller))) {
-        log_outcome(controller, 0, "not-running (drives=stop would start it)");
+        log_outcome(controller, 0, "not-running");
         return;
     }
     if (sleep_is_logged())
@@ -95,7 +97,7 @@ static const char *add(struct pci_address at)
             pci_read(at, PCI_INTERFACE, 1) == kinds[i]->interface)
             kind = kinds[i];
     if (!kind)
-        return "unknown-kind (IDE, RAID, VMD and SAS controllers are left alone)";
+        return "unknown-kind"; /* such as IDE, RAID, VMD and SAS */
 
     phys_t bar = pci_memory_bar(at, kind->bar);
 

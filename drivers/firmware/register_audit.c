@@ -43,13 +43,7 @@ static bool is_read_late(const struct register_row *row)
 /* What wrmsr= writes is ptwake's doing, and says nothing of firmware. */
 static bool is_ours(const struct register_row *row)
 {
-    struct msr_list written;
-
-    msrs_to_write(&written);
-    for (size_t i = 0; i < written.count; i++)
-        if (row->space == SPACE_MSR && row->address == written.msrs[i].number)
-            return true;
-    return false;
+    return row->space == SPACE_MSR && msr_is_written(row->address);
 }
 
 void register_audit_init(void)
@@ -183,6 +177,12 @@ static void report_change(size_t index, struct reading seen)
                               .before = seen.at_boot,
                               .after = seen.latest};
 
+    /* Giving a PCI device its address again is an operating system's work, so this blames nobody.
+     */
+    if (seen.is_lost && !register_is_per_cpu(row)) {
+        finding.kind = FINDING_OTHER;
+        finding_log_unchecked(row->kind, group.subject);
+    }
     if (seen.is_lost)
         finding_report(&finding, "%s%s (%s) cannot be read after wake: %#lx at boot", group.whose,
                        row->name, group.subject, seen.at_boot);
@@ -336,7 +336,7 @@ struct audit_coverage register_audit_coverage(enum finding_kind kind)
         const struct reading *reading = &readings_of(0)->of[i];
 
         if (rows[i].kind == kind)
-            ++*(reading->exists ? &coverage.compared : &coverage.unread);
+            ++*(reading->exists && !reading->is_lost ? &coverage.compared : &coverage.unread);
         if (kind == FINDING_LOCK && reading->exists && rows[i].lock)
             ++*(reading->at_boot & rows[i].lock ? &coverage.locks_closed : &coverage.locks_open);
     }

@@ -62,7 +62,7 @@ void wake_audit_init(void)
     static struct device_ops device = {.name = "wake-audit", .resume = judge};
     static struct cpu_hotplug_ops hotplug = {.online = audit_this_cpu};
 
-    log_step("reading what firmware set; disable=mca,msr-audit,chipset would leave it alone");
+    log_step("reading what firmware set; disable=mca,msr-audit,mtrr,chipset would leave it alone");
     if (feature_on(FEATURE_MSR_AUDIT))
         register_audit_init();
     if (feature_on(FEATURE_CHIPSET))

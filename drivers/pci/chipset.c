@@ -8,7 +8,7 @@ enum { LPC_RCBA = 0xf0, RCBA_ENABLED = 1, RCBA_SIZE = 0x4000 };
 /* The IDs are those that CHIPSEC lists. A generation's host bridges share their upper byte. */
 static const uint8_t hosts_with_smramc[] = {0x01, 0x0a, 0x0c, 0x0d, 0x16, 0x19, 0x59, 0x3e, 0x9b};
 static const uint8_t later_hosts[] = {0x8a, 0x9a, 0x4c, 0x46, 0xa7, 0x7d};
-enum { ID_440FX = 0x1237, ID_Q35 = 0x29c0 };
+enum { ID_440FX = 0x1237, ID_Q35 = 0x29c0, FIRST_DENVERTON = 0x1980 };
 
 /* A generation's LPC bridges have the 32 IDs from one of these. */
 static const uint16_t rcba_pchs[] = {0x2900, 0x1c40, 0x1d40, 0x1e40, 0x8c40,
@@ -39,6 +39,8 @@ static unsigned host_traits(void)
 
     if (id == ID_440FX || id == ID_Q35)
         return id == ID_Q35 ? HOST_Q35 : HOST_440FX;
+    if (align_down(id, 0x80) == FIRST_DENVERTON) /* an Atom, among Skylake's IDs */
+        return 0;
     if (IS_IN(id >> 8, hosts_with_smramc))
         return HOST_CLIENT | HOST_SMRAMC;
     return IS_IN(id >> 8, later_hosts) ? HOST_CLIENT : 0;

@@ -58,12 +58,12 @@ bool hardware_watchdog_set(unsigned seconds)
     return !seconds && !running;
 }
 
-/* Firmware has just run before the last two, and may have changed it. */
+/* Firmware's resume, and then _WAK, may have started or stopped it. */
 static void at_phase(enum phase phase)
 {
     if (phase == PHASE_ASLEEP || phase == PHASE_ANNOUNCED_RESET || phase == PHASE_FINISHED)
         hardware_watchdog_set(0);
-    else if (phase == PHASE_EARLY_RESTORE || phase == PHASE_AWAKE)
+    else if (phase == PHASE_EARLY_RESTORE || phase == PHASE_DEVICES_RESUME)
         hardware_watchdog_set(options.watchdog);
     else if (running)
         watchdog->feed();

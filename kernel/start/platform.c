@@ -27,6 +27,7 @@ void start_platform(void)
 {
     hardware_watchdog_init();
     acpi_init();
+    hardware_watchdog_set(options.watchdog); /* an _INI method may have started it */
     if (feature_on(FEATURE_DMA_STOP))
         pci_stop_dma();
     if (feature_on(FEATURE_DRIVES))

@@ -1,4 +1,4 @@
-"""QEMU's arguments for a board with the habits of real PCs, and readers of what a run logs."""
+"""QEMU's arguments for a board with the habits of real PCs, and the findings that it earns."""
 
 import re
 from pathlib import Path
@@ -21,12 +21,6 @@ def tables(folder: Path, *names: str) -> list[str]:
     files = (acpi.compile_asl(acpi.SOURCES / f"{name}.asl", folder) for name in names)
     return [*(word for file in files for word in ("-acpitable", f"file={file}")),
             *debug_port(0xe9, folder / "said")]
-
-
-def lines(outcome: Outcome, tag: str) -> list[dict[str, str]]:
-    """The key=value words of each line with that tag."""
-    return [dict(re.findall(r"(\w+)=(\S*)", line))
-            for line in re.findall(rf"^# {tag}: (.*)$", outcome.stdout, re.MULTILINE)]
 
 
 def findings(outcome: Outcome) -> list[str]:

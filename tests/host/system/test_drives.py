@@ -2,8 +2,9 @@
 
 import re
 
-from board.qemu import findings, lines
+from board.qemu import findings
 from support.command import QUICK
+from support.notes import lines
 
 STANDBY = "cmd 0xe0"
 SHUTDOWN = "nvme_mmio_shutdown_set"

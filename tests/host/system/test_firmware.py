@@ -5,8 +5,9 @@ import re
 import pytest
 
 from board import acpi
-from board.qemu import debug_port, findings, lines, quirks, tables
+from board.qemu import debug_port, findings, quirks, tables
 from support.command import DEADLINE_SECONDS, QUICK, ROOT
+from support.notes import lines
 from support.tpm import swtpm
 
 BIOS = ("run", "--firmware", "bios")
@@ -102,7 +103,7 @@ def test_each_early_wake_is_named_and_a_soak_counts_only_real_time(ptwake):
                      "duration=3000")
     assert outcome.status == 0
     assert [cycle["wake"] for cycle in cycles(outcome)] == 3 * ["power-button"]
-    assert outcome.stdout.count("# finding: early wake: the alarm was set for 3600 s") == 4
+    assert outcome.stdout.count("# finding: early wake: the alarm was set for 3600 s") == 3
 
 
 def tad_calls(seconds):
@@ -183,6 +184,28 @@ def test_a_cpu_that_has_no_optional_msr(ptwake):
     assert outcome.status == 0
     assert "# microcode: 0x0\n" in outcome.stdout
     assert findings(outcome) == []
+
+
+@pytest.mark.parametrize("option, status, shown", [
+    ("disable=tpm", 0, "now cleared"), ("disable=cpuid-limit", 77, "still set")])
+def test_limit_cpuid_does_not_hide_pt(ptwake, option, status, shown):
+    outcome = ptwake(*QUICK, "--smp", "2", "tests=suspend.snapshot-topa", option,
+                     "--", *quirks("msr=1a0:3:400001:400001"))
+    assert f"firmware set Limit CPUID, which hides Intel PT; it is {shown}" in outcome.stdout
+    assert outcome.status == status
+    assert findings(outcome) == []
+
+
+@pytest.mark.parametrize("fixed", [True, False], ids=["fixed", "in-the-namespace"])
+def test_the_power_button_ends_a_run_unless_it_woke_the_machine(ptwake, ssdt, fixed):
+    outcome = ptwake(*QUICK, "--cpu", "none", "tests=suspend.pt-off,sched.*", "cycles=1000",
+                     "--", *(quirks("press=on") if fixed else ssdt("button")))
+    assert outcome.status == 3
+    held = len(cycles(outcome))
+    assert lines(outcome, "stopped") == [{"by": "power-button", "sleeps": str(held)}]
+    assert 2 <= held < 1000 if fixed else held == 3
+    assert re.search(rf"power button.* {held} cycles", outcome.results["suspend.pt-off"].reason)
+    assert "PASS" not in (verdict for name, verdict in outcome.verdicts.items() if "sched" in name)
 
 
 def test_after_its_last_wbinvd_a_cpu_writes_only_to_its_stack(ptwake, tmp_path):

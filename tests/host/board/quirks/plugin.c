@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/host/board/quirks/quirks.h"
 
@@ -61,8 +62,14 @@ static void on_post_code(void *port, uint64_t offset, uint64_t code, unsigned si
 /* After the run's end, only UEFI runs in the lower half. */
 static void spin_after_the_end(unsigned cpu, void *unused)
 {
+    static bool said;
+
     (void)unused;
     if (has_ended) {
+        if (!said)
+            fputs("quirks: UEFI is stuck\n", stderr);
+        said = true;
+        usleep(10000);
         qemu.restore_state(qemu.cpu((int)cpu), HOST_PC);
         qemu.leave_block(qemu.cpu((int)cpu));
     }

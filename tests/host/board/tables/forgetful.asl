@@ -10,7 +10,8 @@ DefinitionBlock ("", "SSDT", 2, "PTWAKE", "FORGETS", 1)
     OperationRegion (S3PT, SystemMemory, 0x9FF80, 52)
     Field (S3PT, ByteAcc, NoLock, Preserve)
     {
-        SIGN, 32, SIZE, 32, RHDR, 32, RCNT, 32, FULL, 64, MEAN, 64, SHDR, 32, SBEG, 64, SEND, 64
+        SIGN, 32, SIZE, 32, RHDR, 32, RCNT, 32, FULL, 32, FULH, 32, MEAN, 64,
+        SHDR, 32, SBEG, 64, SEND, 64
     }
 
     Method (\_SB._INI) { SIGN = 0x54503353 SIZE = 52 RHDR = 0x01180000 RCNT = 0 SHDR = 0x01140001 }
@@ -23,7 +24,8 @@ DefinitionBlock ("", "SSDT", 2, "PTWAKE", "FORGETS", 1)
     Method (_WAK, 1)
     {
         RCNT++
-        FULL = 1800000000000
+        FULL = 0
+        FULH = 0x200 /* QEMU's tables make integers 32 bits wide */
         SBEG = 1000000
         SEND = 3000000
         NONE = 1
