@@ -58,6 +58,11 @@ static inline void sys_sleep(uint64_t ns)
     system_call(CALL_SLEEP, ns, 0, 0, 0, 0);
 }
 
+static inline long sys_mlockall(uint64_t flags)
+{
+    return system_call(CALL_MLOCKALL, flags, 0, 0, 0, 0);
+}
+
 /* The page faults that the caller's whole process has taken. */
 static inline uint64_t sys_fault_count(void)
 {

@@ -70,14 +70,29 @@ static bool out_of_memory(struct bench *bench, const char *what)
     return false;
 }
 
+static void lock_all(void *result)
+{
+    *(long *)result = sys_mlockall(LOCK_CURRENT | LOCK_FUTURE);
+}
+
+/* As a program does, from a first thread in ring 3. Page faults are counted from its end. */
+static bool lock_memory(struct bench *bench)
+{
+    long *result = bench_alloc(bench, sizeof(*result), true);
+
+    if (!result || !bench_start(bench, 1, lock_all, result, 0) || !bench_join(bench))
+        return false;
+    bench->process->space.faults = 0;
+    return *result == 0 || out_of_memory(bench, "the process");
+}
+
 bool bench_open(struct bench *bench)
 {
     bench->process = process_create();
-    if (!bench->process ||
-        (options.mlockall && space_lock_all(&bench->process->space, LOCK_CURRENT | LOCK_FUTURE)))
+    if (!bench->process)
         return out_of_memory(bench, "the process");
     process_enter(bench->process);
-    return true;
+    return !options.mlockall || lock_memory(bench);
 }
 
 void bench_close(struct bench *bench)
