@@ -1,9 +1,8 @@
 """The sched suite, the faults that it must notice, and the report of events=."""
 
-import re
-
 import pytest
 
+from support import notes
 from support.command import QUICK
 
 NEED_TWO_CPUS = {"sched.affinity", "sched.balance", "sched.hotplug", "sched.hotplug-timers",
@@ -16,9 +15,7 @@ def not_passed(outcome):
 
 
 def lines(kind, outcome, **wanted):
-    found = [dict(word.split("=") for word in line.split())
-             for line in re.findall(rf"^# {kind}: (.*)$", outcome.stdout, re.MULTILINE)]
-    return [line for line in found if wanted.items() <= line.items()]
+    return [line for line in notes.lines(outcome, kind) if wanted.items() <= line.items()]
 
 
 def counts(outcome, name, by):
@@ -62,20 +59,23 @@ def test_a_cpu_that_does_not_start_is_an_error_that_names_it(ptwake):
                         "events-sampling": "expected 24, saw 0"}),
     ("eager-wait", (), {"wait-completion": "already complete, on CPU 0: waits: expected 0",
                         "wait-reschedule": "nothing to do: waits: expected 0, saw 5"}),
-    ("switch-waits", (), {"wait-none": "preempted: waits: expected 0"}),
-    ("wake-herd", (), {"wake-one": "the second exclusive waiter: waits: expected 2, saw 3"}),
-    ("keep-wakeup", (), {"wake-hand-on": "the second waiter sleeps on"}),
-    ("no-preempt", (), {"preemption": "kept its CPU from an equal"}),
+    # Faults that cannot reach each other's tests share a boot.
+    ("switch-waits,keep-wakeup", (), {
+        "wait-none": "preempted: waits: expected 0",
+        "wake-hand-on": "the second waiter sleeps on"}),
+    ("wake-herd,lose-timers,early-grace,hide-silence,no-preempt", (), {
+        "wake-one": "the second exclusive waiter: waits: expected 2, saw 3",
+        "hotplug-timers": "a timer of CPU 1 was lost",
+        "rcu-grace": "while CPU 1 was still reading",
+        "deaf-cpu": "did not answer a call",
+        "preemption": "kept its CPU from an equal"}),
+    ("early-timer", (), {"timeouts": "ns early"}),
     ("no-priority", (), {"priority": " ran "}),
     ("no-pin", ("answer_ms=3000",), {"affinity": "a pinned thread: expected 1, saw 0",
                                      "hotplug": "its thread does not run on CPU 1",
                                      "events-scope": "waits on this CPU: expected 5, saw 15"}),
     ("no-balance", ("answer_ms=3000",), {"balance": "two busy threads share CPU 0"}),
-    ("early-timer", (), {"timeouts": "ns early"}),
-    ("lose-timers", (), {"hotplug-timers": "a timer of CPU 1 was lost"}),
-    ("early-grace", (), {"rcu-grace": "while CPU 1 was still reading"}),
     ("slow-grace", ("answer_ms=3000", "cpus=1"), {"rcu-readers": "kept a grace period from"}),
-    ("hide-silence", (), {"deaf-cpu": "did not answer a call"}),
 ])
 def test_an_injected_fault_is_noticed(ptwake, injection, options, reasons):
     tests = ",".join(f"sched.{name}" for name in reasons)
