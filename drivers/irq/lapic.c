@@ -52,6 +52,9 @@ enum {
 struct lapic {
     volatile uint8_t *page; /* NULL in x2APIC mode */
     bool sending;
+    /* From its stop until it is restored. A wake may have changed its mode, so that `page` is
+     * wrong. */
+    volatile bool down;
 };
 
 static PER_CPU struct lapic lapic;
@@ -139,9 +142,11 @@ void lapic_send_nmi(uint32_t apic_id)
     send(apic_id, DELIVER_NMI);
 }
 
+/* An NMI may ask while the APIC is down. Resume then raises the interrupt of its irq_work. */
 static void send_self(unsigned vector)
 {
-    send(lapic_id(), vector);
+    if (!this_cpu_ptr(&lapic)->down || !safeguard_on(SAFEGUARD_APIC_DOWN))
+        send(lapic_id(), vector);
 }
 
 static bool in_service(unsigned vector)
@@ -165,9 +170,15 @@ uint32_t lapic_pmi_entry(void)
     return lapic_read(LVT_PERFORMANCE);
 }
 
+bool lapic_pmi_is_masked(void)
+{
+    return lapic_pmi_entry() & LVT_MASKED;
+}
+
 void lapic_unmask_pmi(void)
 {
-    lapic_write(LVT_PERFORMANCE, DELIVER_NMI);
+    if (!this_cpu_ptr(&lapic)->down)
+        lapic_write(LVT_PERFORMANCE, DELIVER_NMI);
 }
 
 /* Firmware may hand over, and wake, in either mode. Leaving x2APIC mode can fault: never try. */
@@ -221,6 +232,7 @@ static void lapic_start(void)
 {
     lapic_write(SPURIOUS, SOFTWARE_ENABLE | VECTOR_SPURIOUS);
     lapic_write(TASK_PRIORITY, 0);
+    this_cpu_ptr(&lapic)->down = false;
     /* One that firmware never acknowledged would block all of lower priority. */
     for (unsigned vector = VECTORS - 1; vector >= VECTOR_FIRST_IRQ; vector--)
         if (in_service(vector))
@@ -245,6 +257,7 @@ static void lapic_online(void)
 
 static void lapic_stop(void)
 {
+    this_cpu_ptr(&lapic)->down = true;
     lapic_write(TIMER_INITIAL, 0);
     lapic_write(LVT_TIMER, LVT_MASKED | VECTOR_TICK);
     lapic_write(LVT_PERFORMANCE, LVT_MASKED | DELIVER_NMI);

@@ -21,3 +21,4 @@ void lapic_unmask_pmi(void);
 
 /* Its entry in the local vector table, as that reads now. */
 uint32_t lapic_pmi_entry(void);
+bool lapic_pmi_is_masked(void);

@@ -7,7 +7,7 @@
 #define UNKNOWN_VALUE BIT(63)
 
 const struct probe_point probe_pt_base_written = {"pt.base-written"},
-                         probe_pt_enable = {"pt.enable"};
+                         probe_pt_enable = {"pt.enable"}, probe_pt_ctl_differs = {"pt.ctl-differs"};
 
 static bool barred;
 
@@ -22,8 +22,10 @@ void pt_set_trace_en(struct pt_event *pt)
         return;
     probe(&probe_pt_enable);
     /* The copy first: an NMI in between may stop the trace, and must not find it marked off. */
-    pt->ctl |= RTIT_CTL_TRACE_EN;
-    msr_write(IA32_RTIT_CTL, pt->ctl);
+    uint64_t ctl = pt->ctl |= RTIT_CTL_TRACE_EN;
+
+    probe(&probe_pt_ctl_differs);
+    msr_write(IA32_RTIT_CTL, ctl);
 }
 
 void pt_clear_trace_en(struct pt_event *pt)
@@ -31,6 +33,7 @@ void pt_clear_trace_en(struct pt_event *pt)
     if (!(pt->ctl & RTIT_CTL_TRACE_EN))
         return;
     msr_write(IA32_RTIT_CTL, pt->ctl & ~RTIT_CTL_TRACE_EN);
+    probe(&probe_pt_ctl_differs);
     pt->ctl &= ~RTIT_CTL_TRACE_EN;
     memory_fence(); /* makes the flushed packets visible to other CPUs */
 }

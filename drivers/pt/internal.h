@@ -23,6 +23,8 @@ struct pt_cpu {
     volatile bool running;
     /* From suspend until the output MSRs are valid again: the event that was stopped. */
     struct event *volatile suspended;
+    /* A transaction is opening: the output MSRs still hold what an earlier one left. */
+    volatile bool opening;
     struct pt_pointers cached; /* what the output MSRs are believed to hold */
     struct pt_filters cached_filters;
     bool has_global_status;

@@ -92,7 +92,7 @@ static void pt_resume(void)
 }
 
 /* Asks the hardware, since the software copy may be a step behind it. */
-static void stop_for_good(void *context)
+static void stop_by_register(void *context)
 {
     struct pt_cpu *cpu = pt_this_cpu();
 
@@ -106,8 +106,24 @@ static void pt_shutdown(void)
 {
     if (safeguard_on(SAFEGUARD_SHUTDOWN)) {
         pt_bar_tracing();
-        smp_call_all(stop_for_good, NULL);
+        smp_call_all(stop_by_register, NULL);
     }
+}
+
+/*
+ * An NMI that stops the event between the copy and the write of TraceEn leaves the register set and
+ * the copy clear. A plain stop would trust the copy.
+ */
+static void pt_crash_stop(void)
+{
+    struct pt_cpu *cpu = pt_this_cpu();
+
+    if (!safeguard_on(SAFEGUARD_CRASH_STOP))
+        return;
+    if (safeguard_on(SAFEGUARD_CRASH_READS_CTL))
+        stop_by_register(NULL);
+    if (cpu->transaction.event && !cpu->opening)
+        pt_stop(cpu->transaction.event, true);
 }
 
 void pt_register_syscore(void)
@@ -118,6 +134,7 @@ void pt_register_syscore(void)
         .early_restore = pt_early_restore,
         .resume = pt_resume,
         .shutdown = pt_shutdown,
+        .crash = pt_crash_stop,
     };
 
     syscore_register(&ops);

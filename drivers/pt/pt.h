@@ -43,6 +43,7 @@ extern const struct probe_point
     probe_pt_base_written, /* in a full start: OUTPUT_MASK_PTRS is not yet written */
     probe_pt_configured,   /* in a full start: every register is written but CTL */
     probe_pt_enable,       /* just before each write that sets TraceEn */
+    probe_pt_ctl_differs,  /* TraceEn has changed in the register or in its copy, not yet in both */
     probe_pt_offlining,    /* the CPU is going offline, and its event still runs */
     probe_pt_offline,      /* that event is scheduled out */
     probe_pt_onlining,     /* the CPU is back, and no trace register has been written */

@@ -1,10 +1,8 @@
 /* Intel PT's registers and table entries, named as in the SDM, volume 3C. */
 #pragma once
 
-#include "kernel/lib/base.h"
+#include "drivers/counter/registers.h"
 
-#define IA32_PERF_GLOBAL_STATUS 0x38e
-#define IA32_PERF_GLOBAL_STATUS_RESET 0x390
 #define IA32_RTIT_OUTPUT_BASE 0x560
 #define IA32_RTIT_OUTPUT_MASK_PTRS 0x561
 #define IA32_RTIT_CTL 0x570

@@ -28,6 +28,8 @@ static const char *check_config(const struct event *event, const struct pt_caps 
 {
     uint64_t filters = event->config & RTIT_CTL_CR3_FILTER;
 
+    if (!caps->present)
+        return "this CPU has no Intel PT";
     if (event->config & (RTIT_CTL_TRACE_EN | RTIT_CTL_FABRIC_EN))
         return "TraceEn and FabricEn are not the caller's to set";
     if (filters && !caps->cr3_filter)
@@ -72,8 +74,6 @@ static const char *pt_open(struct event *event)
 {
     const struct pt_caps *caps = &pt_this_cpu()->caps;
 
-    if (!caps->present)
-        return "this CPU has no Intel PT";
     if (!event->aux)
         return "a trace needs an AUX buffer";
 
@@ -106,7 +106,8 @@ static bool pt_add(struct event *event)
 {
     struct pt_cpu *cpu = pt_this_cpu();
 
-    if (cpu->event || !pt_start(event))
+    /* A thread can take its event to a CPU of another kind than the one that opened it. */
+    if (cpu->event || check_config(event, &cpu->caps) || !pt_start(event))
         return false;
     cpu->event = event;
     return true;

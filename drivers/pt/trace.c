@@ -77,6 +77,7 @@ void pt_configure_and_start(struct event *event)
     pt->stopped = false;
     pt_write_position(event);
     cpu->suspended = NULL; /* the output MSRs are valid again */
+    cpu->opening = false;
     pt_write_filters(event);
     if (pt->needs_psb)
         msr_write(IA32_RTIT_STATUS, 0); /* a byte count of 0 starts the trace with a PSB */
@@ -93,6 +94,7 @@ bool pt_start(struct event *event)
     struct pt_event *pt = pt_event_of(event);
 
     if (!cpu->transaction.event) {
+        cpu->opening = true;
         if (!open_transaction(event))
             return false;
         pt_configure_and_start(event);

@@ -59,8 +59,12 @@ void irq_set_handler(unsigned vector, void (*handler)(struct trap_frame *frame))
 
 void nmi_add_handler(struct nmi_handler *handler)
 {
-    handler->next = nmi_handlers;
-    __atomic_store_n(&nmi_handlers, handler, __ATOMIC_RELEASE);
+    struct nmi_handler **link = &nmi_handlers;
+
+    while (*link)
+        link = &(*link)->next;
+    handler->next = NULL;
+    store_release(*link, handler);
 }
 
 void nmi_remove_handler(struct nmi_handler *handler)

@@ -54,7 +54,7 @@ extern const struct user_trap_ops *user_traps;
 /* The handler runs with interrupts off, after the interrupt was acknowledged. */
 void irq_set_handler(unsigned vector, void (*handler)(struct trap_frame *frame));
 
-/* NMIs merge, so every handler runs at each one and finds out whether it has work. */
+/* NMIs merge, so at each one all handlers run, oldest first, and look for work of their own. */
 struct nmi_handler {
     void (*run)(struct trap_frame *frame);
     struct nmi_handler *next;

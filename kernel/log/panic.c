@@ -12,9 +12,19 @@ const struct panic_ops *panic_ops;
 static struct cpu *panicking_cpu;
 static PER_CPU uintptr_t stopped_at;
 
+/* Only once, since it may itself be what panics. */
+static void stop_hardware(void)
+{
+    static PER_CPU bool tried;
+
+    if (panic_ops && !__atomic_test_and_set(this_cpu_ptr(&tried), __ATOMIC_RELAXED))
+        panic_ops->stop_hardware();
+}
+
 static NORETURN void stop(uintptr_t instruction)
 {
     *this_cpu_ptr(&stopped_at) = instruction;
+    stop_hardware();
     store_release(this_cpu()->state, CPU_OFFLINE);
     cpu_halt();
 }
@@ -77,8 +87,8 @@ static void begin(const char *message)
     /* A second panic still gets its line out; a third is the console itself failing. */
     if (++depth > 2)
         cpu_halt();
-    if (depth == 1)
-        stop_other_cpus();
+    stop_hardware(); /* first, so that the trace ends near the cause */
+    stop_other_cpus();
     if (console_seize())
         panic_ops->resume_consoles();
     log_note("panic: %s", message);

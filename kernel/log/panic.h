@@ -5,6 +5,7 @@
 
 /* What a panic needs from the sleep and shutdown code. It is set before there is a console. */
 struct panic_ops {
+    void (*stop_hardware)(void); /* on each CPU, the others in an NMI */
     void (*resume_consoles)(void);
     /* `nested`: the panic came during an earlier one, so do as little as possible. */
     void (*end_run)(bool nested);

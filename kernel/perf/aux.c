@@ -1,5 +1,6 @@
 #include "kernel/perf/aux.h"
 
+#include "kernel/cpu/x86.h"
 #include "kernel/lib/string.h"
 #include "kernel/mm/heap.h"
 #include "kernel/mm/layout.h"
@@ -87,8 +88,9 @@ void aux_end(struct aux_transaction *transaction, uint64_t new_head, bool trunca
     struct event *event = transaction->event;
     struct aux_buffer *buffer = event->aux;
 
-    transaction->event = NULL;
-    __atomic_store_n(&buffer->head, new_head, __ATOMIC_RELEASE);
+    /* In this order, a crash in between finds the transaction open, and ends it again. */
+    store_release(buffer->head, new_head);
+    store_release(transaction->event, NULL);
     if (truncated) {
         buffer->truncations++;
         buffer->wake_at = next_watermark(buffer);

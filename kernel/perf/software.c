@@ -18,11 +18,6 @@ static const char *software_open(struct event *event)
     return NULL;
 }
 
-static void software_close(struct event *event)
-{
-    event->source_data = NULL;
-}
-
 static bool software_add(struct event *event)
 {
     event->source_data = event->config == SOFTWARE_PER_CPU ? this_cpu_ptr(&cpu_listeners)
@@ -36,10 +31,10 @@ static void software_remove(struct event *event)
     list_remove(event->source_data, &event->listener);
 }
 
-#define SOURCE(source_name)                                                    \
-    {                                                                          \
-        .name = (source_name), .open = software_open, .close = software_close, \
-        .add = software_add, .remove = software_remove                         \
+#define SOURCE(source_name)                                                \
+    {                                                                      \
+        .name = (source_name), .open = software_open, .add = software_add, \
+        .remove = software_remove                                          \
     }
 
 static struct event_source sources[SOFTWARE_EVENTS] = {
@@ -65,7 +60,7 @@ static void count(const struct list *listeners, enum software_event kind, uintpt
             continue;
         event->count++;
         if (event->sample_period && event->count % event->sample_period == 0)
-            event->sampled(event, &(struct event_sample){site, thread});
+            event->sampled(event, &(struct event_sample){.site = site, .thread = thread});
         if (kind == SOFTWARE_WAIT && event->waited) {
             thread->events.wait_site = site;
             thread->events.wait_began_ns = clock_now_ns();
@@ -75,7 +70,7 @@ static void count(const struct list *listeners, enum software_event kind, uintpt
 
 void software_event_fire(enum software_event kind, uintptr_t site)
 {
-    struct software_state *state = &thread_current()->events;
+    struct thread_events *state = &thread_current()->events;
     const struct list *here = this_cpu_ptr(&cpu_listeners);
 
     if (kind == SOFTWARE_WAIT)
@@ -101,7 +96,7 @@ static void report_wait(const struct list *listeners, uintptr_t site, uint64_t n
 
 void software_wait_ended(void)
 {
-    struct software_state *state = &thread_current()->events;
+    struct thread_events *state = &thread_current()->events;
 
     if (!state->wait_site)
         return;

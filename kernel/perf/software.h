@@ -1,5 +1,4 @@
-/* The software events: sources that count, or sample, what the kernel does. See
- * docs/suites/sched.md. */
+/* Software events count or sample what the kernel does. See docs/suites/sched.md. */
 #pragma once
 
 #include "kernel/options/words.h"
@@ -9,10 +8,12 @@
 enum { SOFTWARE_PER_THREAD, SOFTWARE_PER_CPU };
 
 /* What a thread carries. Its counts run from its creation, whether or not an event listens. */
-struct software_state {
+struct thread_events {
     uint64_t counts[SOFTWARE_EVENTS];
     struct list listeners;
-    uintptr_t wait_site; /* 0 unless a wait is being timed */
+    struct list followers; /* the hardware events that are scheduled in and out with it */
+    bool scheduled_in;     /* kept only while there are any */
+    uintptr_t wait_site;   /* 0 unless a wait is being timed */
     uint64_t wait_began_ns;
 };
 

@@ -74,3 +74,10 @@ void syscore_shutdown(void)
         if (ops->shutdown)
             ops->shutdown();
 }
+
+void syscore_crash(void)
+{
+    for (const struct syscore_ops *ops = chain.previous; ops != &chain; ops = ops->previous)
+        if (ops->crash)
+            ops->crash();
+}

@@ -14,6 +14,8 @@ struct syscore_ops {
     void (*resume)(void);
     /* In reverse order. */
     void (*shutdown)(void);
+    /* In reverse order, on each CPU that a panic stops. It may have interrupted anything. */
+    void (*crash)(void);
 
     struct syscore_ops *previous, *next;
     uint64_t suspend_ticks, resume_ticks; /* of the TSC, that the latest calls took */
@@ -32,3 +34,4 @@ const struct syscore_ops *syscore_suspend(void);
 void syscore_early_restore(void);
 void syscore_resume(void);
 void syscore_shutdown(void);
+void syscore_crash(void);

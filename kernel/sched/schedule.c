@@ -63,7 +63,7 @@ void finish_switch(struct thread *previous)
     }
 }
 
-void schedule(bool may_block)
+static inline void switch_to_best(bool may_block, uintptr_t site)
 {
     struct cpu *cpu = this_cpu();
     struct run_queue *queue = per_cpu_ptr(&run_queue_of_cpu, cpu);
@@ -82,13 +82,24 @@ void schedule(bool may_block)
         return;
     }
     if (self != queue->idle)
-        software_event_fire(SOFTWARE_CONTEXT_SWITCHES, (uintptr_t)__builtin_return_address(0));
+        software_event_fire(SOFTWARE_CONTEXT_SWITCHES, site);
     if (next->space) {
         cpu->kernel_rsp = cpu->tss.rsp[0] = next->stack_top;
         space_load(cpu, next->space);
     }
     cpu->thread = next;
     finish_switch(switch_stacks(self, next));
+}
+
+void schedule(bool may_block)
+{
+    struct thread *self = thread_current();
+
+    if (self->events.followers.first)
+        events_switch_out(self);
+    switch_to_best(may_block, (uintptr_t)__builtin_return_address(0));
+    if (self->events.followers.first)
+        events_switch_in(self);
 }
 
 void unlock_and_kick(struct run_queue *queue, bool reschedule)
@@ -140,6 +151,7 @@ bool scheduler_tick(void)
     struct run_queue *queue = this_run_queue();
     struct thread *self = thread_current();
 
+    events_tick();
     if (self == queue->idle)
         return false;
     if (load_acquire(queue->movable) && !load_acquire(freezer))

@@ -109,6 +109,8 @@ NORETURN void thread_begin(struct thread *previous)
     struct thread *self = thread_current();
 
     finish_switch(previous);
+    if (self->events.followers.first)
+        events_switch_in(self);
     irq_enable();
     self->function(self->context);
     thread_exit();

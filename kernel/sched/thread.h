@@ -40,7 +40,7 @@ struct thread {
     void (*function)(void *context);
     void *context;
     struct completion ended;
-    struct software_state events;
+    struct thread_events events;
     struct cpu_set affinity;
 };
 

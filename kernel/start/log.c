@@ -31,7 +31,7 @@ static void end_after_panic(bool nested)
 
 void console_init(void)
 {
-    static const struct panic_ops for_panic = {resume_for_panic, end_after_panic};
+    static const struct panic_ops for_panic = {syscore_crash, resume_for_panic, end_after_panic};
     static struct syscore_ops ops = {
         .name = "console",
         .suspend = console_suspend,

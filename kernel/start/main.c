@@ -1,4 +1,5 @@
 /* The start-up list. The order of joining the syscore chain is also the order of resuming. */
+#include "drivers/counter/counter.h"
 #include "drivers/firmware/cpuid_limit.h"
 #include "drivers/pt/pt.h"
 #include "kernel/cpu/cpu.h"
@@ -61,6 +62,7 @@ void kernel_main(struct boot_info *boot)
     start_interrupts();
     start_platform();
     payload_prepare();
+    counter_init();
     log_step("starting Intel PT");
     pt_init();
     start_other_cpus();

@@ -35,11 +35,16 @@ static bool note(char callback, char member)
     {                                                                       \
         note('D', *#id);                                                    \
     }                                                                       \
+    static void crash_##id(void)                                            \
+    {                                                                       \
+        note('C', *#id);                                                    \
+    }                                                                       \
     static struct syscore_ops member_##id = {.name = #id,                   \
                                              .suspend = suspend_##id,       \
                                              .early_restore = restore_##id, \
                                              .resume = resume_##id,         \
-                                             .shutdown = shutdown_##id}
+                                             .shutdown = shutdown_##id,     \
+                                             .crash = crash_##id}
 
 MEMBER(a);
 MEMBER(b);
@@ -60,6 +65,8 @@ UNIT_TEST(callbacks_run_in_their_order)
     assert_calls("EaEbEcRaRbRc");
     syscore_shutdown();
     assert_calls("DcDbDa");
+    syscore_crash();
+    assert_calls("CcCbCa");
 }
 
 UNIT_TEST(a_refusal_resumes_only_those_already_suspended)
