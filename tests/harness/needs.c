@@ -1,5 +1,6 @@
 #include "tests/harness/needs.h"
 
+#include "drivers/counter/counter.h"
 #include "drivers/pt/pt.h"
 #include "tests/harness/sleep/state.h"
 #include "tests/harness/test.h"
@@ -12,5 +13,7 @@ const char *unmet_need(unsigned needs)
         return "the CPU has no single-range output";
     if (needs & NEED_TOPA && !pt_read_caps().topa)
         return "the CPU has no ToPA output";
+    if (needs & NEED_COUNTER && counter_unavailable())
+        return counter_unavailable();
     return needs & NEED_S3 ? chosen_state()->unavailable() : NULL;
 }

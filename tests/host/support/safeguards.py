@@ -6,9 +6,11 @@ from typing import NamedTuple
 class Need(NamedTuple):
     test: str
     symptom: str  # a regular expression for the test's reason
+    flags: tuple[str, ...] = ()  # for `ptwake run`
 
 
 ON_PAGE_0 = r"outside its buffer, at 0x0-0x\w+ \(page 0\).* OUTPUT_BASE=0x0 "
+COUNTER = ("--counter",)
 
 NEEDS = {
     "syscore": Need("suspend.snapshot-single", ON_PAGE_0),
@@ -20,4 +22,11 @@ NEEDS = {
     "active-only": Need("suspend.inactive", r"an event that was off traced again, at offset 0x"),
     "start-once": Need("suspend.throttled-race", r"TraceEn is set with the buffer full"),
     "shutdown": Need("suspend.shutdown", r"trace is still running"),
+    "crash-stop": Need("suspend.crash", r"TraceEn on cpu 0 after a crash while tracing"),
+    "crash-reads-ctl": Need("suspend.crash", r"TraceEn on cpu 0 after a crash after an NMI stop"),
+    "apic-down": Need("suspend.irq-work-early", r"its interrupt before the APIC was restored"),
+    "counter-restart": Need("suspend.counter", r"cpu 0 after the sleep: expected at least 3, saw 0",
+                            COUNTER),
+    "ds-area": Need("suspend.counter", r"IA32_DS_AREA on cpu 0 .*, saw 0x0$", COUNTER),
+    "throttle": Need("suspend.throttled-group", r"between two ticks: expected 1 to 2", COUNTER),
 }

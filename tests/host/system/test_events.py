@@ -1,0 +1,60 @@
+"""The cycles counter, traces that follow a thread, and the crash stop."""
+
+import re
+
+from support.command import QUICK
+
+TWO_CPUS = (*QUICK, "--smp", "2")
+WITH_COUNTER = ("control-group", "nmi-samples", "nmi-window", "throttled-group", "thread-running",
+                "thread-blocked", "crash", "control-counter", "counter")
+
+
+def chosen(*names):
+    return "tests=" + ",".join(f"suspend.{name}" for name in names)
+
+
+def test_the_tests_pass_beside_a_counter_that_firmware_owns(ptwake):
+    outcome = ptwake(*TWO_CPUS, "--fault", "firmware-counter", chosen(*WITH_COUNTER))
+    assert outcome.status == 0
+    assert set(outcome.verdicts.values()) == {"PASS"}
+    assert "overwrote physical page 0" in outcome.stdout
+    assert "on 2 of 2 CPUs, and IA32_DS_AREA was put back" in outcome.stdout
+    # The counter cannot interrupt while the APIC is down.
+    assert re.findall(r"^# nmi: source=(\w+)", outcome.stdout, re.MULTILINE) == [
+        "counter", "counter", "ipi", "ipi", "counter", "counter", "counter", "counter"]
+
+
+def test_disable_leaves_the_counter_alone(ptwake):
+    outcome = ptwake(*QUICK, "--counter", "disable=counter", chosen("nmi-samples", "counter"))
+    assert outcome.status == 0
+    assert "# nmi: source=ipi" in outcome.stdout
+    assert outcome.verdicts["suspend.counter"] == "SKIP"
+    assert "disable=counter" in outcome.results["suspend.counter"].reason
+
+
+def test_faults_of_the_driver_are_noticed(ptwake):
+    outcome = ptwake(*TWO_CPUS, "--fault", "firmware-counter", "inject=steal-counter,no-switch-out",
+                     chosen("thread-running", "thread-blocked", "counter"))
+    assert outcome.status == 1
+    for name, reason in {"thread-running": "TraceEn on cpu 0 after the thread had left it",
+                         "thread-blocked": "TraceEn on cpu 0 with the thread blocked",
+                         "counter": "IA32_PERFEVTSEL0, which firmware had enabled"}.items():
+        assert reason in outcome.results[f"suspend.{name}"].reason
+
+
+def test_a_blocked_thread_needs_the_invalidation_and_early_work_the_resend(ptwake):
+    results = ptwake(*QUICK, "without=invalidate,irq-work-resend",
+                     chosen("thread-blocked", "irq-work-early")).results
+    assert re.search(r"\(the decoy\).* OUTPUT_BASE=0x0 ", results["suspend.thread-blocked"].reason)
+    assert "expected 1, saw 0" in results["suspend.irq-work-early"].reason
+
+
+def test_a_real_panic_stops_every_trace_and_updates_its_head(ptwake):
+    outcome = ptwake(*TWO_CPUS, "inject=real-panic", chosen("crash"))
+    assert outcome.status == 3
+    found = re.findall(r"after the panic: cpu=(\d) CTL=(\w+) position=(\w+) head=(\w+)",
+                       outcome.stdout)
+    assert [cpu for cpu, *_ in found] == ["0", "1"]
+    for _, ctl, position, head in found:
+        assert int(ctl, 16) & 1 == 0
+        assert int(head, 16) == int(position, 16) > 0
