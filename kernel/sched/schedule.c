@@ -6,6 +6,8 @@
 #include "kernel/sched/run_queue.h"
 #include "kernel/sched/scheduler.h"
 
+#define IDLE_POLL_NS (20 * MICROSECOND)
+
 PER_CPU struct run_queue run_queue_of_cpu;
 struct thread *freezer;
 static void (*idle_wait)(void);
@@ -180,6 +182,22 @@ void scheduler_become_idle(void (*function)(void))
     call_on_stack(this_run_queue()->idle->stack_top, function);
 }
 
+/* Under the lock, so that a waker either sends its interrupt or is seen by the next check. */
+static void set_polling(struct run_queue *queue, bool polling)
+{
+    spin_lock_raw(&queue->lock);
+    queue->polling = polling;
+    spin_unlock_raw(&queue->lock);
+}
+
+/* Work that comes at once is cheaper to see by polling than by a halt and an interrupt. */
+static void poll_for_work(struct run_queue *queue)
+{
+    set_polling(queue, true);
+    poll_until((timers_poll(), load_acquire(queue->cpu->must_reschedule)), IDLE_POLL_NS);
+    set_polling(queue, false);
+}
+
 void scheduler_idle(void)
 {
     struct run_queue *queue = this_run_queue();
@@ -195,6 +213,7 @@ void scheduler_idle(void)
         }
         if (!load_acquire(cpu->must_reschedule) && !load_acquire(freezer))
             pull_thread(queue);
+        poll_for_work(queue);
         while (!load_acquire(cpu->must_reschedule))
             (load_acquire(idle_wait) ?: cpu_wait_for_interrupt)();
     }

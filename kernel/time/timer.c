@@ -95,6 +95,11 @@ static uint64_t run_expired(struct timer_queue *queue, uint64_t now)
     return next;
 }
 
+void timers_poll(void)
+{
+    run_expired(this_cpu_ptr(&timer_queue), clock_now_ns());
+}
+
 /* Returns whether the CPU needs another. */
 static bool tick(const struct trap_frame *frame)
 {

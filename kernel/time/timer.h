@@ -37,6 +37,9 @@ bool timer_cancel(struct timer *timer);
 /* Stops the calling CPU's tick, with interrupts off. Its timer then interrupts only for a timer. */
 void tick_stop(void);
 
+/* Runs the calling CPU's timers that are due, ahead of their interrupt. Interrupts must be off. */
+void timers_poll(void);
+
 /* An idle CPU other than CPU 0 stops its tick. This restarts it, with interrupts off. */
 void tick_resume(void);
 
