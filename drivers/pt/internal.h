@@ -11,13 +11,16 @@ struct pt_event {
     uint64_t ctl;      /* the software copy of IA32_RTIT_CTL: S3 does not change it */
     uint64_t position; /* in the ring, as last read from the hardware or about to be written */
     bool stopped, paused;
-    bool needs_psb; /* a decoder can follow only from a PSB: at first, and after a loss of power */
+    bool needs_psb; /* a decoder can follow only from a PSB: at first, after a move or a loss of
+                       power */
+    const struct pt_cpu *last_cpu;
 };
 
 struct pt_cpu {
     struct pt_caps caps;
     struct event *event;  /* the one that has the hardware */
     struct event *parked; /* the one that had it when the CPU went offline */
+    const struct pt_event *last_event;
     struct aux_transaction transaction;
     /* The event is started. Only then may an NMI handle a PMI. */
     volatile bool running;

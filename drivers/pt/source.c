@@ -105,9 +105,16 @@ static const char *pt_open(struct event *event)
 static bool pt_add(struct event *event)
 {
     struct pt_cpu *cpu = pt_this_cpu();
+    struct pt_event *pt = pt_event_of(event);
 
     /* A thread can take its event to a CPU of another kind than the one that opened it. */
-    if (cpu->event || check_config(event, &cpu->caps) || !pt_start(event))
+    if (cpu->event || check_config(event, &cpu->caps))
+        return false;
+    /* The CPU compresses addresses and returns against its latest trace, until a PSB. */
+    pt->needs_psb |= pt->last_cpu != cpu || cpu->last_event != pt;
+    pt->last_cpu = cpu;
+    cpu->last_event = pt;
+    if (!pt_start(event))
         return false;
     cpu->event = event;
     return true;

@@ -24,6 +24,11 @@ def test_the_tests_pass_beside_a_counter_that_firmware_owns(ptwake):
         "counter", "counter", "ipi", "ipi", "counter", "counter", "counter", "counter"]
 
 
+def test_a_trace_decodes_across_cpus_that_compress_its_first_address(ptwake):
+    outcome = ptwake(*TWO_CPUS, "--cpu", "goldmont", chosen("thread-running", "thread-blocked"))
+    assert set(outcome.verdicts.values()) == {"PASS"}
+
+
 def test_disable_leaves_the_counter_alone(ptwake):
     outcome = ptwake(*QUICK, "--counter", "disable=counter", chosen("nmi-samples", "counter"))
     assert outcome.status == 0
