@@ -126,7 +126,9 @@ def answer(run: Run) -> str:
         return "None of these tests asks whether Intel PT survives sleep."
     if run.status != Status.PASSED or not modes:
         return ""
-    return (f"Intel PT survived {run.scope.state} in each trace mode tested ({len(modes)} of "
+    # Idle loses no register, and its cycles are not among those counted.
+    states = " and ".join(sorted(run.scope.states - {"deep-idle"}))
+    return (f"Intel PT survived {states} in each trace mode tested ({len(modes)} of "
             f"{TRACE_MODES}): the trace went on, and the memory watched had no stray write."
             + " The same checks caught the unfixed driver." * any(t.is_control for t in passed))
 

@@ -148,8 +148,9 @@ class DigestBuilder:
             self._remarks.append(f"{note.key}: {note.value}"[:LINE_LENGTH])
 
     def _add_drives(self, note: Note) -> None:
-        if "reason" in note.words:  # why some were not stopped
-            self._add_remark(note)
+        if reason := note.value.partition(" reason=")[2]:
+            self._add_remark(note._replace(
+                value=f"those at {note.words['at']} were not stopped before the sleep: {reason}"))
 
     def _add_wait(self, note: Note) -> None:
         values = note.words

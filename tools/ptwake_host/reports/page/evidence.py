@@ -13,9 +13,9 @@ from ptwake_host.results.digest import Area, Details, Dump
 
 MOMENT_TITLES = {"sleep": "Before sleep", "reset": "After reset", "wake": "At wake",
                  "restart": "After restore", "failure": "At the failure"}
-REGISTER_HINT = ("Marked: not as before the sleep. S3 resets these registers, and the driver must "
-                 "restore the two output ones. After restore is read just before it writes CTL "
-                 "to start the trace. Fields that stay 0 are left out.")
+REGISTER_HINT = ("Marked: not as before the sleep. Sleep resets these registers, and the driver "
+                 "must restore the two output ones. After restore is read just before it writes "
+                 "CTL to start the trace. Fields that stay 0 are left out.")
 OUTPUT_REGISTERS = ("base", "mask_ptrs")
 DUMP_ROW = 16
 MAX_MAP_ROWS = 40

@@ -138,9 +138,12 @@ def _test(test: Test, number: int, in_full: bool, is_featured: bool) -> Element:
     parts = [soak, *(tag("p", f"Failed on CPUs {cpus}", f", of core type {core}" * (core != "any"))
                      for core, cpus in details.failed_cpus.items())]
     if in_full or went_wrong:
-        state = [*evidence.register_tables(details), evidence.memory_map(details)]
+        tables = evidence.register_tables(details)
+        state = [*tables[:1], evidence.memory_map(details)]
         has_state = any(part is not None for part in state)
         parts += [tag("div.columns", *state) if has_state else None, evidence.hex_dumps(details),
+                  folded("The registers of the other CPUs", tag("div.columns", *tables[1:]),
+                         is_open=went_wrong) if tables[1:] else None,
                   times.timeline(details),
                   _log("The test's log", details.log,
                        is_open=result.verdict is Verdict.ERROR or not has_state)]
