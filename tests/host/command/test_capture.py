@@ -221,7 +221,8 @@ def test_the_logs_of_a_folder(tmp_path):
     wanted = ["judged/other.log", "judged/results.ktap", "raw/serial.log",
               "results/0001/RESULTS.KTAP", "screen.txt", "screenlog.0"]
     for name in [*wanted, "judged/serial.log", ".Trashes/old.log",
-                 "results/0001/._RESULTS.KTAP", "judged/damaged.txt", "judged/report.html"]:
+                 "results/0001/._RESULTS.KTAP", "judged/damaged.txt", "judged/report.html",
+                 "IMAGE.BIN"]:
         logs.write(tmp_path / name, GOOD)
     logs.write(tmp_path / "notes.md", GOOD[:9])
     for name in ("NOTICES.txt", "judged/emulator.log"):

@@ -51,8 +51,8 @@ def cycles(count: int, resume_us: int = 3000, spike_at: int = 0) -> Iterator[str
     rng = random.Random(count)
     for n in range(1, count + 1):
         yield f"step: suspend.soak: cycle {n}: entering S3"
-        yield f"finding: firmware changed memory at {n % 4000:#x}"
-        yield f"found: kind=memory subject=asleep cycle={n} range={n % 4000:#x}+0x8"
+        yield f"finding: firmware changed memory at {n % 40:#x}"
+        yield f"found: kind=memory subject=asleep cycle={n} range={n % 40:#x}+0x8"
         yield (f"window: test=suspend.soak wake={n} from={n:#x} to={n:#x} "
                f"buffer={n << 12:#x}+0x1000 stray=none traced=1")
         yield f"registers: at=sleep ctl=0x2505 status=0x0 base={n << 12:#x} mask_ptrs=0x7f"

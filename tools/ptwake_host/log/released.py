@@ -58,7 +58,7 @@ class Upgrader:
             value = value.replace("came back whole", "came back")
         elif key == "verdict" and "counts" not in self._keys:
             yield from _counts(value)
-        yield Note(line, key, value)
+        yield note if value is note.value else Note(line, key, value)
 
     def _window_words(self, words: dict[str, str]) -> str:
         control = "control=1 " * words.get("test", "").startswith("suspend.control-")

@@ -16,6 +16,8 @@ from ptwake_host.status import UsageError
 
 # A file with one of these counts even if it is empty, as from a machine that never booted.
 LOG_SUFFIXES = (".ktap", ".log")
+# Our own reports, and the stick's hibernation image, which has the log of its time in it.
+NEVER_LOGS = (*files.NAMES, "image.bin")
 # What the loader found in RAM and could not trust. The results beside it tell of that run.
 DAMAGED_RECORD = "damaged.txt"
 _RUN_ID = re.compile(rf"{IDENTITY}\S* run=([0-9a-f]+)")
@@ -53,7 +55,7 @@ def _walk(top: Path) -> Iterator[Path]:
         seen.add(parent.resolve())
         # Desktops leave their wastebaskets and indexes on a stick.
         folders[:] = sorted(each for each in folders if not each.startswith((".", "$")))
-        yield from (parent / each for each in names if each not in files.NAMES)
+        yield from (parent / each for each in names if each.lower() not in NEVER_LOGS)
 
 
 def _choose(paths: list[Path]) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -54,8 +53,10 @@ class DigestBuilder:
             return
         if note.line and note.key not in RUN_KEYS and note.key != "test":
             self._test.keep_line(note)
-        with suppress(KeyError, ValueError):
+        try:  # suppress() is too slow for every line of a soak.
             self._readers.get(note.key, self._test.add_text)(note)
+        except (KeyError, ValueError):
+            pass
 
     def close_test(self, result: Result) -> None:
         self._tests.append(Test(result, self._test.finish()))

@@ -18,8 +18,10 @@ class Spread:
 
     def add_totals(self, count: int, total: int, least: int, most: int) -> None:
         """Values that are known only by their sum count as their mean for the median."""
-        self.least = min(self.least, least) if self.count else least
-        self.most = max(self.most, most)
+        if least < self.least or not self.count:
+            self.least = least
+        if most > self.most:
+            self.most = most
         self.count += count
         self.total += total
         value = total // count
