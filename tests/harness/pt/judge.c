@@ -225,13 +225,14 @@ static void judge_control(const struct cycle *cycle)
 {
     const struct evidence *e = &boot_tracer(cycle)->evidence;
     unsigned zones = cycle->record.awake.stray.zones;
+    bool kept = e->state_kept || cycle->effect == STATE_KEEPS_REGISTERS;
 
     /* Only what the missing fix explains is expected of it. */
-    if (e->stage < STAGE_RESUMING || e->state_kept || zones & ~CONTAINED_ZONES)
+    if (e->stage < STAGE_RESUMING || kept || zones & ~CONTAINED_ZONES)
         judge_stray_writes(cycle);
     if (!judge_way_in(cycle->t, e))
         return;
-    if (e->state_kept)
+    if (kept)
         skip_kept_state(cycle);
     else if (!(zones & CONTAINED_ZONES))
         test_error(cycle->t,
