@@ -121,6 +121,15 @@ def test_wake_now_wakes_a_suspended_machine(mocks):
     assert mocks.run(script, "--wake", "rtc", "--timeout", "1").status == 3
 
 
+def test_after_s4_a_new_qemu_goes_on_with_the_same_stick(mocks, tmp_path):
+    script = [["next time", [serial(*REST)]], GOOD[0], serial(*START, "# options: sleep=0"),
+              ["event", "SUSPEND_DISK"], ["exit", 0]]
+    assert mocks.run(script, "state=s4", "--out", tmp_path).status == 0
+    assert ",after-s4=on" in " ".join(mocks.seen["arguments"])
+    assert mocks.seen["config"].endswith("record=on\nstate=s4\n")
+    assert (tmp_path / "serial.log").read_text().split("\n")[:2] == START[:2]
+
+
 @pytest.mark.parametrize("ending", [["event", "RESET"], ["exit", 0]])
 def test_what_follows_the_last_line_is_no_crash(mocks, ending):
     assert mocks.run([*GOOD, ending]).status == 0

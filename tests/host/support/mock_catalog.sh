@@ -8,7 +8,7 @@ check)
     shift
     for word; do
         case $word in
-        sleep=* | awake=* | menu=* | record=* | cycles=* | tests=*) ;;
+        sleep=* | awake=* | menu=* | record=* | cycles=* | state=* | tests=*) ;;
         *) echo "unknown option '$word'" >&2 && exit 2 ;;
         esac
     done

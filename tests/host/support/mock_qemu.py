@@ -51,6 +51,8 @@ def main() -> None:
         elif action == "full disk":
             Path(value).unlink(missing_ok=True)
             Path(value).symlink_to("/dev/full")
+        elif action == "next time":
+            script.write_text(json.dumps(value))
         elif action == "exit":
             sys.exit(value)
     time.sleep(600)  # A machine whose power-off has failed.

@@ -10,10 +10,15 @@ WAITS = {"sleep": 15, "awake": 5, "deadline": 120}
 GRACE_SECONDS = 10.0
 
 
-def limit(options: str) -> float:
-    """In seconds, given what the `# options:` line says."""
+def waits(options: str) -> dict[str, int]:
+    """Those options' values, given what the `# options:` line says."""
     given = {name: int(value) for name, value in fields(options).items()
              if value.isdecimal() and len(value) < 10}
-    sleep, awake, deadline = (given.get(name, default) for name, default in WAITS.items())
+    return {name: given.get(name, default) for name, default in WAITS.items()}
+
+
+def limit(options: str) -> float:
+    """In seconds."""
+    sleep, awake, deadline = waits(options).values()
     # The briefing takes twice `awake`, and a soak stays awake for up to that long.
     return sleep + 2 * awake + deadline + GRACE_SECONDS if deadline else math.inf

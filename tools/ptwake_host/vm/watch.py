@@ -15,6 +15,7 @@ EMULATOR_PREFIX = "ptemu: "
 EMULATOR_WARNING = "ptemu: warning:"
 NO_PLUGINS = ("plugin interface not enabled", "-plugin: invalid option")
 MESSAGE_LINES = 3
+IN_S4 = "the machine is in S4"
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Reboots:
 
 def watch(machine: Machine, serial: BinaryIO, session: Session, limits: Limits,
           wake_now: bool) -> str:
-    """Feed `session`. Return what cut the run short, or "" if the kernel ended its log."""
+    """Feed `session`. Return what cut the run short, IN_S4, or "" if the log has ended."""
     reboots = Reboots(limits.resets_per_reboot)
     while True:
         # Events come before the log: then all that the guest printed ahead of one has been
@@ -69,6 +70,8 @@ def watch(machine: Machine, serial: BinaryIO, session: Session, limits: Limits,
         # A wake from S3 resets the devices too, but QEMU reports that as WAKEUP.
         if not reboots.were_announced(events.count("RESET"), items):
             return "the machine reset unannounced, as after a triple fault or with nothing to boot"
+        if "SUSPEND_DISK" in events:
+            return IN_S4
         if exit_status is not None:
             return _describe_exit(exit_status, machine.messages())
         check_reader()
