@@ -1,11 +1,12 @@
 """What a run of the pt suite must give on a sound CPU of each profile."""
 
 import re
+from pathlib import Path
 
-from support.command import QUICK, ptwake
+from support.command import QUICK, Outcome, ptwake
 
 # For each profile: the errata that it shows with slack, by the test that meets them.
-ERRATA = {
+ERRATA: dict[str, dict[str, str]] = {
     "broadwell": {"pt.topa-stop": "BDM49", "pt.pip": "BDM60"},
     "skylake": {"pt.filter-exit": "SKL014", "pt.cyc-threshold": "SKL069"},
     "cometlake": {"pt.cr3-match-bits": "SKL141"},
@@ -32,15 +33,15 @@ HIGH_MEMORY = ("--mem", "3600M")
 FLAGS = {"alderlake": ("--smp", "2", *HIGH_MEMORY)}
 
 
-def tolerated(outcome):
+def tolerated(outcome: Outcome) -> set[tuple[str, str]]:
     return set(re.findall(r'^# erratum: test=(\S+) \S+ tolerated="(\w+)', outcome.stdout, re.M))
 
 
-def fingerprint(outcome):
+def fingerprint(outcome: Outcome) -> list[str]:
     return re.findall(r"^# fingerprint: (.*)", outcome.stdout, re.M)
 
 
-def run_sound(profile, *words):
+def run_sound(profile: str, *words: str | Path) -> Outcome:
     """Run on a sound CPU, with `words` that select the whole suite, and check what all must."""
     outcome = ptwake(*QUICK, "--cpu", profile, *FLAGS.get(profile, ()), "scan=low", *words)
     assert outcome.status == 0
