@@ -8,7 +8,7 @@ import subprocess
 from support.command import ROOT
 
 VERSION = (ROOT / "VERSION").read_text().strip()
-COMPARED = ("ptwake.img", "ptwake.efi", "ptwake.elf", f"ptwake-{VERSION}.tar.gz")
+COMPARED = ("ptwake.img", "ptwake.iso", "ptwake.efi", "ptwake.elf", f"ptwake-{VERSION}.tar.gz")
 
 
 def build(folder, umask, **environment):
