@@ -31,6 +31,8 @@ static void show_menu(const struct framebuffer *screen, const char *prompt)
         text_add(&page, "  %c  %.*s\n", key, SLICE_ARGS(title));
     text_add(&page, "\nThe options in ptwake.cfg apply to each. The screen goes dark at the first\n"
                     "sleep: leave the machine on, and the stick in, until the verdict shows.\n\n");
+    if (stick_advice())
+        text_add(&page, HIGHLIGHT "%s\n\n", stick_advice());
     text_add(&page, "%s", prompt);
     show_page(screen, NULL, page.data);
 }

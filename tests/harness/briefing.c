@@ -13,7 +13,7 @@
 #include "tests/harness/needs.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE };
-enum { PAGE_MAX = 4096, FINDINGS_SHOWN = 3, MANY_SLEEPS = 100 };
+enum { PAGE_MAX = 4096, FINDINGS_SHOWN = 3, MANY_POWER_CYCLES = 100 };
 
 /* The log's warnings so far, which the briefing's screen would otherwise hide. */
 static char warning_lines[LOG_LINE_MAX];
@@ -82,19 +82,36 @@ static void tell_where_results_go(struct text *page)
 {
     bool serial = console_survives_sleep();
 
-    tell(page, "the screen goes dark at the first sleep, and stays dark; do not switch off");
     if (serial)
         tell(page, "the results go to the serial port%s",
              recorder_run() ? "" : ", and nowhere else");
+    if (recorder_saves_on_stick())
+        tell(page, "the log is saved on the stick as the run goes: leave the stick in");
     if (recorder_run() && options.end == END_HALT)
         tell(page, "at the end, press reset: the loader then saves the results on the stick");
     else if (recorder_run())
-        tell(page, "at the end the machine restarts, shows the verdict, and saves it on the stick");
+        tell(page, "at the end the machine restarts and shows the verdict");
     if (recorder_run())
-        tell(page, "if it hangs, press reset: that keeps the log, and switching off loses it");
+        tell(page, "if it hangs, press reset: that keeps the log, and switching off loses %s",
+             recorder_saves_on_stick() ? "up to five minutes of it" : "it");
     else if (!serial)
         briefing_warn("NO SERIAL PORT WAS FOUND and no record is kept, so no result can be shown "
                       "after a sleep; boot ptwake.efi under UEFI, with record=on");
+}
+
+static void tell_of_power_cycles(struct text *page, uint64_t power_cycles)
+{
+    tell(page, "the screen goes dark at the first sleep, and stays dark; do not switch off");
+    tell_where_results_go(page);
+    if (power_cycles < MANY_POWER_CYCLES)
+        return;
+    if (feature_on(FEATURE_BUTTON))
+        tell(page, "to end the run early, press the power button briefly between two sleeps");
+    text_add(page, "\n" HIGHLIGHT);
+    tell(page,
+         "the machine's drives will take %lu power cycles; to spare them, switch off now and "
+         "unplug them",
+         power_cycles);
 }
 
 static void add_findings(struct text *page)
@@ -125,12 +142,14 @@ void log_briefing(const struct plan *plan)
     /* The first sleep follows the time to read, in place of the time awake. */
     struct estimate all = {.seconds = options.awake};
     struct text duration = TEXT(32), page = TEXT(PAGE_MAX);
+    uint64_t power_cycles = 0;
 
     for (size_t i = 0; i < plan->count; i++) {
         struct estimate test = estimate_test(&plan->tests[i]);
 
         all.sleeps += test.sleeps;
         all.seconds += test.seconds;
+        power_cycles += plan->tests[i].needs & NEED_S3 ? test.sleeps : 0;
     }
     if (!all.sleeps)
         return;
@@ -138,14 +157,8 @@ void log_briefing(const struct plan *plan)
     text_add(&page, "\nptwake is about to put this machine to sleep.\n\n");
     tell(&page, "estimate: %lu sleep%s of %lu s, about %s in all", all.sleeps,
          all.sleeps == 1 ? "" : "s", options.sleep, duration.data);
-    tell_where_results_go(&page);
-    if (all.sleeps >= MANY_SLEEPS) {
-        text_add(&page, "\n" HIGHLIGHT);
-        tell(&page,
-             "the machine's drives will take %lu power cycles; to spare them, switch off "
-             "now and unplug them",
-             all.sleeps);
-    }
+    if (power_cycles)
+        tell_of_power_cycles(&page, power_cycles);
     text_add(&page, "\n%s", warnings.data);
     add_findings(&page);
     text_add(&page, "\n");

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.command import DEADLINE_SECONDS, ptwake
-from support.pc import BIOS, COM1, END, ONE_SLEEP, OVMF, VERDICT_PAGE, Stick, switched_on
+from support.pc import BIOS, COM1, END, ONE_SLEEP, OVMF, QUICK, VERDICT_PAGE, Stick, switched_on
 
 U_BOOT = Path("/usr/lib/u-boot/qemu-x86_64/u-boot.rom")
 BOCHS = """
@@ -30,7 +30,8 @@ panic: action=fatal
 
 def test_bochs_sleeps_and_is_not_taken_for_silicon(tmp_path):
     """It has no PT and sets no hypervisor bit, and unlike QEMU it faults on an unknown MSR."""
-    Stick(tmp_path, f"{ONE_SLEEP},sched.threads,futex.s3", "scan=low", "end=poweroff")
+    assert ptwake("image", *QUICK, f"{ONE_SLEEP},sched.priority,futex.s3", "scan=low",
+                  "end=poweroff", "-o", tmp_path / "stick.img").status == 0
     (tmp_path / "bochsrc").write_text(BOCHS)
     (tmp_path / "debugger").write_text("continue\nquit\n")  # Debian's Bochs starts in its debugger.
     subprocess.run(["/usr/bin/bochs-bin", "-q", "-f", "bochsrc", "-rc", "debugger"], cwd=tmp_path,
@@ -43,7 +44,7 @@ def test_bochs_sleeps_and_is_not_taken_for_silicon(tmp_path):
 
 
 def test_qemu_that_hides_its_hypervisor_bit_is_not_taken_for_silicon():
-    outcome = ptwake("run", "--firmware", "bios", "--cpu", "none", "tests=sched.threads", "--",
+    outcome = ptwake("run", "--firmware", "bios", "--cpu", "none", "tests=sched.priority", "--",
                      "-cpu", "qemu64,hypervisor=off,model-id=Intel Core")
     assert " on emulation" in outcome.stdout and "silicon" not in outcome.stdout
 
@@ -62,5 +63,5 @@ def test_u_boots_bootargs_are_named_and_the_verdict_page_shows_though_it_leaves_
     stick = Stick(tmp_path)
     with switched_on(tmp_path, *BIOS, *COM1, "-bios", U_BOOT, "-device", "VGA",
                      "-drive", f"if=virtio,format=raw,file={stick.path}") as pc:
-        assert 'load options' in pc.hear(END).partition("# usage:")[2].partition('"root"')[0]
+        assert "load options" in pc.hear(END).partition("# usage:")[2].partition('"root"')[0]
         assert "ptwake: ERROR" in pc.hear(VERDICT_PAGE)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from support.pc import (BUILD, COM1, END, ONE_SLEEP, QEMU_10, STARTED, VERDICT_PAGE, Stick,
                         behind_strict_firmware, switched_on, uefi)
+from support.secure_boot import secure_boot, signed_image
 
 FIVE_LEVELS = ["-global", "x86_64-cpu.la57=on"]
 
@@ -31,7 +32,7 @@ def test_pxe_boots_it_and_the_menu_starts_the_default_run_by_itself(tmp_path):
         assert "# options: (defaults)" in pc.hear(STARTED).partition("Entry 1 starts in 5 s")[2]
         pc.reset()
         page = pc.hear(VERDICT_PAGE)
-        assert "ptwake: ERROR" in page and "not started from a disk" in page
+        assert "ptwake: ERROR" in page and "not started from a stick" in page
         pc.press("ret")
         pc.hear("Press a number")
         pc.press("5")
@@ -53,7 +54,13 @@ def test_ipxe_serves_the_options_and_its_file_system_is_not_taken_for_a_stick(tm
                      "-device", "e1000,netdev=lan,romfile=") as pc:
         assert "# label: iPXE\n" in pc.hear(END)
         page = pc.hear("The machine now switches off|" + VERDICT_PAGE)
-    assert "ptwake: PASS" in page and "not started from a disk" in page and "switches off" in page
+    assert "ptwake: PASS" in page and "not started from a stick" in page and "switches off" in page
+
+
+def test_secure_boot_refuses_wrmsr(tmp_path):
+    stick = Stick(tmp_path, ONE_SLEEP, "wrmsr=0x1a0:1", image=signed_image(tmp_path))
+    with switched_on(tmp_path, *secure_boot(tmp_path), *stick.plugged()) as pc:
+        assert "wrmsr= is refused under Secure Boot" in pc.hear("# end: status=2")
 
 
 def test_firmware_hands_over_in_x2apic_mode(tmp_path):

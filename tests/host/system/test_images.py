@@ -14,7 +14,7 @@ def test_a_cd_boots_with_the_options_that_were_written_to_it(ptwake, tmp_path, f
     cd = tmp_path / "for the BMC.ISO"
     assert ptwake("image", "tests=suspend.rollback", "menu=0", "label=Büro", "scan=low",
                   "-o", cd).status == 0
-    outcome = ptwake("run", "--firmware", firmware, "--image", cd, "seed=7", "record=off")
+    outcome = ptwake("run", "--firmware", firmware, "--image", cd, "seed=7")
     assert outcome.status == 0 and outcome.verdicts["suspend.rollback"] == "PASS"
     for line in (f"# boot: through {path}", "# label: Büro\n", "# seed: 7\n"):
         assert line in outcome.stdout

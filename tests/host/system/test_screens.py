@@ -58,8 +58,9 @@ def test_from_the_menu_through_the_editor_and_the_briefing_to_the_verdict(tmp_pa
 
         assert "ptwake: FAIL" in pc.hear(VERDICT_PAGE)
         page = pc.until_shown(VERDICT_PAGE)
-        assert colours(pc, tmp_path) >= {RED, WHITE}
-        assert re.search(r"^verdict: FAIL on emulation", page, re.MULTILINE)
+        assert colours(pc, tmp_path) == {RED, YELLOW, WHITE}
+        for line in ("verdict: FAIL on emulation", "scope: S3, 1 sleep", "finding: "):
+            assert "\n" + line in page  # The test woke the machine early, which is a finding.
 
 
 def test_grubs_menu_has_the_same_keys_and_a_soak_warns_of_the_drives(tmp_path):
