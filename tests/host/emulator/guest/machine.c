@@ -87,8 +87,8 @@ static void trace_into(uint64_t buffer)
     wrmsr(RTIT_CTL, 0);
     wrmsr(RTIT_STATUS, 0);
     wrmsr(OUTPUT_BASE, buffer);
-    wrmsr(OUTPUT_MASK_PTRS, PAGE - 1);
-    try_wrmsr(RTIT_CTL, TRACE_KERNEL);
+    if (try_wrmsr(OUTPUT_MASK_PTRS, PAGE - 1)) /* Broadwell has no single range, and faults */
+        wrmsr(RTIT_CTL, TRACE_KERNEL);
     workload(1, 2);
 }
 
