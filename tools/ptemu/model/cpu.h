@@ -100,6 +100,7 @@ struct ptemu_encoder {
     unsigned prefix_size; /* of the MODE and CYC packets that wait to be placed with the next */
     uint64_t prefix;
     uint64_t last_ip;
+    bool plain_tnts;     /* they are all short, and nothing comes between them or drops one */
     bool psb_due;        /* a PSB+ is to come before the next TIP.PGE */
     uint64_t cyc_tsc;    /* the time of the last CYC */
     uint64_t mtc_period; /* the last one announced */

@@ -1,21 +1,16 @@
 #include "tools/ptemu/model/layout.h"
 
-enum { EXTENDED_HEADER = 0x02, SPLIT_BYTES = 7, MAX_PREFIX_BYTES = 6 };
-
-static unsigned room_in_slot(const struct ptemu_cpu *pt)
-{
-    return PTEMU_SLOT_BYTES - ptemu_output_position(pt) % PTEMU_SLOT_BYTES;
-}
+enum { EXTENDED_HEADER = 0x02, MAX_PREFIX_BYTES = 6 };
 
 /* Sends the waiting prefix where `more` bytes can follow it in the same slot. */
 static void send_prefix(struct ptemu_cpu *pt, unsigned more, bool at_end)
 {
     unsigned size = pt->encoder.prefix_size;
 
-    if (size + more > room_in_slot(pt))
+    if (size + more > ptemu_room_in_slot(pt))
         ptemu_output_align(pt, PTEMU_SLOT_BYTES);
     if (at_end)
-        ptemu_output_put(pt, 0, room_in_slot(pt) - size - more);
+        ptemu_output_put(pt, 0, ptemu_room_in_slot(pt) - size - more);
     ptemu_output_put(pt, pt->encoder.prefix, size);
     pt->encoder.prefix = pt->encoder.prefix_size = 0;
 }
@@ -28,7 +23,7 @@ static void place_as_skylake(struct ptemu_cpu *pt, uint64_t packet, unsigned siz
     if (ptemu_is_prefix(packet) && encoder->prefix_size + size <= MAX_PREFIX_BYTES) {
         encoder->prefix |= (packet & BITS(8 * size - 1, 0)) << 8 * encoder->prefix_size;
         encoder->prefix_size += size;
-    } else if (size < SPLIT_BYTES) {
+    } else if (size < PTEMU_SPLIT_BYTES) {
         send_prefix(pt, size, false);
         ptemu_output_put(pt, packet, size);
     } else {
@@ -44,7 +39,7 @@ void ptemu_layout_place(struct ptemu_cpu *pt, uint64_t packet, unsigned size)
         place_as_skylake(pt, packet, size);
         return;
     }
-    if (!ptemu_is_prefix(packet) || size > room_in_slot(pt))
+    if (!ptemu_is_prefix(packet) || size > ptemu_room_in_slot(pt))
         ptemu_output_align(pt, PTEMU_SLOT_BYTES);
     ptemu_output_put(pt, packet, size);
 }

@@ -9,9 +9,14 @@
 
 #include "tools/ptemu/model/output.h"
 
-enum { PTEMU_SLOT_BYTES = 8 };
+enum { PTEMU_SLOT_BYTES = 8, PTEMU_SPLIT_BYTES = 7 };
 
-/* The part of ptemu_layout_packet() that is not inlined. */
+static inline unsigned ptemu_room_in_slot(const struct ptemu_cpu *pt)
+{
+    return PTEMU_SLOT_BYTES - ptemu_output_position(pt) % PTEMU_SLOT_BYTES;
+}
+
+/* ptemu_layout_packet() without its short cuts for the commonest packets. */
 void ptemu_layout_place(struct ptemu_cpu *pt, uint64_t packet, unsigned size);
 
 /* Whether a packet is MODE or CYC, which say something of the next one. */
@@ -23,10 +28,17 @@ static inline bool ptemu_is_prefix(uint64_t packet)
 /* Adds a packet of at most 8 bytes; the first is the lowest of `packet`. */
 static inline void ptemu_layout_packet(struct ptemu_cpu *pt, uint64_t packet, unsigned size)
 {
-    if (pt->encoder.layout == PTEMU_LAYOUT_PACKED)
+    if (pt->encoder.layout == PTEMU_LAYOUT_PACKED) {
         ptemu_output_put(pt, packet, size);
-    else
+    } else if (pt->encoder.layout == PTEMU_LAYOUT_SKYLAKE && size < PTEMU_SPLIT_BYTES &&
+               !pt->encoder.prefix_size && !ptemu_is_prefix(packet)) {
+        unsigned room = ptemu_room_in_slot(pt);
+
+        ptemu_output_put(pt, 0, size > room ? room : 0);
+        ptemu_output_put(pt, packet, size);
+    } else {
         ptemu_layout_place(pt, packet, size);
+    }
 }
 
 /* Adds a longer packet: `size` bytes of `head`, and then 8 of `tail`. */

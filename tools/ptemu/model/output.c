@@ -154,7 +154,8 @@ static void plan_drain(struct ptemu_cpu *pt)
     if (ptemu_has_slack(pt) || !pt->trigger_en)
         pt->output.drain_at = PTEMU_MAX_STAGED;
     else
-        pt->output.drain_at = roundup(MIN(MIN(room(pt), until_psb), CACHE_LINE), pt->output.step);
+        pt->output.drain_at =
+            roundup(MIN(MIN(room(pt), until_psb), PTEMU_MAX_STAGED), pt->output.step);
 }
 
 static void open_output(struct ptemu_cpu *pt)

@@ -100,6 +100,8 @@ static inline void clear_results(struct ptemu_cpu *pt)
 void ptemu_packet_begin(struct ptemu_cpu *pt)
 {
     clear_results(pt);
+    pt->encoder.plain_tnts = !sends_long_tnts(pt) && !(pt->msr.ctl & (CTL_CYC_EN | CTL_DIS_TNT)) &&
+                             !ptemu_has_slack(pt) && !ptemu_has_fault(pt, PTEMU_DROP_PACKETS);
     pt->encoder.psb_due = false;
     pt->encoder.mode_bits = 0;
     pt->encoder.cyc_tsc = ptemu_tsc(pt);
@@ -144,10 +146,28 @@ static void send_deferred_tips(struct ptemu_cpu *pt)
             put_ip(pt, PTEMU_TIP, pt->encoder.deferred_ips[i]);
 }
 
-void ptemu_packet_flush_tnt(struct ptemu_cpu *pt)
+/*
+ * All the packets at once, with no loop whose length the host could mispredict. A packet of one
+ * byte needs no PAD.
+ */
+static inline void put_plain_tnts(struct ptemu_cpu *pt, uint64_t results)
 {
-    uint64_t results = pt->encoder.tnt;
+    unsigned count = 63 - __builtin_clzll(results);
+    unsigned whole = count / SHORT_TNT_RESULTS, rest = count % SHORT_TNT_RESULTS;
+    uint64_t first_on_top = results << 1 << (63 - count), packets = 0;
 
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < BATCHED_RESULTS / SHORT_TNT_RESULTS; i++)
+        packets |= (first_on_top << SHORT_TNT_RESULTS * i >> (64 - SHORT_TNT_RESULTS) << 1 | BIT(7))
+                   << 8 * i;
+    packets &= BIT(8 * whole) - 1;
+    packets |= (BIT(rest) | (results & (BIT(rest) - 1))) << 1 << 8 * whole;
+    ptemu_output_put(pt, packets, whole + (rest != 0));
+    pt->encoder.tnt = NO_RESULTS;
+}
+
+static void put_tnts(struct ptemu_cpu *pt, uint64_t results)
+{
     for (unsigned left = 63 - __builtin_clzll(results); left;) {
         bool is_long = sends_long_tnts(pt) || ptemu_slack_one_in(pt, 16);
         unsigned count = MIN(left, is_long ? LONG_TNT_RESULTS : SHORT_TNT_RESULTS);
@@ -157,6 +177,14 @@ void ptemu_packet_flush_tnt(struct ptemu_cpu *pt)
     }
     send_deferred_tips(pt);
     clear_results(pt);
+}
+
+void ptemu_packet_flush_tnt(struct ptemu_cpu *pt)
+{
+    if (pt->encoder.plain_tnts)
+        put_plain_tnts(pt, pt->encoder.tnt);
+    else
+        put_tnts(pt, pt->encoder.tnt);
 }
 
 void ptemu_packet_ip(struct ptemu_cpu *pt, enum ptemu_ip_packet type, uint64_t ip)
