@@ -66,8 +66,10 @@ $(call tidy,$(wildcard tests/host/emulator/*.c),$(PTEMU_CFLAGS))
 PTEMU_UNDER_TEST := $(PTEMU_MODEL) tests/host/emulator/fake_host.c tests/host/emulator/decode.c -lZydis -lipt
 
 QEMU_10 := $(B)/qemu-10/qemu-system-x86_64
+BACKPORTS_WITH_QEMU_10 := bookworm
+BACKPORTS_WITH_QEMU_11 := trixie
 
-.PHONY: emulator-parts bench-emulator qemu-10 test-qemu-10
+.PHONY: emulator-parts bench-emulator qemu-10 qemu-11 test-qemu-10 test-qemu-11
 
 emulator-parts: test-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) -s $(B)/ptemu.so $(B)/ptemu-catalog $(PTEMU_TEST_PARTS)
@@ -75,10 +77,11 @@ emulator-parts: test-packages
 bench-emulator: emulator-parts
 	$(Q)cd tests/host && $(PYTHON) -m emulator.bench
 
-qemu-10: $(QEMU_10)
-$(QEMU_10): tests/host/emulator/unpack-qemu-10.sh | test-packages
-	$(Q)$< $(@D)
+qemu-10 qemu-11: qemu-%: $(B)/qemu-%/qemu-system-x86_64
+$(B)/qemu-%/qemu-system-x86_64: tests/host/emulator/unpack-qemu.sh | test-packages
+	$(Q)$< $(BACKPORTS_WITH_QEMU_$*) $(@D)
 
-test-qemu-10: emulator-parts $(QEMU_10)
+test-qemu-10 test-qemu-11: test-qemu-%: emulator-parts qemu-%
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
-	$(Q)PTEMU_QEMU=$(abspath $(QEMU_10)) $(PYTEST) -n $(TEST_WORKERS) tests/host/system/test_emulator*.py
+	$(Q)PTEMU_QEMU=$(abspath $(B))/qemu-$*/qemu-system-x86_64 $(PYTEST) -n $(TEST_WORKERS) \
+		tests/host/system/test_emulator*.py

@@ -20,7 +20,8 @@ enum { MAX_CPUS = 4, GUEST_START = 0x100000, MARKER_BYTES = 3 };
 
 typedef void callback(unsigned cpu, void *data);
 
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*translate)(uint64_t, void *));
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*translate)(void *, void *),
+                                           void *data);
 void qemu_plugin_register_vcpu_insn_exec_cb(void *insn, callback *run, int flags, void *data);
 size_t qemu_plugin_tb_n_insns(const void *block);
 void *qemu_plugin_tb_get_insn(const void *block, size_t index);
@@ -39,7 +40,10 @@ static struct {
 
 __attribute__((constructor)) static void choose_version(void)
 {
-    qemu_plugin_version = dlsym(RTLD_DEFAULT, "qemu_plugin_read_register") ? 2 : 1;
+    if (dlsym(RTLD_DEFAULT, "qemu_plugin_set_pc"))
+        qemu_plugin_version = 7;
+    else
+        qemu_plugin_version = dlsym(RTLD_DEFAULT, "qemu_plugin_read_register") ? 2 : 1;
 }
 
 static void record(unsigned cpu, void *data)
@@ -86,9 +90,10 @@ static callback *callback_for(const void *insn)
     return memcmp(bytes, "\x66\x87\xd2", MARKER_BYTES) == 0 ? end : record;
 }
 
-static void translate(uint64_t id, void *block)
+static void translate(void *first, void *second)
 {
-    (void)id;
+    const void *block = qemu_plugin_version < 7 ? second : first;
+
     for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
         void *insn = qemu_plugin_tb_get_insn(block, i);
         uint32_t address = qemu_plugin_insn_vaddr(insn);
@@ -107,6 +112,6 @@ EXPORTED int qemu_plugin_install(uint64_t id, const void *info, int argc, char *
         return -1;
     }
     prefix = strdup(argv[0] + strlen("out="));
-    qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
+    qemu_plugin_register_vcpu_tb_trans_cb(id, translate, NULL);
     return 0;
 }

@@ -8,7 +8,7 @@ from emulator.harness import PARTS, PLUGIN, QEMU, execute
 BUFFERS, PAGE = 0x2000000, 0x1000
 PSB = b"\x02\x82" * 8
 NMI, MASKED, TOPA_PMI, STOPPED = 0x400, 0x10000, 1 << 55, 1 << 5
-SUPPORTED = "supports Debian's qemu-system-x86_64 7.2 and 10.0"
+SUPPORTED = "known to run in Debian's qemu-system-x86_64 7.2, 10.0 and 11.1"
 
 
 def complaint(done):
@@ -20,14 +20,16 @@ def words(run):
     return [line.split()[0] for line in run.log[1:]]
 
 
-@pytest.mark.parametrize("version, cause", [
-    (("8", "2"), "cannot run in QEMU 8.2"),
-    (("11", "0"), "cannot run in QEMU 11.0"),
-    (("7", "2"), "lacks qemu_plugin_register_vcpu_tb_trans_cb"),
+@pytest.mark.parametrize("version, causes", [
+    (("7", "1"), ["cannot run in QEMU 7.1"]),
+    (("7", "2"), ["this QEMU lacks qemu_plugin_register_vcpu_tb_trans_cb"]),
+    (("8", "2"), ["warning: nobody has tried this plugin in QEMU 8.2", "this QEMU lacks "]),
 ])
-def test_refuses_an_unsupported_qemu(version, cause):
-    message = complaint(execute(PARTS / "other-qemu", *version, PLUGIN))
-    assert cause in message and SUPPORTED in message
+def test_another_qemu_is_tried_and_refused_with_the_reason(version, causes):
+    done = execute(PARTS / "other-qemu", *version, PLUGIN)
+    assert SUPPORTED in complaint(done)
+    for line, cause in zip(done.stderr.splitlines(), causes, strict=True):
+        assert line.startswith(f"ptemu: {cause}")
 
 
 def test_refuses_the_32_bit_qemu():

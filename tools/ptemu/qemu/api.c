@@ -1,4 +1,4 @@
-/* Binds the plugin to the QEMU that loaded it. No other file depends on QEMU's version. */
+/* Binds the plugin to the QEMU that loaded it. No other file asks for QEMU's version. */
 #include "tools/ptemu/qemu/api.h"
 
 #include <dlfcn.h>
@@ -9,19 +9,13 @@
 
 #include "tools/ptemu/model/arch.h"
 
-#define SUPPORTED "it supports Debian's qemu-system-x86_64 7.2 and 10.0"
+#define SUPPORTED "it is known to run in Debian's qemu-system-x86_64 7.2, 10.0 and 11.1"
+#define RELEASE(major, minor) ((major)*100 + (minor))
 
-struct release {
-    int major, minor;
-    int plugin_version;
-    struct qemu_slots slots;
-    bool copies_insn_data;
-};
+static const int64_t known_releases[] = {RELEASE(7, 2), RELEASE(10, 0), RELEASE(11, 1)};
 
-static const struct release releases[] = {
-    {.major = 7, .minor = 2, .plugin_version = 1, .slots = {2, 3, 6, 7}},
-    {.major = 10, .minor = 0, .plugin_version = 4, .slots = {3, 4, 7, 8}, .copies_insn_data = true},
-};
+/* The versions of the plugin interface that changed something that is used here. */
+enum { API_COPIES_INSN_DATA = 3, API_DROPS_ID = 7 };
 
 struct version_info {
     struct {
@@ -32,28 +26,47 @@ struct version_info {
 struct qemu_api qemu;
 EXPORTED int qemu_plugin_version;
 
-static const struct release *release;
-static void *insn_data;
+static int64_t release;
+static int api_version;
+static struct qemu_events events;
+
+/* What only this file calls. */
+static struct {
+    void (*on_translate)(uint64_t id, void *callback, void *data);
+    void (*on_cpu_init)(uint64_t id, void *callback, void *data);
+    void (*on_flush)(uint64_t id, void *callback, void *data);
+    void (*on_exit)(uint64_t id, void *callback, void *data);
+    void *insn_data;
+    void *memory;
+    int (*memory_rw)(void *space, uint64_t address, uint64_t attributes, void *bytes, uint64_t size,
+                     bool write);
+    uint32_t (*load)(uint64_t *regs, uint64_t address, uintptr_t host_pc);
+    uint32_t (*fetch)(uint64_t *regs, uint64_t address);
+    /* These take the place of those two in later releases. */
+    uint8_t (*load_by_mmu)(uint64_t *regs, uint64_t address, unsigned mmu, uintptr_t host_pc);
+    uint8_t (*fetch_by_mmu)(uint64_t *regs, uint64_t address, unsigned mmu, uintptr_t host_pc);
+    int (*mmu_index)(uint64_t *regs, unsigned cpl);
+} inner;
 
 static const struct {
     const char *name;
     void *slot;
 } symbols[] = {
-    {"qemu_plugin_register_vcpu_tb_trans_cb", &qemu.on_translate},
-    {"qemu_plugin_register_vcpu_init_cb", &qemu.on_cpu_init},
-    {"qemu_plugin_register_flush_cb", &qemu.on_flush},
-    {"qemu_plugin_register_atexit_cb", &qemu.on_exit},
+    {"qemu_plugin_register_vcpu_tb_trans_cb", &inner.on_translate},
+    {"qemu_plugin_register_vcpu_init_cb", &inner.on_cpu_init},
+    {"qemu_plugin_register_flush_cb", &inner.on_flush},
+    {"qemu_plugin_register_atexit_cb", &inner.on_exit},
     {"qemu_plugin_register_vcpu_tb_exec_cb", &qemu.on_block},
     {"qemu_plugin_register_vcpu_insn_exec_cb", &qemu.on_insn},
     {"qemu_plugin_tb_n_insns", &qemu.insn_count},
     {"qemu_plugin_tb_get_insn", &qemu.insn},
     {"qemu_plugin_insn_size", &qemu.insn_size},
-    {"qemu_plugin_insn_data", &insn_data},
+    {"qemu_plugin_insn_data", &inner.insn_data},
     {"qemu_register_reset", &qemu.on_reset},
     {"qemu_register_suspend_notifier", &qemu.on_suspend},
     {"runstate_is_running", &qemu.is_running},
-    {"cpu_physical_memory_rw", &qemu.physical_rw},
-    {"tb_flush", &qemu.flush_blocks},
+    {"address_space_memory", &inner.memory},
+    {"address_space_rw", &inner.memory_rw},
     {"qemu_get_cpu", &qemu.cpu},
     {"cpu_get_current_apic", &qemu.current_apic},
     {"cpu_get_apic_base", &qemu.apic_base_msr},
@@ -63,16 +76,17 @@ static const struct {
     {"cpu_x86_cpuid", &qemu.cpuid},
     {"cpu_get_tsc", &qemu.tsc},
     {"cpu_cc_compute_all", &qemu.arithmetic_flags},
-    {"cpu_ldub_code", &qemu.fetch},
-    {"cpu_ldl_le_data_ra", &qemu.load_32},
-    {"cpu_ldq_le_data_ra", &qemu.load_64},
     {"x86_cpu_do_interrupt", &qemu.deliver_exception},
     {"x86_cpu_exec_interrupt", &qemu.deliver_interrupt},
+    {"breakpoint_handler", &qemu.debug_handler},
     {"use_icount", &qemu.icount_mode},
     {"timers_state", &qemu.ticks},
 };
 
-/* QEMU reads qemu_plugin_version, and may refuse it, before it calls the plugin. */
+/*
+ * QEMU reads qemu_plugin_version, and may refuse it, before it calls the plugin. Each release is
+ * offered the oldest version that it takes.
+ */
 __attribute__((constructor)) static void identify_release(void)
 {
     struct version_info *(*query)(void *error) = dlsym(RTLD_DEFAULT, "qmp_query_version");
@@ -82,48 +96,111 @@ __attribute__((constructor)) static void identify_release(void)
         return;
     }
     const struct version_info *info = query(NULL);
-    int major = (int)info->number->major, minor = (int)info->number->minor;
 
-    for (size_t i = 0; i < COUNT_OF(releases); i++)
-        if (releases[i].major == major && releases[i].minor == minor)
-            release = &releases[i];
-    if (release)
-        qemu_plugin_version = release->plugin_version;
-    else
-        fprintf(stderr, "ptemu: cannot run in QEMU %d.%d; " SUPPORTED "\n", major, minor);
+    release = RELEASE(info->number->major, info->number->minor);
+    qemu_plugin_version = release >= RELEASE(11, 1)  ? API_DROPS_ID
+                          : release >= RELEASE(9, 0) ? 2
+                                                     : 1;
+}
+
+static bool check_release(void)
+{
+    bool too_old = release < known_releases[0];
+
+    for (size_t i = 0; i < COUNT_OF(known_releases); i++)
+        if (release == known_releases[i])
+            return true;
+    fprintf(stderr, "ptemu: %s QEMU %d.%d; " SUPPORTED "\n",
+            too_old ? "cannot run in" : "warning: nobody has tried this plugin in",
+            (int)(release / 100), (int)(release % 100));
+    return !too_old;
+}
+
+static bool find(const char *name, void *slot)
+{
+    void *address = dlsym(RTLD_DEFAULT, name);
+
+    memcpy(slot, &address, sizeof(address));
+    return address;
+}
+
+static bool need(const char *name, void *slot)
+{
+    if (find(name, slot))
+        return true;
+    fprintf(stderr, "ptemu: this QEMU lacks %s; " SUPPORTED "\n", name);
+    return false;
 }
 
 bool qemu_bind(const struct qemu_info *info)
 {
-    if (!release)
+    bool has_x2apic = dlsym(RTLD_DEFAULT, "apic_msr_read");
+
+    if (!release || !check_release())
         return false;
     if (!info->system_emulation || strcmp(info->target, "x86_64") != 0) {
         fprintf(stderr, "ptemu: cannot run in this QEMU for %s; " SUPPORTED "\n", info->target);
         return false;
     }
-    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
-        void *address = dlsym(RTLD_DEFAULT, symbols[i].name);
-
-        if (!address) {
-            fprintf(stderr, "ptemu: this QEMU lacks %s; " SUPPORTED "\n", symbols[i].name);
+    api_version = info->version;
+    for (size_t i = 0; i < COUNT_OF(symbols); i++)
+        if (!need(symbols[i].name, symbols[i].slot))
             return false;
-        }
-        memcpy(symbols[i].slot, &address, sizeof(address));
-    }
-    qemu.slots = release->slots;
-    return true;
+    if (has_x2apic && !(need("helper_rdmsr", &qemu.rdmsr) && need("helper_wrmsr", &qemu.wrmsr)))
+        return false;
+    if (!find("tb_flush", &qemu.flush_blocks) && !need("queue_tb_flush", &qemu.flush_blocks))
+        return false;
+    if (find("cpu_ldub_data_ra", &inner.load) && find("cpu_ldub_code", &inner.fetch))
+        return true;
+    return need("cpu_ldb_mmu", &inner.load_by_mmu) &&
+           need("cpu_ldb_code_mmu", &inner.fetch_by_mmu) &&
+           need("x86_mmu_index_pl", &inner.mmu_index);
+}
+
+static void translate_after_id(uint64_t id UNUSED, struct qemu_tb *tb)
+{
+    events.translate(tb);
+}
+
+static void cpu_init_after_id(uint64_t id UNUSED, unsigned index)
+{
+    events.cpu_init(index);
+}
+
+void qemu_subscribe(uint64_t id, struct qemu_events callbacks)
+{
+    bool passes_id = api_version < API_DROPS_ID;
+
+    events = callbacks;
+    inner.on_translate(id, passes_id ? (void *)translate_after_id : (void *)events.translate, NULL);
+    inner.on_cpu_init(id, passes_id ? (void *)cpu_init_after_id : (void *)events.cpu_init, NULL);
+    inner.on_flush(id, events.flush, NULL);
+    inner.on_exit(id, events.exit, NULL);
 }
 
 size_t qemu_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t room)
 {
-    size_t (*copy)(const struct qemu_insn *, void *, size_t) = insn_data;
-    const void *(*point)(const struct qemu_insn *) = insn_data;
+    size_t (*copy)(const struct qemu_insn *, void *, size_t) = inner.insn_data;
+    const void *(*point)(const struct qemu_insn *) = inner.insn_data;
     size_t size = MIN(qemu.insn_size(insn), room);
 
-    if (release->copies_insn_data)
+    if (api_version >= API_COPIES_INSN_DATA)
         return copy(insn, bytes, size);
     memcpy(bytes, point(insn), size);
     return size;
+}
+
+void qemu_physical_rw(uint64_t address, void *bytes, size_t size, bool write)
+{
+    inner.memory_rw(inner.memory, address, 0, bytes, size, write);
+}
+
+uint8_t qemu_load_byte(uint64_t *regs, unsigned cpl, uint64_t address, bool is_code)
+{
+    if (!inner.mmu_index)
+        return is_code ? inner.fetch(regs, address) : inner.load(regs, address, 0);
+    return (is_code ? inner.fetch_by_mmu : inner.load_by_mmu)(regs, address,
+                                                              inner.mmu_index(regs, cpl), 0);
 }
 
 void qemu_give_up(const char *message)

@@ -11,8 +11,11 @@
 enum {
     /* After this many blocks with no trace, translating afresh is cheaper than the callbacks. */
     IDLE_BLOCKS_BEFORE_FLUSH = 1 << 25,
-    /* More than either version's table of TCG operations has. */
+    /* More than any release's table of TCG operations has. */
     OPERATION_SLOTS = 32,
+    /* How many places before debug_excp_handler two of them are. */
+    RESTORE_BEFORE_DEBUG = 3,
+    ENTER_BEFORE_DEBUG = 2,
 };
 
 /* A block's description travels as its callback's data pointer, so nothing is allocated. */
@@ -38,7 +41,7 @@ static bool any_cpu_watched(void)
     return false;
 }
 
-void follow_flushed(uint64_t id UNUSED)
+void follow_flushed(void)
 {
     reporting = any_cpu_watched();
 }
@@ -63,7 +66,7 @@ static void block_begins(unsigned cpu_index UNUSED, void *data)
 {
     struct vcpu *vcpu = running;
 
-    if (vcpu->pt.watching)
+    if (__builtin_expect(vcpu->pt.watching, true))
         ptemu_flow_block(&vcpu->pt, vcpu->env->eip, (union block_data){.pointer = data}.block);
     else if (++vcpu->idle_blocks % IDLE_BLOCKS_BEFORE_FLUSH == 0)
         stop_reporting_if_idle(vcpu);
@@ -140,47 +143,93 @@ static bool interrupt_may_come(struct qemu_cpu *cpu, int requests)
     ptemu_flow_before_interrupt(&vcpu->pt);
 
     const struct qemu_env *env = vcpu->env;
-    uint64_t ip = env->eip, stack = env->regs[RSP];
+    uint64_t ip = env->eip, stack = vcpu->regs[RSP];
     bool handled = qemu.deliver_interrupt(cpu, requests);
 
     /* Some requests, such as a poll of the APIC, are handled without any transfer. */
-    if (env->eip != ip || env->regs[RSP] != stack)
+    if (env->eip != ip || vcpu->regs[RSP] != stack)
         ptemu_flow_delivered(&vcpu->pt);
     return handled;
 }
 
-/* Whether a word of a CPU class points at the table that holds the two delivery functions. */
-static bool is_operations(void *const *table)
+/* The place of a function in a table of operations, or OPERATION_SLOTS. */
+static size_t slot_of(void *const *table, const void *function)
+{
+    size_t slot = 0;
+
+    while (slot < OPERATION_SLOTS && table[slot] != function)
+        slot++;
+    return slot;
+}
+
+/* The place of debug_excp_handler, if `table` leads to all three exported operations. */
+static size_t debug_slot(void *const *table)
 {
     Dl_info first, last;
 
     if ((uintptr_t)table % sizeof(void *) || !dladdr(table, &first) ||
-        !dladdr(table + OPERATION_SLOTS - 1, &last) || first.dli_fbase != last.dli_fbase)
-        return false;
-    return table[qemu.slots.exception] == qemu.deliver_exception &&
-           table[qemu.slots.interrupt] == qemu.deliver_interrupt;
+        !dladdr(table + OPERATION_SLOTS - 1, &last) || first.dli_fbase != last.dli_fbase ||
+        slot_of(table, qemu.deliver_exception) == OPERATION_SLOTS ||
+        slot_of(table, qemu.deliver_interrupt) == OPERATION_SLOTS)
+        return OPERATION_SLOTS;
+    return slot_of(table, qemu.debug_handler);
+}
+
+/* The class also points at tables that lie just before this one, so the nearest is taken. */
+static void **find_operations(void **class)
+{
+    void **found = NULL;
+    size_t nearest = OPERATION_SLOTS;
+
+    for (size_t word = 0; word < malloc_usable_size(class) / sizeof(void *); word++) {
+        size_t slot = debug_slot(class[word]);
+
+        if (slot >= RESTORE_BEFORE_DEBUG && slot < nearest) {
+            nearest = slot;
+            found = &class[word];
+        }
+    }
+    if (!found)
+        qemu_give_up("cannot find the TCG operations of this QEMU's CPU (is TCG in use?)");
+    return found;
+}
+
+/* The two operations that have no names are known by their places, so try what they do. */
+static void check_operations(const struct vcpu *vcpu)
+{
+    enum { SOME_IP = 0x123 };
+    static const uint64_t empty_block[64], insn_data[4] = {SOME_IP};
+    struct qemu_env *env = vcpu->env, before = *env;
+
+    env->direction = 0;
+    cpu_exec_enter(vcpu->cpu);
+    if (env->direction != 1)
+        qemu_give_up("cannot find cpu_exec_enter among this QEMU's TCG operations");
+    restore_state_to_opc(vcpu->cpu, empty_block, insn_data);
+    if (env->eip % PAGE_BYTES != SOME_IP)
+        qemu_give_up("cannot find restore_state_to_opc among this QEMU's TCG operations");
+    *env = before;
 }
 
 /*
  * No plugin call tells of interrupts, and guessing them from addresses fails after an indirect
  * branch. So the CPU class gets a copy of its table of operations, with four of them wrapped.
  */
-void follow_events(struct qemu_cpu *cpu)
+void follow_events(const struct vcpu *vcpu)
 {
     static void *wrapped[OPERATION_SLOTS];
-    void **class = *(void ***)cpu;
-    size_t words = malloc_usable_size(class) / sizeof(void *), word = 0;
+    void **operations = find_operations(*(void ***)vcpu->cpu);
 
-    while (word < words && !is_operations(class[word]))
-        word++;
-    if (word == words)
-        qemu_give_up("cannot find the TCG operations of this QEMU's CPU (is TCG in use?)");
-    memcpy(wrapped, class[word], sizeof(wrapped));
-    restore_state_to_opc = wrapped[qemu.slots.restore];
-    cpu_exec_enter = wrapped[qemu.slots.enter];
-    wrapped[qemu.slots.enter] = cpu_enters;
-    wrapped[qemu.slots.restore] = block_abandoned;
-    wrapped[qemu.slots.exception] = exception_comes;
-    wrapped[qemu.slots.interrupt] = interrupt_may_come;
-    class[word] = wrapped;
+    memcpy(wrapped, *operations, sizeof(wrapped));
+
+    void **debug = wrapped + slot_of(wrapped, qemu.debug_handler);
+
+    restore_state_to_opc = debug[-RESTORE_BEFORE_DEBUG];
+    cpu_exec_enter = debug[-ENTER_BEFORE_DEBUG];
+    check_operations(vcpu);
+    debug[-RESTORE_BEFORE_DEBUG] = block_abandoned;
+    debug[-ENTER_BEFORE_DEBUG] = cpu_enters;
+    wrapped[slot_of(wrapped, qemu.deliver_exception)] = exception_comes;
+    wrapped[slot_of(wrapped, qemu.deliver_interrupt)] = interrupt_may_come;
+    *operations = wrapped;
 }

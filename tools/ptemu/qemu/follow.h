@@ -4,7 +4,7 @@
 #include "tools/ptemu/qemu/vcpu.h"
 
 /* Hooks the events of every CPU of this one's class. Call it once, before any runs. */
-void follow_events(struct qemu_cpu *cpu);
+void follow_events(const struct vcpu *vcpu);
 
 /* Makes a block report itself, if any CPU may be tracing or counting. */
 void follow_block(struct qemu_tb *tb);
@@ -13,4 +13,4 @@ void follow_block(struct qemu_tb *tb);
 void follow_cpu(struct vcpu *vcpu);
 
 /* QEMU has discarded every translation. */
-void follow_flushed(uint64_t id);
+void follow_flushed(void);

@@ -40,20 +40,20 @@ static void retire(struct vcpu *vcpu, uintptr_t size)
 
 static void retire_with(struct vcpu *vcpu, uint64_t edx_eax, uintptr_t size)
 {
-    vcpu->env->regs[RAX] = (uint32_t)edx_eax;
-    vcpu->env->regs[RDX] = edx_eax >> 32;
+    vcpu->regs[RAX] = (uint32_t)edx_eax;
+    vcpu->regs[RDX] = edx_eax >> 32;
     retire(vcpu, size);
 }
 
 static void raise_gp(struct vcpu *vcpu)
 {
-    qemu.raise(vcpu->env, VECTOR_GP, 0, 0);
+    qemu.raise(vcpu->regs, VECTOR_GP, 0, 0);
 }
 
 static void on_cpuid(unsigned cpu_index UNUSED, void *size)
 {
     struct vcpu *vcpu = running;
-    uint64_t *regs = vcpu->env->regs;
+    uint64_t *regs = vcpu->regs;
     uint32_t leaf = regs[RAX], subleaf = regs[RCX];
 
     if (!ptemu_cpuid_concerns(leaf))
@@ -73,13 +73,13 @@ static void on_cpuid(unsigned cpu_index UNUSED, void *size)
 /* Outside ring 0, QEMU raises the #GP itself. */
 static bool takes_msr_access(const struct vcpu *vcpu)
 {
-    return !(vcpu->env->hflags & HFLAG_CPL) && ptemu_msr_concerns(&vcpu->pt, vcpu->env->regs[RCX]);
+    return !(vcpu->env->hflags & HFLAG_CPL) && ptemu_msr_concerns(&vcpu->pt, vcpu->regs[RCX]);
 }
 
 static void on_rdmsr(unsigned cpu_index UNUSED, void *size)
 {
     struct vcpu *vcpu = running;
-    uint64_t *regs = vcpu->env->regs, value;
+    uint64_t *regs = vcpu->regs, value;
 
     if (!takes_msr_access(vcpu))
         return;
@@ -92,7 +92,7 @@ static void on_rdmsr(unsigned cpu_index UNUSED, void *size)
 static void on_wrmsr(unsigned cpu_index UNUSED, void *size)
 {
     struct vcpu *vcpu = running;
-    const uint64_t *regs = vcpu->env->regs;
+    const uint64_t *regs = vcpu->regs;
     uint64_t value = regs[RDX] << 32 | (uint32_t)regs[RAX];
 
     if (!takes_msr_access(vcpu))
@@ -114,7 +114,7 @@ static uint64_t linear(const struct vcpu *vcpu, unsigned segment, uint64_t offse
 static void on_rdpmc(unsigned cpu_index UNUSED, void *size)
 {
     struct vcpu *vcpu = running;
-    uint64_t *regs = vcpu->env->regs;
+    uint64_t *regs = vcpu->regs;
     uint32_t counter = regs[RCX];
 
     qemu.restore_state(vcpu->cpu, HOST_PC);
@@ -128,7 +128,7 @@ static void on_rdpmc(unsigned cpu_index UNUSED, void *size)
 static void on_monitor(unsigned cpu_index UNUSED, void *size)
 {
     struct vcpu *vcpu = running;
-    const uint64_t *regs = vcpu->env->regs;
+    const uint64_t *regs = vcpu->regs;
 
     if (vcpu->env->hflags & HFLAG_CPL)
         return;
@@ -146,7 +146,7 @@ static void on_mwait(unsigned cpu_index UNUSED, void *size)
     if (vcpu->env->hflags & HFLAG_CPL)
         return;
     qemu.restore_state(vcpu->cpu, HOST_PC);
-    if ((uint32_t)vcpu->env->regs[RCX] > 1)
+    if ((uint32_t)vcpu->regs[RCX] > 1)
         raise_gp(vcpu);
     retire(vcpu, mwait_poll(vcpu, next_ip(vcpu, (uintptr_t)size)) ? (uintptr_t)size : 0);
 }
@@ -157,7 +157,7 @@ static uint64_t register_value(const struct vcpu *vcpu, ZydisRegister name, uint
         return 0;
     if (ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_IP)
         return rip;
-    return vcpu->env->regs[ZydisRegisterGetId(name)];
+    return vcpu->regs[ZydisRegisterGetId(name)];
 }
 
 /* Does not return if the load faults. */
@@ -173,9 +173,10 @@ static uint64_t operand_value(struct vcpu *vcpu, const ZydisDecodedInstruction *
                       register_value(vcpu, operand->mem.index, rip) * operand->mem.scale;
     uint64_t address = linear(vcpu, ZydisRegisterGetId(operand->mem.segment),
                               offset & BITS(insn->address_width - 1, 0));
+    uint64_t value = 0;
 
-    return operand->size == 64 ? qemu.load_64(vcpu->env, address, 0)
-                               : qemu.load_32(vcpu->env, address, 0);
+    vcpu_load(vcpu, address, &value, operand->size / 8, false);
+    return le64toh(value);
 }
 
 /* QEMU stopped reading this instruction when it found it invalid, so it is fetched again. */
@@ -190,11 +191,11 @@ static void on_ptwrite(unsigned cpu_index UNUSED, void *data UNUSED)
 
     qemu.restore_state(vcpu->cpu, HOST_PC);
     for (size_t size = 0; size < sizeof(bytes) && status == ZYDIS_STATUS_NO_MORE_DATA; size++) {
-        bytes[size] = qemu.fetch(vcpu->env, linear(vcpu, SEGMENT_CS, vcpu->env->eip + size));
+        vcpu_load(vcpu, linear(vcpu, SEGMENT_CS, vcpu->env->eip + size), &bytes[size], 1, true);
         status = ZydisDecoderDecodeFull(&decoder, bytes, size + 1, &insn, operands);
     }
     if (ZYAN_FAILED(status) || insn.mnemonic != ZYDIS_MNEMONIC_PTWRITE)
-        qemu.raise(vcpu->env, VECTOR_UD, 0, 0);
+        qemu.raise(vcpu->regs, VECTOR_UD, 0, 0);
 
     uint64_t value = operand_value(vcpu, &insn, &operands[0]);
 

@@ -8,16 +8,10 @@
 
 enum { REQUEST_INTERRUPT = 0x2, REQUEST_SMI = 0x40, REQUEST_NMI = 0x200, POLL_MICROSECONDS = 500 };
 
-static void read_line(struct vcpu *vcpu, uint64_t *line)
-{
-    for (size_t i = 0; i < COUNT_OF(vcpu->mwait.line); i++)
-        line[i] = qemu.load_64(vcpu->env, vcpu->mwait.address + i * sizeof(*line), 0);
-}
-
 void mwait_monitor(struct vcpu *vcpu, uint64_t address)
 {
     vcpu->mwait.address = address - address % PTEMU_MONITOR_BYTES;
-    read_line(vcpu, vcpu->mwait.line);
+    vcpu_load(vcpu, vcpu->mwait.address, vcpu->mwait.line, PTEMU_MONITOR_BYTES, false);
     vcpu->mwait.armed = true;
 }
 
@@ -32,17 +26,17 @@ static void end_wait(struct vcpu *vcpu)
 bool mwait_poll(struct vcpu *vcpu, uint64_t next_ip)
 {
     struct vcpu_mwait *mwait = &vcpu->mwait;
-    uint64_t line[COUNT_OF(mwait->line)];
+    uint8_t line[PTEMU_MONITOR_BYTES];
 
     if (mwait->armed)
-        read_line(vcpu, line);
+        vcpu_load(vcpu, mwait->address, line, sizeof(line), false);
     if (!mwait->armed || memcmp(line, mwait->line, sizeof(line)) != 0) {
         end_wait(vcpu);
         return true;
     }
     if (mwait->waiting) {
         if (vcpu->pt.idle.state == PTEMU_C0)
-            ptemu_idle_enter(&vcpu->pt, vcpu->env->regs[RAX]);
+            ptemu_idle_enter(&vcpu->pt, vcpu->regs[RAX]);
         usleep(POLL_MICROSECONDS);
     }
     mwait->waiting = true;
@@ -55,7 +49,7 @@ void mwait_interrupt(struct vcpu *vcpu, int requests)
 {
     struct qemu_env *env = vcpu->env;
     bool takes_interrupts =
-        env->eflags & EFLAGS_INTERRUPTS || env->regs[RCX] & BREAK_ON_MASKED_INTERRUPT;
+        env->eflags & EFLAGS_INTERRUPTS || vcpu->regs[RCX] & BREAK_ON_MASKED_INTERRUPT;
 
     if (!vcpu->mwait.waiting)
         return;

@@ -43,7 +43,7 @@ static void power_on(void)
     }
     vcpu_attach(&first, qemu.cpu(0));
     check_cpu_model(&first);
-    follow_events(first.cpu);
+    follow_events(&first);
     for (unsigned index = 0; index < vcpu_count; index++)
         plug_cpu(index);
     ptemu_machine_power_on(&machine);
@@ -71,7 +71,7 @@ static void on_suspend(struct qemu_notifier *self UNUSED, void *data UNUSED)
     ptemu_machine_sleep(&machine);
 }
 
-static void on_cpu_init(uint64_t id UNUSED, unsigned index)
+static void on_cpu_init(unsigned index)
 {
     if (power != OFF) {
         plug_cpu(index);
@@ -79,14 +79,14 @@ static void on_cpu_init(uint64_t id UNUSED, unsigned index)
     }
 }
 
-static void on_translate(uint64_t id UNUSED, struct qemu_tb *tb)
+static void on_translate(struct qemu_tb *tb)
 {
     for (size_t i = 0; i < qemu.insn_count(tb); i++)
         intercept_insn(qemu.insn(tb, i));
     follow_block(tb);
 }
 
-static void on_qemu_exit(uint64_t id UNUSED, void *data UNUSED)
+static void on_qemu_exit(void)
 {
     ptemu_machine_exit(&machine);
     if (machine.log && ferror(machine.log))
@@ -116,9 +116,7 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
     ptemu_machine_begin(&machine);
     qemu.on_reset(on_reset, NULL);
     qemu.on_suspend(&suspend);
-    qemu.on_translate(id, on_translate);
-    qemu.on_cpu_init(id, on_cpu_init);
-    qemu.on_flush(id, follow_flushed);
-    qemu.on_exit(id, on_qemu_exit, NULL);
+    qemu_subscribe(id,
+                   (struct qemu_events){on_translate, on_cpu_init, follow_flushed, on_qemu_exit});
     return 0;
 }

@@ -13,7 +13,7 @@
 #define CR4_PAE BIT(5)
 
 enum { APIC_ID = 0x20, APIC_SPURIOUS = 0xf0, APIC_COMMAND = 0x300, APIC_LVT_PERFORMANCE = 0x340 };
-enum { XAPIC_ID_SHIFT = 24, MSI_DESTINATION_SHIFT = 12, MSI_BROADCAST = 0xff };
+enum { XAPIC_ID_SHIFT = 24, MSI_DESTINATION_SHIFT = 12, MSI_BROADCAST = 0xff, X2APIC_MSRS = 0x800 };
 
 struct vcpu *vcpus;
 unsigned vcpu_count;
@@ -47,14 +47,40 @@ static size_t find_env(struct qemu_cpu *cpu)
     qemu_give_up("cannot find the registers in this QEMU's CPU");
 }
 
+/* After a reset RDX holds the CPU's signature, and the other general registers are 0. */
+static size_t count_regs(const struct qemu_env *env)
+{
+    for (size_t count = 16; count <= 32; count += 16) {
+        struct vcpu guess = {.regs = (uint64_t *)env - count};
+
+        if (guess.regs[RDX] && guess.regs[RDX] == vcpu_cpuid(&guess, LEAF_BASIC, 0).eax)
+            return count;
+    }
+    qemu_give_up("cannot find the general registers in this QEMU's CPU");
+}
+
+static void check_clock(const struct vcpu *vcpu)
+{
+    int64_t tsc = (int64_t)qemu.tsc(vcpu->regs);
+
+    if (qemu.ticks->latest != tsc)
+        qemu_give_up("cannot find where this QEMU keeps the TSC");
+}
+
 void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu)
 {
-    static size_t env_offset;
+    static size_t env_offset, reg_count;
+    bool is_first = !env_offset;
 
-    if (!env_offset)
+    if (is_first)
         env_offset = find_env(cpu);
     vcpu->env = (struct qemu_env *)((char *)cpu + env_offset);
+    if (is_first)
+        reg_count = count_regs(vcpu->env);
+    vcpu->regs = (uint64_t *)vcpu->env - reg_count;
     vcpu->cpu = cpu;
+    if (is_first)
+        check_clock(vcpu);
 }
 
 void vcpu_enter(const struct qemu_cpu *cpu)
@@ -73,32 +99,39 @@ unsigned vcpu_code_bits(const struct vcpu *vcpu)
     return vcpu->env->hflags & HFLAG_CODE_32 ? 32 : 16;
 }
 
+void vcpu_load(const struct vcpu *vcpu, uint64_t address, void *bytes, size_t size, bool is_code)
+{
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)bytes)[i] =
+            qemu_load_byte(vcpu->regs, vcpu->env->hflags & HFLAG_CPL, address + i, is_code);
+}
+
 struct ptemu_cpuid vcpu_cpuid(const struct vcpu *vcpu, uint32_t leaf, uint32_t subleaf)
 {
     struct ptemu_cpuid answer;
 
-    qemu.cpuid(vcpu->env, leaf, subleaf, &answer.eax, &answer.ebx, &answer.ecx, &answer.edx);
+    qemu.cpuid(vcpu->regs, leaf, subleaf, &answer.eax, &answer.ebx, &answer.ecx, &answer.edx);
     return answer;
 }
 
 static void read_memory(uint64_t address, void *bytes, size_t size)
 {
-    qemu.physical_rw(address, bytes, size, false);
+    qemu_physical_rw(address, bytes, size, false);
 }
 
 static void write_memory(uint64_t address, const void *bytes, size_t size)
 {
-    qemu.physical_rw(address, (void *)bytes, size, true);
+    qemu_physical_rw(address, (void *)bytes, size, true);
 }
 
 static uint64_t read_tsc(const struct ptemu_cpu *pt)
 {
-    return qemu.tsc(vcpus[pt->index].env);
+    return qemu.tsc(vcpus[pt->index].regs);
 }
 
 static void restart_tsc(void)
 {
-    qemu.ticks->offset -= (int64_t)qemu.tsc(vcpus[0].env);
+    qemu.ticks->offset -= (int64_t)qemu.tsc(vcpus[0].regs);
     qemu.ticks->latest = 0;
 }
 
@@ -120,24 +153,34 @@ static struct ptemu_place read_place(const struct ptemu_cpu *pt)
 
 static void read_condition(const struct ptemu_cpu *pt, uint64_t *rflags, uint64_t *rcx)
 {
-    struct qemu_env *env = vcpus[pt->index].env;
+    const struct vcpu *vcpu = &vcpus[pt->index];
 
-    *rflags = qemu.arithmetic_flags(env, (int)env->cc_op);
-    *rcx = env->regs[RCX];
+    *rflags = qemu.arithmetic_flags(vcpu->regs, (int)vcpu->env->cc_op);
+    *rcx = vcpu->regs[RCX];
 }
 
-/* The page shows the calling thread's APIC, and QEMU keeps it open in x2APIC mode too. */
-static uint32_t apic_read(unsigned offset)
+static bool in_x2apic_mode(void)
 {
-    uint32_t value;
+    return qemu.apic_base_msr(qemu.current_apic()) & APIC_BASE_X2APIC;
+}
 
-    read_memory(APIC_PAGE + offset, &value, sizeof(value));
+/* Reads or writes a register of this thread's APIC, the way that the guest would in its mode. */
+static uint32_t apic_access(unsigned offset, uint32_t value, bool write)
+{
+    uint64_t *regs = running->regs, saved[RDX + 1];
+
+    if (!in_x2apic_mode()) {
+        qemu_physical_rw(APIC_PAGE + offset, &value, sizeof(value), write);
+        return value;
+    }
+    memcpy(saved, regs, sizeof(saved));
+    regs[RCX] = X2APIC_MSRS + offset / 16;
+    regs[RAX] = value;
+    regs[RDX] = 0;
+    (write ? qemu.wrmsr : qemu.rdmsr)(regs);
+    value = regs[RAX];
+    memcpy(regs, saved, sizeof(saved));
     return value;
-}
-
-static void apic_write(uint64_t offset, uint32_t value)
-{
-    write_memory(APIC_PAGE + offset, &value, sizeof(value));
 }
 
 /*
@@ -146,23 +189,20 @@ static void apic_write(uint64_t offset, uint32_t value)
  */
 static void send_pmi(const struct ptemu_cpu *pt UNUSED)
 {
-    void *apic = qemu.current_apic();
-
-    if (!apic)
+    if (!qemu.current_apic())
         return;
 
-    uint32_t entry = apic_read(APIC_LVT_PERFORMANCE);
-    uint64_t id = apic_read(APIC_ID);
+    uint32_t entry = apic_access(APIC_LVT_PERFORMANCE, 0, false);
+    uint32_t message = entry & LVT_VECTOR_AND_MODE;
+    uint64_t id = apic_access(APIC_ID, 0, false) >> (in_x2apic_mode() ? 0 : XAPIC_ID_SHIFT);
 
-    if (entry & LVT_MASKED || !(apic_read(APIC_SPURIOUS) & APIC_SPURIOUS_ENABLED))
+    if (entry & LVT_MASKED || !(apic_access(APIC_SPURIOUS, 0, false) & APIC_SPURIOUS_ENABLED))
         return;
-    if (!(qemu.apic_base_msr(apic) & APIC_BASE_X2APIC))
-        id >>= XAPIC_ID_SHIFT;
-    apic_write(APIC_LVT_PERFORMANCE, entry | LVT_MASKED);
+    apic_access(APIC_LVT_PERFORMANCE, entry | LVT_MASKED, true);
     if (id < MSI_BROADCAST)
-        apic_write(id << MSI_DESTINATION_SHIFT, entry & LVT_VECTOR_AND_MODE);
+        write_memory(APIC_PAGE + (id << MSI_DESTINATION_SHIFT), &message, sizeof(message));
     else
-        apic_write(APIC_COMMAND, COMMAND_TO_SELF | (entry & LVT_VECTOR_AND_MODE));
+        apic_access(APIC_COMMAND, COMMAND_TO_SELF | message, true);
 }
 
 const struct ptemu_host vcpu_host = {

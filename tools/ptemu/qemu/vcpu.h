@@ -7,14 +7,15 @@
 struct vcpu_mwait {
     bool armed, waiting;
     uint64_t address; /* linear, of the line that MONITOR named */
-    uint64_t line[PTEMU_MONITOR_BYTES / sizeof(uint64_t)];
+    uint8_t line[PTEMU_MONITOR_BYTES];
     uint64_t ip, next_ip; /* of the MWAIT, and after it */
 };
 
 struct vcpu {
     _Alignas(64) struct qemu_env *env; /* no cache line is shared with another CPU */
-    struct qemu_cpu *cpu;              /* NULL until it is plugged in */
-    unsigned idle_blocks;              /* reported while the model was not watching */
+    uint64_t *regs;
+    struct qemu_cpu *cpu; /* NULL until it is plugged in */
+    unsigned idle_blocks; /* reported while the model was not watching */
     struct ptemu_cpu pt;
     struct vcpu_mwait mwait;
 };
@@ -34,7 +35,7 @@ extern const struct ptemu_host vcpu_host;
 /* Returns false if memory runs out. */
 bool vcpus_allocate(unsigned count);
 
-/* The first CPU to be attached must be in its reset state. */
+/* The first CPU to be attached must be in its reset state, which shows where its registers are. */
 void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu);
 
 /* Sets `running`. */
@@ -42,6 +43,9 @@ void vcpu_enter(const struct qemu_cpu *cpu);
 
 /* 16, 32 or 64. */
 unsigned vcpu_code_bits(const struct vcpu *vcpu);
+
+/* Reads at a linear address as the guest would, and does not return if that faults. */
+void vcpu_load(const struct vcpu *vcpu, uint64_t address, void *bytes, size_t size, bool is_code);
 
 /* What QEMU itself answers. */
 struct ptemu_cpuid vcpu_cpuid(const struct vcpu *vcpu, uint32_t leaf, uint32_t subleaf);
