@@ -7,12 +7,12 @@ import re
 import shlex
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ptwake_host import products
+from ptwake_host.linux import boot_files
 from ptwake_host.vm import machine, qemu
 from ptwake_host.vm.scratch import Scratch
 
@@ -74,7 +74,4 @@ def _initramfs(script: str) -> bytes:
     base = FOLDER / "initramfs.cpio"
     if not base.is_file():
         raise GuestError(f"{base} is missing: run `make linux-guest`")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "script").write_text(script)
-        return base.read_bytes() + subprocess.check_output(
-            [FOLDER / "busybox", "cpio", "-o", "-H", "newc"], input=b"script\n", cwd=folder)
+    return base.read_bytes() + boot_files.archive({"/script": script.encode()})

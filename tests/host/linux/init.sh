@@ -3,7 +3,7 @@
 # console, between two marks: firmware writes to that port too.
 
 /bin/busybox --install -s /bin
-export PATH=/bin:/usr/bin HOME=/tmp
+export PATH=/bin:/usr/bin:/usr/sbin HOME=/tmp
 mount -t devtmpfs dev /dev
 mount -t proc proc /proc
 mount -t sysfs sys /sys

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: make-initramfs.sh BUSYBOX >FILE
-# An initramfs with busybox, and this machine's perf with the libraries that it needs.
+# An initramfs with busybox, and this machine's perf, chrt and rtcwake with their libraries.
 set -eu
 
 busybox=$(realpath "$1")
@@ -11,9 +11,11 @@ mkdir "$root/bin" "$root/dev" "$root/proc" "$root/sys" "$root/tmp"
 cp "$busybox" "$root/bin/busybox"
 cp "$(dirname "$0")/init.sh" "$root/init"
 ln -s busybox "$root/bin/sh"
-libraries=$(ldd /usr/bin/perf | grep -o '/[^ ]*')
+programs='/usr/bin/perf /usr/bin/chrt /usr/sbin/rtcwake'
 # shellcheck disable=SC2086 # a list of paths
-cp --parents --dereference /usr/bin/perf $libraries "$root"
+libraries=$(ldd $programs | grep -o '/[^ ]* (' | tr -d '(' | sort -u)
+# shellcheck disable=SC2086 # a list of paths
+cp --parents --dereference $programs $libraries "$root"
 
 cd "$root"
 find . | "$busybox" cpio -o -H newc -R 0:0

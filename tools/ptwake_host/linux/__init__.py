@@ -1,0 +1,1 @@
+"""`ptwake linux`: whether a Linux kernel has the suspend bug."""
