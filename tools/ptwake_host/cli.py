@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ptwake_host import catalog, products, signals
 from ptwake_host.checks import kernels
-from ptwake_host.commands import image, listen, listing, report, run, summary
+from ptwake_host.commands import image, linux, listen, listing, report, run, summary
 from ptwake_host.commands.live import Output
 from ptwake_host.status import CommandError, Status, UsageError
 from ptwake_host.vm import cpu, qemu
@@ -155,6 +155,12 @@ def _parser() -> argparse.ArgumentParser:
     _add_report_flags(add("report", _report, "judge saved logs, compare them and write reports"))
     _add_listen_flags(add("listen", _listen, "follow a machine's serial port and judge its run"))
     _add_decode_flags(add("decode", _decode, "list a saved trace's packets, or its path"))
+
+    command = add("linux", linux.main, "test whether a Linux kernel has the suspend bug")
+    linux.add_flags(command)
+    command.add_argument("--timeout", type=_seconds, metavar="SECONDS",
+                         help="wait this long for the boot and for each test "
+                              f"(default: {linux.DEFAULT_TIMEOUT:g})")
 
     command = add("list", _list, "list names, each with its description")
     command.add_argument("topic", choices=catalog.TOPICS)
