@@ -94,6 +94,15 @@ void earlier_save(struct earlier_run *run)
         earlier_forget(run);
 }
 
+bool earlier_has_saved_log(const struct earlier_run *run)
+{
+    struct slice saved = marked_file_read(run->stick, MARKED_LOG, run->verdict.run_id);
+
+    if (saved.data)
+        FreePool((void *)saved.data);
+    return saved.length;
+}
+
 /* A loader from a CD or the network has nowhere to save, so there is nothing to wait for. */
 bool earlier_delivered(const struct earlier_run *run)
 {

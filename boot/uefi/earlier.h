@@ -25,6 +25,9 @@ bool earlier_find(struct earlier_run *run, EFI_FILE_HANDLE stick);
 /* Ends its log if need be, and writes it to the stick. What cannot be saved is kept. */
 void earlier_save(struct earlier_run *run);
 
+/* Whether the kernel has saved any of its log on the stick. */
+bool earlier_has_saved_log(const struct earlier_run *run);
+
 /* Whether it was saved or never can be, so that a new run may erase it without asking. */
 bool earlier_delivered(const struct earlier_run *run);
 

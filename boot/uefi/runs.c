@@ -155,6 +155,8 @@ static void go_on_without_old_record(struct boot_info *boot)
     while (slice_split(&lines, '\n', &line))
         if (slice_skip(&line, WORDS_LINE) && lines.data)
             use_words(boot, line.data, line.length);
+    if (earlier_has_saved_log(&earlier))
+        earlier_save(&earlier); /* the log's first part, which may hold a failure */
     start_run(boot);
     if (boot->record) {
         struct record_handle record = {(struct record *)boot->record, boot->record_size};

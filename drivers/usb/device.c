@@ -2,10 +2,10 @@
 
 #include "drivers/usb/error.h"
 #include "drivers/usb/ports.h"
+#include "drivers/usb/wait.h"
 #include "drivers/usb/xhci.h"
 #include "kernel/lib/string.h"
 #include "kernel/mm/layout.h"
-#include "kernel/time/clock.h"
 
 /* A request's type and number, as the first two bytes of its setup packet. */
 enum request {
@@ -141,7 +141,7 @@ static bool set_address(void)
     add_endpoint(control, TYPE_CONTROL, &control_ring);
     if (!give_input(TRB_ADDRESS_DEVICE, "address the device"))
         return false;
-    clock_delay(ADDRESS_RECOVERY);
+    usb_delay(ADDRESS_RECOVERY);
     if (!get_descriptor(DEVICE_DESCRIPTOR, 8))
         return false;
     if (speed != SPEED_FULL || reply[7] == control.packet_size)

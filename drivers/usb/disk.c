@@ -3,10 +3,10 @@
 #include "drivers/usb/device.h"
 #include "drivers/usb/error.h"
 #include "drivers/usb/ports.h"
+#include "drivers/usb/wait.h"
 #include "drivers/usb/xhci.h"
 #include "kernel/lib/string.h"
 #include "kernel/record/marked.h"
-#include "kernel/time/clock.h"
 
 enum { TEST_UNIT_READY, REQUEST_SENSE = 0x03, INQUIRY = 0x12, READ_CAPACITY = 0x25 };
 enum { SYNCHRONIZE_CACHE = 0x35, FIRST_LONG_OPERATION = 0x20 };
@@ -128,7 +128,7 @@ static bool wait_until_ready(void)
         if ((sense.key != KEY_UNIT_ATTENTION && sense.key != KEY_NOT_READY) ||
             sense.code == CODE_NO_MEDIUM || deadline_passed(deadline))
             return false;
-        clock_delay(READY_INTERVAL);
+        usb_delay(READY_INTERVAL);
     }
     return true;
 }
@@ -148,7 +148,7 @@ static bool unit_is_usable(void)
 static bool try_device(unsigned number, unsigned speed)
 {
     if (device_attach(number, speed)) {
-        clock_delay(SETTLE_TIME);
+        usb_delay(SETTLE_TIME);
 
         unsigned units = device_count_units();
 
@@ -186,7 +186,7 @@ void disk_close(bool written)
         cannot_synchronize = !in_step;
     }
     if (written)
-        clock_delay(SETTLE_TIME);
+        usb_delay(SETTLE_TIME);
     in_step = false;
     xhci_stop();
 }

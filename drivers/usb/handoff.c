@@ -2,10 +2,10 @@
 
 #include "drivers/usb/error.h"
 #include "drivers/usb/registers.h"
+#include "drivers/usb/wait.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/paging.h"
 #include "kernel/power/syscore.h"
-#include "kernel/time/clock.h"
 
 enum { CLASS_USB = 0x0c03, INTERFACE_XHCI = 0x30, CONTROLLERS_MAX = 16 };
 
@@ -30,7 +30,7 @@ static size_t controller_count;
 static void take_ownership(struct pci_address address, volatile uint32_t *legacy)
 {
     legacy[USBLEGSUP] |= OS_OWNED;
-    if (!poll_until(!(legacy[USBLEGSUP] & BIOS_OWNED), HANDOFF_TIMEOUT)) {
+    if (!usb_wait_until(!(legacy[USBLEGSUP] & BIOS_OWNED), HANDOFF_TIMEOUT)) {
         log_note("usb: firmware did not let go of the controller at " PCI_FORMAT
                  " within 1 s, so it was taken",
                  PCI_ARGS(address));
@@ -49,10 +49,10 @@ bool xhci_take(struct pci_address address, volatile uint32_t *base)
 
     if (legacy)
         take_ownership(address, base + legacy);
-    if (!poll_until(!(operational[USBSTS] & USBSTS_CNR), READY_TIMEOUT))
+    if (!usb_wait_until(!(operational[USBSTS] & USBSTS_CNR), READY_TIMEOUT))
         return usb_fail("the controller is not ready after 5 s");
     operational[USBCMD] &= ~(USBCMD_RUN | USBCMD_INTERRUPTS);
-    return poll_until(operational[USBSTS] & USBSTS_HCH, HALT_TIMEOUT) ||
+    return usb_wait_until(operational[USBSTS] & USBSTS_HCH, HALT_TIMEOUT) ||
            usb_fail("the controller does not halt");
 }
 

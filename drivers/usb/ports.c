@@ -1,8 +1,8 @@
 #include "drivers/usb/ports.h"
 
 #include "drivers/usb/error.h"
+#include "drivers/usb/wait.h"
 #include "drivers/usb/xhci.h"
-#include "kernel/time/clock.h"
 
 /* PORTSC. Writing ENABLED disables the port, and writing a change bit clears it. */
 #define CONNECTED BIT(0)
@@ -35,15 +35,22 @@ static void write_port(struct xhci_port port, uint32_t bits)
     *port.portsc = POWER | bits;
 }
 
+/* Only those that are set, since some are reserved on a USB 2 port. */
+static void clear_changes(struct xhci_port port)
+{
+    write_port(port, *port.portsc & CHANGES);
+}
+
 static bool reset(struct xhci_port port, uint32_t kind)
 {
-    write_port(port, CHANGES);
+    clear_changes(port);
     write_port(port, kind);
 
-    bool ended = poll_until((*port.portsc & (RESET | RESET_ENDED)) == RESET_ENDED, RESET_TIMEOUT);
+    bool ended =
+        usb_wait_until((*port.portsc & (RESET | RESET_ENDED)) == RESET_ENDED, RESET_TIMEOUT);
 
-    write_port(port, CHANGES);
-    clock_delay(RESET_RECOVERY);
+    clear_changes(port);
+    usb_delay(RESET_RECOVERY);
     return ended && *port.portsc & ENABLED;
 }
 
@@ -96,7 +103,7 @@ bool ports_search(unsigned *number, bool (*accept)(unsigned number, unsigned spe
 
     for (unsigned each = 1; each <= count; each++)
         write_port(xhci_port(each), 0);
-    clock_delay(POWER_UP_TIME);
+    usb_delay(POWER_UP_TIME);
     usb_fail("nothing is plugged in");
     for (uint64_t waited = 0; waited < SEARCH_TIME; waited += STEADY_TIME) {
         for (unsigned i = 0; i < count && xhci_is_running(); i++) {
@@ -114,7 +121,7 @@ bool ports_search(unsigned *number, bool (*accept)(unsigned number, unsigned spe
                 return true;
             }
         }
-        clock_delay(STEADY_TIME);
+        usb_delay(STEADY_TIME);
     }
     return false;
 }

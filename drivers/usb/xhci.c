@@ -4,12 +4,11 @@
 #include "drivers/usb/error.h"
 #include "drivers/usb/handoff.h"
 #include "drivers/usb/registers.h"
+#include "drivers/usb/wait.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/lib/string.h"
 #include "kernel/mm/page.h"
 #include "kernel/mm/paging.h"
-#include "kernel/time/clock.h"
-#include "kernel/time/watchdog.h"
 
 enum { RING_TRBS = PAGE_SIZE / sizeof(struct trb), TRB_CYCLE = 1, LINK_TOGGLES_CYCLE = 2 };
 enum { WORDS_PER_PORT = 4, SCRATCHPADS_MAX = 1024 };
@@ -106,13 +105,13 @@ bool xhci_init(struct pci_address controller)
 static bool halt_and_reset(void)
 {
     running = stuck = false;
-    watchdog_feed();
     if (!xhci_take(address, base))
         return false;
     operational[USBCMD] |= USBCMD_HCRST;
-    clock_delay(MILLISECOND);
-    return poll_until(!(operational[USBCMD] & USBCMD_HCRST) && !(operational[USBSTS] & USBSTS_CNR),
-                      RESET_TIMEOUT) ||
+    usb_delay(MILLISECOND);
+    return usb_wait_until(!(operational[USBCMD] & USBCMD_HCRST) &&
+                              !(operational[USBSTS] & USBSTS_CNR),
+                          RESET_TIMEOUT) ||
            usb_fail("the controller's reset did not end within 10 s");
 }
 
@@ -165,7 +164,7 @@ bool xhci_start(void)
     pci_set_bus_master(address, true);
     hand_over_memory();
     operational[USBCMD] |= USBCMD_RUN;
-    running = poll_until(!(operational[USBSTS] & USBSTS_HCH), RUN_TIMEOUT);
+    running = usb_wait_until(!(operational[USBSTS] & USBSTS_HCH), RUN_TIMEOUT);
     return running || usb_fail("the controller does not start");
 }
 
@@ -288,11 +287,10 @@ static struct trb ring_and_wait(unsigned slot, unsigned endpoint, phys_t last, u
     struct trb event;
     bool ended = false;
 
-    watchdog_feed();
     doorbells[slot] = endpoint;
-    (void)poll_until((ended = take_event(&event) && ends(event, last, slot)) ||
-                         operational[USBSTS] & (USBSTS_HCH | USBSTS_HSE | USBSTS_HCE),
-                     timeout_ns);
+    (void)usb_wait_until((ended = take_event(&event) && ends(event, last, slot)) ||
+                             operational[USBSTS] & (USBSTS_HCH | USBSTS_HSE | USBSTS_HCE),
+                         timeout_ns);
     return ended ? event : (struct trb){0};
 }
 

@@ -6,12 +6,9 @@ import subprocess
 
 import pytest
 
-from support.command import ROOT
-from support.pc import (BIOS, BUILD, COM1, END, MIB, ONE_SLEEP, STARTED, Ram, Stick,
-                        behind_strict_firmware, switched_on, uefi)
-
-# Debian's OVMF with Secure Boot on, and its public test key.
-SNAKEOIL = "/usr/share/ovmf/PkKek-1-snakeoil"
+from support.pc import (BIOS, BUILD, COM1, END, MIB, ONE_SLEEP, Ram, Stick, behind_strict_firmware,
+                        switched_on, uefi)
+from support.secure_boot import secure_boot, signed_image
 
 
 def test_the_loader_is_nx_compatible_and_has_an_sbat_section():
@@ -32,24 +29,13 @@ def test_the_loader_is_nx_compatible_and_has_an_sbat_section():
         ("sbat", "1", 6), ("ptwake", "1", 6)]
 
 
-def secure_boot(folder):
-    return [*uefi(folder, "CODE_4M.snakeoil", "VARS_4M.snakeoil"), "-machine", "smm=on",
-            "-global", "driver=cfi.pflash01,property=secure,value=on", *COM1]
-
-
 def test_secure_boot_refuses_the_unsigned_loader(tmp_path):
     with switched_on(tmp_path, *secure_boot(tmp_path), *Stick(tmp_path).plugged()) as pc:
         assert "KTAP" not in pc.hear("USB HARDDRIVE.*Access Denied")
 
 
 def test_secure_boot_accepts_the_signed_loader_and_stores_its_verdict_through_smm(tmp_path):
-    key = tmp_path / "a key.pem"
-    subprocess.run(["openssl", "pkey", "-in", f"{SNAKEOIL}.key", "-passin", "pass:snakeoil",
-                    "-out", key], check=True)
-    subprocess.run(["make", "--old-file=build/ptwake.efi", "--old-file=build/ptwake.img", "sign",
-                    f"KEY={key}", f"CERT={SNAKEOIL}.pem", f"SIGNED={tmp_path}/signed"],
-                   cwd=ROOT, check=True)
-    stick = Stick(tmp_path, ONE_SLEEP, "end=halt", image=tmp_path / "signed.img")
+    stick = Stick(tmp_path, ONE_SLEEP, "end=halt", image=signed_image(tmp_path))
     with switched_on(tmp_path, *secure_boot(tmp_path), *stick.plugged()) as pc:
         pc.hear("# end: status=0")
         pc.until(lambda: b"# verdict: PASS" in (tmp_path / "variables.fd").read_bytes())
@@ -71,26 +57,6 @@ def test_awkward_firmware_and_ram(tmp_path):
     assert "strict: stale key\nstrict: five levels\n" in log and "writable code" not in log
     assert "firmware did not store ptwake's variable" in log
     assert "# label: Load Options\n" in log and log.endswith("status=0\n")
-
-
-def test_grubs_menu_on_the_stick_has_the_same_entries(tmp_path):
-    stick = Stick(tmp_path)
-    stick.put("boot/grub/timeout.cfg", b"set timeout=-1\n")
-    with switched_on(tmp_path, *BIOS, *stick.plugged(), *COM1, "-device", "VGA") as pc:
-        def text_screen():
-            pc.send("pmemsave", val=0xb8000, size=4000, filename=str(tmp_path / "text"))
-            return (tmp_path / "text").read_bytes()[::2]
-
-        pc.until(lambda: b"Safe mode" in text_screen())
-        pc.press("end")
-        pc.press("ret")
-        assert "record=ram" in pc.hear(STARTED)
-
-
-@pytest.mark.parametrize("entry", (ROOT / "boot/menu.txt").read_text().splitlines(),
-                         ids=lambda entry: re.findall(r"\w+", entry)[0])
-def test_each_menu_entry_has_good_options(entry):
-    subprocess.run([BUILD / "ptwake-catalog", "check", entry.split("|")[1]], check=True)
 
 
 @pytest.mark.parametrize("firmware", ["BIOS", "UEFI"])

@@ -57,7 +57,7 @@ struct options options;
 /* What the driver stands on. */
 /* clang-format off */
 uint64_t clock_now_ns(void) { return clock_ns; }
-void clock_delay(uint64_t ns) { clock_ns += ns; }
+void watchdog_feed(void) { clock_ns += 10 * MILLISECOND; }
 struct deadline deadline_in(uint64_t ns) { return (struct deadline){clock_ns, ns}; }
 bool deadline_passed(struct deadline deadline) { return clock_ns - deadline.start > deadline.ticks; }
 unsigned sleep_count(void) { return sleeps; }
