@@ -6,6 +6,10 @@ from pathlib import Path
 from board import acpi
 from support.command import ROOT, Outcome
 
+# Guest time then depends on the instructions alone, and passes at once when the guest is idle.
+VIRTUAL_TIME = ("-icount", "shift=9,sleep=off")
+RESET = "the machine reset unannounced"
+
 
 def quirks(*arguments: str) -> tuple[str, str]:
     return "-plugin", ",".join([str(ROOT / "build/firmware/quirks.so"), *arguments])

@@ -1,12 +1,12 @@
 """The comparison across a sleep raises no false alarm, and a stuck UEFI call loses no log."""
 
 from board.qemu import quirks
-from support.command import QUICK
+from support.command import QUICK, ptwake
 from support.notes import lines
 from support.pc import END, Stick, switched_on, uefi
 
 
-def test_200_cycles_on_a_sound_machine_give_only_the_findings_that_qemu_earns(ptwake):
+def test_200_cycles_on_a_sound_machine_give_only_the_findings_that_qemu_earns():
     outcome = ptwake(*QUICK, "--smp", "2", "tests=firmware.*", "cycles=200", "sleep=3600",
                      "slow=3600")
     assert [cycle["registers_changed"] for cycle in lines(outcome, "cycle")] == 200 * ["0"]

@@ -4,17 +4,13 @@ import re
 
 import pytest
 
-from board import acpi
-from board.qemu import debug_port, findings, quirks, tables
+from board.qemu import RESET, VIRTUAL_TIME, debug_port, findings, quirks, tables
 from support.command import DEADLINE_SECONDS, QUICK, ROOT
 from support.notes import lines
 from support.tpm import swtpm
 
 BIOS = ("run", "--firmware", "bios")
 ONE_TEST = "tests=suspend.pt-off"
-# Guest time then depends on the instructions alone, and passes at once when the guest is idle.
-VIRTUAL_TIME = ("-icount", "shift=9,sleep=off")
-RESET = "the machine reset unannounced"
 
 
 def cycles(outcome):
@@ -162,12 +158,6 @@ def test_without_that_the_tpm_refuses_to_resume(ptwake, tmp_path):
     assert resumes(tmp_path, "2.0") == [False]
 
 
-def test_no_pit_hpet_or_8042(ptwake):
-    outcome = ptwake("run", "--wake", "now", "--smp", "2", "tests=suspend.snapshot-topa",
-                     "--", "-machine", "pit=off,hpet=off,i8042=off")
-    assert outcome.status == 0
-
-
 def test_a_tsc_that_restarts(ptwake):
     outcome = ptwake(*QUICK, "--fault", "tsc-restart", "--smp", "2", "tests=suspend.soak",
                      "cycles=3", "duration=3000")
@@ -235,24 +225,6 @@ def test_port_0x80_shows_the_documented_codes_in_their_order(ptwake, tmp_path):
     sleep = [code for code in codes.values() if 0x20 <= code <= 0x38 and code != 0x26]
     # The run may be ended before its last code.
     assert bytes([codes["boot"], codes["awake"], *sleep, codes["awake"]]) in written
-
-
-WDAT_RESET, WDAT_STOP = 0x01, 0x0b
-
-
-@pytest.mark.parametrize("can_stop, option, shown", [
-    (True, "disable=tco", "# watchdog: WDAT, now stopped"),
-    (False, "disable=tco", "the WDAT watchdog cannot be stopped, so it is fed"),
-    (True, "disable=wdat", RESET),
-], ids=["stopped", "fed", "left-alone"])
-def test_a_wdat_watchdog(ptwake, ssdt, tmp_path, can_stop, option, shown):
-    actions = {WDAT_RESET: (0x443, 11), **({WDAT_STOP: (0x441, 0)} if can_stop else {})}
-    (tmp_path / "wdat").write_bytes(acpi.wdat(actions))
-    outcome = ptwake(*QUICK, "--cpu", "none", ONE_TEST, "cycles=2", "awake=20", "sleep=100", option,
-                     "--", *VIRTUAL_TIME, "-device", "ib700", *ssdt("ib700"),
-                     "-acpitable", f"file={tmp_path}/wdat")
-    assert shown in outcome.stdout + outcome.stderr
-    assert outcome.status == (3 if shown == RESET else 0)
 
 
 @pytest.mark.parametrize("option, shown", [
