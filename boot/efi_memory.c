@@ -15,8 +15,9 @@ static enum memory_type type_of(const EFI_MEMORY_DESCRIPTOR *descriptor)
     case EfiBootServicesData:
         return MEMORY_BOOT_SERVICES;
     case EfiACPIReclaimMemory:
-    case EfiACPIMemoryNVS:
         return MEMORY_ACPI;
+    case EfiACPIMemoryNVS:
+        return MEMORY_NVS;
     default:
         return MEMORY_RESERVED;
     }

@@ -27,6 +27,13 @@ struct boot_info {
     phys_t record;            /* below 4 GiB, or 0: see kernel/record/record.h */
     size_t record_size;
     struct stick_info stick; /* only with a record */
+    uint64_t boot_count;     /* how often firmware has started, by its own count; or 0 */
+    struct {
+        bool is_return;
+        uint64_t awaited_wake; /* by the log on the stick */
+        phys_t image;          /* below 4 GiB: its cover, and as much of it as was whole */
+        uint64_t size;
+    } s4;
 
     /* A size may exceed its array: the text was too long, and the kernel will say so. */
     size_t command_line_size, config_size;

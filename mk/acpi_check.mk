@@ -8,9 +8,9 @@ ACPI_BOARD_CFLAGS := $(HOST_CFLAGS) -fno-strict-aliasing $(STAND_IN_INCLUDES) \
 RTC_SOURCES := drivers/clock/rtc.c drivers/clock/rtc_format.c
 ACPI_BOARD_OWN := $(wildcard $(BOARD)/*.c $(BOARD)/board/*.c)
 ACPI_BOARD_SOURCES := $(ACPI_BOARD_OWN) $(OPTION_SOURCES) \
-	$(wildcard drivers/acpi/*.c drivers/tpm/*.c) $(RTC_SOURCES) drivers/watchdog/wdat.c \
+	$(filter-out %/s4.c,$(wildcard drivers/acpi/*.c drivers/tpm/*.c)) $(RTC_SOURCES) drivers/watchdog/wdat.c \
 	kernel/log/log.c kernel/log/finding.c kernel/mm/heap.c kernel/power/device.c \
-	kernel/power/syscore.c
+	kernel/power/syscore.c kernel/power/phase.c
 ACPICA_OBSERVED := acpi_evaluate_object acpi_ds_method_error acpi_ev_address_space_dispatch
 
 .PHONY: acpi-check

@@ -8,7 +8,7 @@ LOADER_CFLAGS := -std=gnu11 -I. -O2 $(WARNINGS) $(EFI_INCLUDES) -ffreestanding -
 	-fno-strict-aliasing -DPTWAKE_VERSION='"$(VERSION)"'
 LOADER_C := $(sort $(wildcard boot/uefi/*.c))
 RECORD_SOURCES := kernel/record/record.c kernel/record/outcome.c kernel/record/marked.c
-LOADER_SHARED := boot/efi_memory.c kernel/mm/memory_map.c kernel/lib/string.c $(OPTION_SOURCES) \
+LOADER_SHARED := kernel/power/s4_cover.c boot/efi_memory.c kernel/mm/memory_map.c kernel/lib/string.c $(OPTION_SOURCES) \
 	$(RECORD_SOURCES) drivers/clock/reset_mark.c drivers/console/terminal.c \
 	drivers/firmware/smbios.c drivers/firmware/verdict_variable.c
 LOADER_OBJECTS := $(patsubst %,$(L)/%.o,$(LOADER_C) $(LOADER_SHARED)) \

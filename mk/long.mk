@@ -42,5 +42,5 @@ WIDE_ID := -smp 6,maxcpus=288,sockets=3,cores=96 \
 test-many-cpus: run-packages qemu-10
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
 	$(Q)$(SCHED_RUN) --smp 32 'tests=sched.*,futex.*'
-	$(Q)$(SCHED_RUN) --qemu $(QEMU_10) --machine q35 --smp 6 'tests=suspend.threads,sched.*' -- $(WIDE_ID)
+	$(Q)$(SCHED_RUN) --qemu $(QEMU_10) --machine q35 --smp 6 'tests=suspend.threads,suspend.irq-work-early,sched.*' -- $(WIDE_ID)
 	$(Q)$(SCHED_RUN) --qemu $(QEMU_10) --machine q35 --smp $(MANY_CPUS) --mem 1G 'tests=sched.*'

@@ -64,5 +64,11 @@ void write_started_file(EFI_FILE_HANDLE root, const struct short_verdict *starte
 bool read_started_file(EFI_FILE_HANDLE root, struct short_verdict *started);
 void delete_started_file(EFI_FILE_HANDLE root);
 
+/* s4.c: takes the image of an S4 off the stick, for the kernel. False if none waits there. */
+bool s4_take_image(EFI_FILE_HANDLE root, uint64_t run_id, struct boot_info *boot);
+/* If the kernel cannot restore that image, it says why at the end of this copy of the log. */
+void s4_refill_record(EFI_FILE_HANDLE root, struct record_handle record, struct boot_info *boot);
+uint64_t count_boots(void);
+
 /* runs.c: reports the run before this boot, decides on the next one, and makes its record. */
 void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot);

@@ -81,6 +81,7 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system_table)
     find_framebuffer(&boot->framebuffer);
     boot->path = BOOT_UEFI_LOADER;
     boot->efi_system_table = (uintptr_t)system_table;
+    boot->boot_count = count_boots();
     stick_locate(loaded->DeviceHandle, &boot->stick);
     prepare_run(is_cd_or_network(loaded->DeviceHandle) ? NULL : root, boot);
     if (root)

@@ -10,7 +10,7 @@ static const struct {
     const char *name, *fat_name;
 } names[MARKED_KINDS] = {
     [MARKED_LOG] = {"log.bin", "LOG     BIN"},
-    [MARKED_IMAGE] = {"image.bin", "IMAGE   BIN"},
+    [MARKED_IMAGE] = {"s4.img", "S4      IMG"},
 };
 
 static struct marked_sector batch[MIB / SECTOR_SIZE / 4];
@@ -172,6 +172,28 @@ struct slice marked_file_read(EFI_FILE_HANDLE root, enum marked_kind kind, uint6
     if (data && !size)
         FreePool(data);
     return (struct slice){size ? data : NULL, size};
+}
+
+bool marked_file_read_first(EFI_FILE_HANDLE root, enum marked_kind kind, struct marked_sector *into)
+{
+    UINTN size = sizeof(*into);
+    EFI_FILE_HANDLE file;
+
+    file_open(root, names[kind].name, FILE_READ, &file);
+    if (!file)
+        return false;
+    if (EFI_ERROR(file->Read(file, &size, into)) || size != sizeof(*into))
+        BS->SetMem(into, sizeof(*into), 0);
+    file->Close(file);
+    return true;
+}
+
+bool marked_file_empty(EFI_FILE_HANDLE root, enum marked_kind kind, uint64_t run_id)
+{
+    EFI_FILE_HANDLE file;
+
+    file_open(root, names[kind].name, FILE_WRITE, &file);
+    return file && !EFI_ERROR(close_or_delete(file, write_marks(file, kind, 1, run_id)));
 }
 
 void marked_file_delete(EFI_FILE_HANDLE root, enum marked_kind kind)

@@ -19,4 +19,11 @@ bool marked_file_find(enum marked_kind kind, struct stick_info *stick);
 /* The stream, as far as it is whole, in memory for FreePool(). No data if it is empty. */
 struct slice marked_file_read(EFI_FILE_HANDLE root, enum marked_kind kind, uint64_t run_id);
 
+/* Whatever its first sector holds. False if there is no such file. */
+bool marked_file_read_first(EFI_FILE_HANDLE root, enum marked_kind kind,
+                            struct marked_sector *into);
+
+/* Makes the stream empty, and leaves the file where it lies. */
+bool marked_file_empty(EFI_FILE_HANDLE root, enum marked_kind kind, uint64_t run_id);
+
 void marked_file_delete(EFI_FILE_HANDLE root, enum marked_kind kind);

@@ -8,6 +8,7 @@
 #include "kernel/lib/random.h"
 #include "kernel/lib/string.h"
 #include "kernel/power/phase.h"
+#include "kernel/power/s4_cover.h"
 
 enum { MICROSECONDS_PER_SECOND = 1000 * 1000 };
 
@@ -73,8 +74,11 @@ static bool has_room_for_extras(void)
 static void prepare_stick(struct boot_info *boot, size_t log_size)
 {
     boot->stick.run_id = next.id;
-    if (feature_on(FEATURE_USB))
-        marked_file_create(earlier.stick, MARKED_LOG, log_size + MARKED_LOG_RESERVE, &boot->stick);
+    if (feature_on(FEATURE_USB) &&
+        marked_file_create(earlier.stick, MARKED_LOG, log_size + MARKED_LOG_RESERVE,
+                           &boot->stick) &&
+        options.state != STATE_S3)
+        marked_file_create(earlier.stick, MARKED_IMAGE, S4_FILE_SIZE, &boot->stick);
     if (!has_room_for_extras())
         return;
     save_kernel(earlier.stick);
@@ -147,14 +151,48 @@ static bool reset_was_announced(void)
     return (under_way || options.record != RECORD_ON) && rtc_holds_reset_mark();
 }
 
-/* The run keeps no record, or firmware cleared it. The kernel finds the mark too, and goes on. */
-static void go_on_without_old_record(struct boot_info *boot)
+static void use_stored_words(struct boot_info *boot)
 {
     struct slice lines = slice_of(earlier.verdict.text), line;
 
     while (slice_split(&lines, '\n', &line))
         if (slice_skip(&line, WORDS_LINE) && lines.data)
             use_words(boot, line.data, line.length);
+}
+
+/* RAM may outlast a short S4. It then shows whether the kernel got as far as switching off. */
+static bool may_be_back_from_s4(void)
+{
+    if (earlier.intact)
+        return record_get_place(earlier.ram).phase == PHASE_POWER_OFF;
+    return !earlier.verdict.finished;
+}
+
+static bool come_back_from_s4(struct boot_info *boot)
+{
+    next.id = boot->stick.run_id = earlier.verdict.run_id;
+    if (!may_be_back_from_s4() || !s4_take_image(earlier.stick, next.id, boot))
+        return false;
+    use_stored_words(boot);
+    free_record(earlier.ram);
+    earlier.ram = (struct record_handle){0};
+    earlier.intact = false;
+
+    struct record_handle record = allocate_record(options.logsize * KIB);
+
+    if (!record.memory)
+        return boot->s4.is_return = false;
+    record_create(record, &next);
+    s4_refill_record(earlier.stick, record, boot);
+    marked_file_find(MARKED_LOG, &boot->stick);
+    hand_over(boot, record);
+    return true;
+}
+
+/* The run keeps no record, or firmware cleared it. The kernel finds the mark too, and goes on. */
+static void go_on_without_old_record(struct boot_info *boot)
+{
+    use_stored_words(boot);
     if (earlier_has_saved_log(&earlier))
         earlier_save(&earlier); /* the log's first part, which may hold a failure */
     start_run(boot);
@@ -237,6 +275,8 @@ void prepare_run(EFI_FILE_HANDLE root, struct boot_info *boot)
 
     bool found = earlier_find(&earlier, root);
 
+    if (found && come_back_from_s4(boot))
+        return;
     if (!earlier.intact && reset_was_announced())
         return go_on_without_old_record(boot);
     if (found) {

@@ -88,6 +88,13 @@ void acpi_alarm_prepare(unsigned seconds)
     attempt.tad_armed = attempt.tad_touched && tad_arm(seconds + (alone ? 0 : BACKUP_DELAY_S));
 }
 
+void acpi_alarm_expect_boot(unsigned seconds)
+{
+    acpi_alarm_prepare(seconds);
+    attempt.evidence.boots = true;
+    note_start();
+}
+
 bool acpi_alarm_arm(struct text *error)
 {
     const char *problem = "the Time and Alarm device refuses its timer";
@@ -167,7 +174,7 @@ static void report_wake(void)
     /* The Time and Alarm device's seconds are out of step with the RTC's, so it may be short. */
     if (latest.timed && latest.seconds + (latest.source == WAKE_TAD) < wanted)
         report_off_time("early", 0);
-    if (latest.seconds > wanted + LATE_WAKE_S)
+    if (wake_is_late(latest, attempt.evidence))
         report_off_time("late", latest.seconds - wanted);
 }
 

@@ -12,6 +12,9 @@ const char *acpi_alarm_unavailable(void);
 /* Before ACPICA's entry into the sleep state. It may run AML. */
 void acpi_alarm_prepare(unsigned seconds);
 
+/* For a kernel that will be restored from an image, and so will not know of the calls below. */
+void acpi_alarm_expect_boot(unsigned seconds);
+
 /*
  * Last of all: an alarm that rang before ACPICA cleared the status bits would be lost. It runs no
  * AML. False, with the reason, if nothing would wake the machine.

@@ -1,4 +1,5 @@
-/* S3. Every value and port comes from firmware's tables and AML. */
+/* S3, and the steps that S4 shares with it. Every value and port comes from firmware's tables and
+ * AML. */
 #include "kernel/power/sleep.h"
 #include "drivers/acpi/alarm.h"
 #include "drivers/acpi/aml.h"
@@ -9,6 +10,7 @@
 #include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
+#include "kernel/power/phase.h"
 #include "kernel/power/syscore.h"
 
 #define SET_UP_HINT                                                                              \
@@ -16,7 +18,8 @@
     "turn off \"Modern Standby\" or \"Low Power S0 Idle\""
 
 static struct text *entry_error;
-static bool in_progress;
+static bool is_ready, in_progress;
+static uint8_t target;
 
 static bool prefers_idle(void)
 {
@@ -70,7 +73,7 @@ static bool run_pts(struct text *error)
 {
     aml_take_error();
 
-    acpi_status status = acpi_enter_sleep_state_prep(ACPI_STATE_S3);
+    acpi_status status = acpi_enter_sleep_state_prep(target);
 
     if (ACPI_SUCCESS(status)) {
         acpi_succeeded("\\_PTS or _SST", aml_take_error());
@@ -80,13 +83,14 @@ static bool run_pts(struct text *error)
         acpi_succeeded("\\_PTS", status);
         return true;
     }
-    text_add(error, "\\_PTS(3) failed with %s; pts=lenient would sleep all the same",
+    text_add(error, "\\_PTS(%u) failed with %s; pts=lenient would sleep all the same", target,
              acpi_format_exception(status));
     return false;
 }
 
-static bool prepare(phys_t waking_vector, struct text *error)
+bool acpi_sleep_prepare(uint8_t state, phys_t waking_vector, struct text *error)
 {
+    target = state;
     if (!acpi_pm1_answers()) {
         text_add(error,
                  "the PM1 control register at %#lx reads as all ones: firmware has not "
@@ -95,9 +99,9 @@ static bool prepare(phys_t waking_vector, struct text *error)
         return false;
     }
     acpi_run_events();
-    acpi_announce_state(ACPI_STATE_S3);
+    acpi_announce_state(target);
     in_progress = true;
-    if (!set_waking_vector(waking_vector)) {
+    if (!set_waking_vector(waking_vector) && waking_vector) {
         text_add(error, "the FACS does not hold the waking vector");
         return false;
     }
@@ -109,12 +113,21 @@ static bool prepare(phys_t waking_vector, struct text *error)
     return true;
 }
 
-static acpi_status arm_alarm(void)
+static bool prepare(phys_t waking_vector, struct text *error)
 {
-    return acpi_alarm_arm(entry_error) ? AE_OK : AE_NO_HARDWARE_RESPONSE;
+    return acpi_sleep_prepare(ACPI_STATE_S3, waking_vector, error);
 }
 
-static void enter(unsigned seconds, struct text *error)
+static acpi_status arm_alarm(void)
+{
+    if (!acpi_alarm_arm(entry_error))
+        return AE_NO_HARDWARE_RESPONSE;
+    if (target == ACPI_STATE_S4)
+        phase_enter(PHASE_POWER_OFF);
+    return AE_OK;
+}
+
+void acpi_sleep_enter(unsigned seconds, struct text *error)
 {
     u32 woke = 0;
 
@@ -122,14 +135,14 @@ static void enter(unsigned seconds, struct text *error)
     acpi_alarm_prepare(seconds);
     acpi_button_listen(false);
 
-    acpi_status status = acpi_enter_state(ACPI_STATE_S3, arm_alarm);
+    acpi_status status = acpi_enter_state(target, arm_alarm);
 
     acpi_read_bit_register(ACPI_BITREG_WAKE_STATUS, &woke);
     if (status == AE_TIME)
         text_add(error, "the machine was still running %d s after the write of SLP_EN%s",
                  ACPI_ENTRY_TIMEOUT_S, woke ? ": it woke without having lost power" : "");
     else if (!error->length)
-        text_add(error, "ACPICA could not enter S3: %s", acpi_format_exception(status));
+        text_add(error, "ACPICA could not enter S%u: %s", target, acpi_format_exception(status));
 }
 
 static void leave(bool slept)
@@ -140,7 +153,7 @@ static void leave(bool slept)
         acpi_write_bit_register(ACPI_BITREG_GLOBAL_LOCK_ENABLE, 1);
     }
     acpi_alarm_disarm();
-    acpi_leave_sleep_state_prep(ACPI_STATE_S3);
+    acpi_leave_sleep_state_prep(target);
     acpi_clear_event(ACPI_EVENT_POWER_BUTTON);
     acpi_disable_all_gpes();
 }
@@ -149,7 +162,7 @@ static void finish(void)
 {
     acpi_drain_ec();
     aml_take_error();
-    acpi_leave_sleep_state(ACPI_STATE_S3);
+    acpi_leave_sleep_state(target);
     acpi_succeeded("\\_WAK or _SST", aml_take_error());
     set_waking_vector(0);
     in_progress = false;
@@ -169,10 +182,24 @@ static void abandon(void)
     set_waking_vector(0);
 }
 
+uint32_t acpi_hardware_signature(void)
+{
+    volatile struct acpi_table_facs *facs =
+        map_facs(acpi_gbl_FADT.Xfacs) ?: map_facs(acpi_gbl_FADT.facs);
+
+    return facs ? facs->hardware_signature : 0;
+}
+
+bool acpi_sleep_ready(void)
+{
+    return is_ready;
+}
+
 void acpi_sleep_init(void)
 {
     static struct syscore_ops syscore = {.name = "acpi", .shutdown = abandon};
-    static const struct platform_sleep_ops ops = {unavailable, prepare, enter, leave, finish};
+    static const struct platform_sleep_ops ops = {unavailable, prepare, acpi_sleep_enter, leave,
+                                                  finish};
     uint8_t type_a, type_b;
 
     aml_watch_errors();
@@ -184,4 +211,5 @@ void acpi_sleep_init(void)
                 "firmware prefers low-power idle to S3, so its S3 path may be untested");
     syscore_register(&syscore);
     sleep_set_platform(&ops);
+    is_ready = true;
 }

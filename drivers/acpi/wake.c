@@ -10,6 +10,9 @@ enum {
 /* No firmware resumes for this long; and no machine that failed to wake is left for this long. */
 enum { LONGEST_RESUME_S = 20 * 60, LONGEST_UNATTENDED_S = 30 * SECONDS_PER_DAY };
 
+/* Firmware takes a few seconds to resume, and the RTC counts whole ones. A boot takes longer. */
+enum { LATE_WAKE_S = 10, LONGEST_BOOT_S = 300 };
+
 const char *wake_source_name(enum wake_source source)
 {
     static const char *const names[] = {
@@ -47,13 +50,18 @@ static bool clock_was_set(struct wake_evidence evidence, int64_t passed)
            late > (by_rtc_alone ? LONGEST_RESUME_S : LONGEST_UNATTENDED_S);
 }
 
+bool wake_is_late(struct wake wake, struct wake_evidence evidence)
+{
+    return wake.seconds > evidence.alarm_seconds + (evidence.boots ? LONGEST_BOOT_S : LATE_WAKE_S);
+}
+
 /*
  * Status bits tell what happened, not what woke the machine: an alarm can ring in vain, and
  * firmware can set the power button's bit at any wake. So the time decides between them.
  */
 static enum wake_source source_of(struct wake wake, struct wake_evidence evidence)
 {
-    bool late = wake.timed && wake.seconds > evidence.alarm_seconds + LATE_WAKE_S;
+    bool late = wake_is_late(wake, evidence);
 
     if (evidence.tad_woke)
         return WAKE_TAD;

@@ -122,13 +122,15 @@ static void log_failure(struct record_handle record, bool is_last)
 }
 
 /* The last save logs no step, because the log has ended. */
-static bool save_if_due(struct record_handle record, bool is_last)
+static bool save_if_due(struct record_handle record, enum save_time when)
 {
+    bool is_last = when == SAVE_LAST;
+
     record_for_each_new_line(record, &seen, see_line, NULL);
     if (!is_last) {
         struct record_place place = record_get_place(record);
 
-        if (!is_due(record))
+        if (when == SAVE_IF_DUE && !is_due(record))
             return !last_try.failed;
         log_step("saving the log on the stick; disable=usb would leave that out");
         log_line(SAVE_PREFIX "test=%s cycle=%lu", *place.test ? place.test : "none", place.cycle);

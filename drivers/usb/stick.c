@@ -26,6 +26,11 @@ bool stick_init(const struct stick_info *info)
     return on_disk;
 }
 
+const char *stick_obstacle(void)
+{
+    return stick && *stick->obstacle ? stick->obstacle : usb_error();
+}
+
 uint64_t stick_room(struct marked_position at)
 {
     return on_disk ? (marked_sector_count(&stick->files[at.kind]) - at.index) * MARKED_DATA_MAX : 0;

@@ -13,6 +13,9 @@
 /* `info` must stay where it is. False if the kernel cannot write to the stick in this run. */
 bool stick_init(const struct stick_info *info);
 
+/* Why a file has no room. */
+const char *stick_obstacle(void);
+
 /* How many bytes the stream can still take from `at` on. 0 if there is no such file. */
 uint64_t stick_room(struct marked_position at);
 

@@ -78,3 +78,18 @@ phys_t memory_map_find_free(const struct memory_map *map, uint64_t size, phys_t 
     }
     return 0;
 }
+
+const char *memory_type_word(enum memory_type type)
+{
+    static const char *const words[] = {
+        [MEMORY_HOLE] = "unlisted",
+        [MEMORY_FREE] = "free",
+        [MEMORY_BOOT_SERVICES] = "boot-services",
+        [MEMORY_KERNEL] = "loader",
+        [MEMORY_ACPI] = "acpi",
+        [MEMORY_NVS] = "acpi-nvs",
+        [MEMORY_RESERVED] = "reserved",
+    };
+
+    return words[type];
+}

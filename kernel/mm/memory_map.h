@@ -11,7 +11,8 @@ enum memory_type {
     MEMORY_FREE,
     MEMORY_BOOT_SERVICES, /* free by the UEFI specification, yet real firmware goes on using it */
     MEMORY_KERNEL,
-    MEMORY_ACPI, /* tables and NVS */
+    MEMORY_ACPI, /* tables; under BIOS, NVS too */
+    MEMORY_NVS,  /* what firmware needs back after S4 */
     MEMORY_RESERVED,
 };
 
@@ -29,6 +30,14 @@ struct memory_map {
 #define for_each_memory_range(range, map)                                                          \
     for (const struct memory_range *range = (map)->ranges; (range) < (map)->ranges + (map)->count; \
          (range)++)
+
+static inline bool memory_is_firmwares(enum memory_type type)
+{
+    return type > MEMORY_KERNEL;
+}
+
+/* One word, for the log. */
+const char *memory_type_word(enum memory_type type);
 
 void memory_map_add(struct memory_map *map, phys_t start, uint64_t size, enum memory_type type);
 

@@ -18,7 +18,7 @@
     X(INJECT_FLIP_BUFFER, "flip-buffer") X(INJECT_SLOW_DESCENT, "slow-descent") \
     X(INJECT_REAL_PANIC, "real-panic") X(INJECT_NO_SWITCH_OUT, "no-switch-out") \
     X(INJECT_STEAL_COUNTER, "steal-counter") X(INJECT_DIE_ONCE, "die-once") \
-    X(INJECT_NO_IDLE_TIMER, "no-idle-timer")
+    X(INJECT_NO_IDLE_TIMER, "no-idle-timer") X(INJECT_OTHER_SIGNATURE, "other-signature")
 
 #define SCHED_INJECTIONS(X) X(INJECT_MUTE_CPU, "mute-cpu") X(INJECT_LOSE_WAKEUP, "lose-wakeup") \
     X(INJECT_EXTRA_WAIT, "extra-wait") X(INJECT_NO_PREEMPT, "no-preempt") \

@@ -7,6 +7,7 @@
 #include "kernel/mm/page.h"
 #include "kernel/power/phase.h"
 #include "kernel/power/shutdown.h"
+#include "kernel/record/recorder.h"
 
 static phys_t storage;
 static uint64_t storage_size;
@@ -66,8 +67,9 @@ void hibernate_release(void)
     page_free(storage, storage_size);
 }
 
-bool hibernate_make_image(struct memory_map *left_out)
+bool hibernate_make_image(struct memory_map *left_out, bool with_record)
 {
+    struct memory_range record[RECORD_PARTS];
     struct hibernation_image *image = phys_to_virt(storage);
     struct memory_range idle = heap_untouched_pages();
 
@@ -81,12 +83,15 @@ bool hibernate_make_image(struct memory_map *left_out)
     for_each_memory_range (range, physical_memory())
         for (phys_t start = range->start, end; (end = next_allocated(range, &start)); start = end)
             fits = fits && hibernation_image_list(image, start, end, left_out);
+    recorder_parts_in_use(record);
+    for (size_t i = 0; with_record && i < RECORD_PARTS; i++)
+        fits = fits && hibernation_image_list(image, record[i].start, record[i].end, left_out);
     if (fits)
         hibernation_image_fill(image, phys_to_virt(0));
     return fits;
 }
 
-void hibernate_reset(uint64_t mark)
+struct hibernation_image *hibernate_seal(uint64_t mark)
 {
     struct hibernation_image *image = phys_to_virt(storage);
 
@@ -94,6 +99,18 @@ void hibernate_reset(uint64_t mark)
     image->origin = hibernate_origin();
     image->page_tables = virt_to_phys(boot_page_tables);
     hibernation_image_seal(image);
+    return image;
+}
+
+uint64_t hibernate_restored_mark(void)
+{
+    return ((const struct hibernation_image *)phys_to_virt(storage))->mark;
+}
+
+void hibernate_reset(uint64_t mark)
+{
+    const struct hibernation_image *image = hibernate_seal(mark);
+
     cpus_take_others_offline(NULL); /* which writes their caches back */
     log_note("reset: announced, to restore %lu KiB in %lu runs", image->data_size / KIB,
              image->run_count);

@@ -75,6 +75,11 @@ bool hibernation_image_header_whole(const struct hibernation_image *image, uint6
            image->checksum == record_checksum(image, sizeof(*image)) && image->room <= available;
 }
 
+bool hibernation_image_data_whole(const struct hibernation_image *image)
+{
+    return image->data_checksum == data_checksum(image);
+}
+
 const char *hibernation_image_refusal(const struct hibernation_image *image,
                                       struct hibernation_origin now)
 {
@@ -82,7 +87,7 @@ const char *hibernation_image_refusal(const struct hibernation_image *image,
         return "another build of ptwake was booted after the reset";
     if (image->origin.machine != now.machine)
         return "firmware came back from the reset with another memory map, screen or log";
-    if (image->data_checksum != data_checksum(image))
+    if (!hibernation_image_data_whole(image))
         return "firmware changed part of the image in RAM during the reset";
     return NULL;
 }
@@ -91,11 +96,6 @@ static void mix_in(uint64_t *sum, uint64_t value)
 {
     value ^= *sum;
     *sum = random_next(&value);
-}
-
-static bool is_firmwares(enum memory_type type)
-{
-    return type == MEMORY_ACPI || type == MEMORY_RESERVED;
 }
 
 uint64_t hibernation_machine_checksum(const struct boot_info *boot, const struct memory_map *map)
@@ -117,8 +117,9 @@ uint64_t hibernation_machine_checksum(const struct boot_info *boot, const struct
 
         if (range == map->ranges || range[-1].end != range->start)
             mix_in(&sum, range->start);
-        if (is_firmwares(range->type) || !runs_on || is_firmwares(next->type))
-            mix_in(&sum, range->end | (is_firmwares(range->type) ? range->type : MEMORY_FREE));
+        if (memory_is_firmwares(range->type) || !runs_on || memory_is_firmwares(next->type))
+            mix_in(&sum,
+                   range->end | (memory_is_firmwares(range->type) ? range->type : MEMORY_FREE));
     }
     return sum;
 }

@@ -59,6 +59,8 @@ void hibernation_image_erase(struct hibernation_image *image);
 /* Safe on any bytes, of which `available` can be read. Only a whole header can be trusted. */
 bool hibernation_image_header_whole(const struct hibernation_image *image, uint64_t available);
 
+bool hibernation_image_data_whole(const struct hibernation_image *image);
+
 /* For an image with a whole header: NULL, or why it must not be restored. */
 const char *hibernation_image_refusal(const struct hibernation_image *image,
                                       struct hibernation_origin now);

@@ -15,6 +15,7 @@
     X(SYSCORE_SUSPEND, 0x24, "syscore-suspend") \
     X(ASLEEP, 0x25, "asleep") \
     X(ANNOUNCED_RESET, 0x26, "announced-reset") \
+    X(POWER_OFF, 0x27, "power-off") \
     X(EARLY_RESTORE, 0x33, "early-restore") \
     X(SYSCORE_RESUME, 0x34, "syscore-resume") \
     X(CPUS_ONLINE, 0x35, "cpus-online") \

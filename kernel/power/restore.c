@@ -73,7 +73,7 @@ static void map_low_memory(struct scratch *scratch)
         scratch->directories[i] = i * (GIB / ENTRIES) | ENTRY_WRITABLE_LARGE_PAGE;
 }
 
-static NORETURN void give_way(const struct hibernation_image *image)
+void hibernate_give_way(const struct hibernation_image *image)
 {
     struct scratch *scratch = memset((char *)image + image->room, 0, sizeof(*scratch));
 
@@ -93,6 +93,6 @@ const char *hibernate_restore(struct hibernation_image *image)
     const char *refusal = hibernation_image_refusal(image, hibernate_origin());
 
     if (!refusal)
-        give_way(image);
+        hibernate_give_way(image);
     return refusal;
 }

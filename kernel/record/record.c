@@ -301,3 +301,18 @@ void record_erase(struct record_handle record)
 {
     persist(memset(record.memory, 0, sizeof(struct record)), sizeof(struct record));
 }
+
+void record_parts_in_use(struct record_handle record, struct memory_range parts[RECORD_PARTS])
+{
+    struct log log;
+
+    parts[0] = parts[1] = (struct memory_range){0};
+    if (!open_log(record, &log))
+        return;
+
+    size_t ring = RECORD_LOG_OFFSET + log.ring_offset;
+
+    parts[0].end = align_up(RECORD_LOG_OFFSET + log.extent.kept_end, PAGE_SIZE);
+    parts[1].start = align_down(ring, PAGE_SIZE);
+    parts[1].end = align_up(ring + MIN(log.extent.ring_end, log.ring_size), PAGE_SIZE);
+}

@@ -93,6 +93,10 @@ struct record_cursor {
 void record_for_each_new_line(struct record_handle record, struct record_cursor *cursor,
                               record_visitor *visit, void *context);
 
+/* The whole pages that hold anything, as offsets from the record's start. A part may be empty. */
+enum { RECORD_PARTS = 2 };
+void record_parts_in_use(struct record_handle record, struct memory_range parts[RECORD_PARTS]);
+
 /* The "# dropped:" line. */
 void record_describe_dropped(struct text *note, uint64_t lines, uint64_t bytes);
 

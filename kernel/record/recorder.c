@@ -8,7 +8,7 @@
 /* All that changes is in the record itself, so a kernel restored from an image goes on with it. */
 static struct record_handle record;
 static void (*store_verdict)(const struct short_verdict *verdict);
-static bool (*log_saver)(struct record_handle record, bool is_last);
+static bool (*log_saver)(struct record_handle record, enum save_time when);
 static bool saves_on_stick;
 
 static void record_line(struct slice line)
@@ -74,20 +74,38 @@ void record_cycle(uint64_t number)
 }
 
 /* After a panic in the middle of a save, there is no other. */
-static void save_log(bool is_last)
+static void save_log(enum save_time when)
 {
     static bool under_way;
 
     if (!log_saver || under_way)
         return;
     under_way = true;
-    saves_on_stick = log_saver(record, is_last);
-    under_way = is_last;
+    saves_on_stick = log_saver(record, when);
+    under_way = when == SAVE_LAST;
 }
 
 void recorder_checkpoint(void)
 {
-    save_log(false);
+    save_log(SAVE_IF_DUE);
+}
+
+void recorder_save_now(void)
+{
+    save_log(SAVE_NOW);
+}
+
+void recorder_parts_in_use(struct memory_range parts[RECORD_PARTS])
+{
+    for (size_t i = 0; i < RECORD_PARTS; i++)
+        parts[i] = (struct memory_range){0};
+    if (!record.memory)
+        return;
+    record_parts_in_use(record, parts);
+    for (size_t i = 0; i < RECORD_PARTS; i++) {
+        parts[i].start += virt_to_phys(record.memory);
+        parts[i].end += virt_to_phys(record.memory);
+    }
 }
 
 bool recorder_saves_on_stick(void)
@@ -95,7 +113,7 @@ bool recorder_saves_on_stick(void)
     return saves_on_stick;
 }
 
-void recorder_set_log_saver(bool (*save)(struct record_handle record, bool is_last))
+void recorder_set_log_saver(bool (*save)(struct record_handle record, enum save_time when))
 {
     log_saver = save;
 }
@@ -111,7 +129,7 @@ void recorder_finish(void)
 
     /* If firmware faults while it stores the verdict, the panic comes here again. */
     console_set_recorder(NULL);
-    save_log(true); /* first, since firmware may never return from storing the verdict */
+    save_log(SAVE_LAST); /* first, since firmware may never return from storing the verdict */
     if (!record.memory || !store_verdict || verdict.version)
         return;
     verdict_of_record(record, &verdict);

@@ -19,11 +19,19 @@ bool recorder_in_test(void);
 /* Between cycles or tests, when nothing is measured: saves the log on the stick if that is due. */
 void recorder_checkpoint(void);
 
+/* The same, due or not. */
+void recorder_save_now(void);
+
+/* The physical pages of the record that hold anything. */
+void recorder_parts_in_use(struct memory_range parts[RECORD_PARTS]);
+
 /* Whether the latest such save worked. */
 bool recorder_saves_on_stick(void);
 
+enum save_time { SAVE_IF_DUE, SAVE_NOW, SAVE_LAST };
+
 /* `save` is called at each checkpoint and after the log's last line, and gives the answer above. */
-void recorder_set_log_saver(bool (*save)(struct record_handle record, bool is_last));
+void recorder_set_log_saver(bool (*save)(struct record_handle record, enum save_time when));
 
 /* `store` puts a verdict where it survives a power cut, and says why if it cannot. */
 void recorder_set_store(void (*store)(const struct short_verdict *verdict));

@@ -9,6 +9,10 @@
 /* The reset mark is kept in the RTC and in the image. Either is enough, and each is used once. */
 void start_from_hibernation(const struct boot_info *boot)
 {
+    s4_init(boot);
+    if (s4_refusal)
+        return;
+
     struct hibernation_image *image = hibernate_init(boot);
     unsigned note = 0;
     bool marked = rtc_mark_take(&note) || (image && rtc_mark_is_fresh(image->mark, &note));

@@ -77,7 +77,7 @@ static void judge_registers(struct test *t, enum finding_kind kind, const char *
 
 static void memory(struct test *t)
 {
-    judge(t, FINDING_MEMORY, NULL);
+    judge(t, FINDING_MEMORY, chosen_state()->loses_memory ? "RAM has no power in S4" : NULL);
     test_summary(t, "Firmware changed none of the free RAM that scan= chose to watch.");
 }
 

@@ -103,7 +103,7 @@ TEST(hotplug, 440, "futex.hotplug", "threads in ring 3 go on after their CPU was
 
 static void sleep_once(struct test *t)
 {
-    sleep_test(t, chosen_state(), NULL, &(struct scenario){.last_cycle = 1});
+    sleep_test(t, &state_s3, NULL, &(struct scenario){.last_cycle = 1});
 }
 
 static void s3(struct test *t)

@@ -1,5 +1,6 @@
 #include "tests/harness/briefing.h"
 
+#include "drivers/acpi/s4.h"
 #include "drivers/console/screen.h"
 #include "drivers/console/terminal.h"
 #include "kernel/lib/string.h"
@@ -11,6 +12,7 @@
 #include "kernel/time/clock.h"
 #include "kernel/time/watchdog.h"
 #include "tests/harness/needs.h"
+#include "tests/harness/sleep/s4.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE };
 enum { PAGE_MAX = 4096, FINDINGS_SHOWN = 3, MANY_POWER_CYCLES = 100 };
@@ -82,6 +84,15 @@ static void tell_where_results_go(struct text *page)
 {
     bool serial = console_survives_sleep();
 
+    if (chosen_state() == &state_s4 && !unmet_need(NEED_S3)) {
+        tell(page, "each sleep is S4: the machine switches off, and %s",
+             acpi_rtc_wakes_from_s4() ? "its alarm switches it on again"
+                                      : "its firmware does not promise to switch it on again");
+        tell(page, "if it stays off for a minute, press the power button; if anything else boots, "
+                   "put the stick first in the boot order and start again");
+        tell(page, "to spare firmware's flash, a test stops after %d cycles, and a run after %d",
+             S4_CYCLES_MAX, S4_SLEEPS_MAX);
+    }
     if (serial)
         tell(page, "the results go to the serial port%s",
              recorder_run() ? "" : ", and nowhere else");

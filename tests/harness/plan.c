@@ -8,6 +8,8 @@ static bool pattern_selects(struct slice pattern, const struct test_case *test)
     struct slice name = slice_of(test->name);
     size_t suite_length = strcspn(test->name, ".");
 
+    if (slice_equals(pattern, slice_of("main")))
+        return test->selection == SELECT_BY_DEFAULT;
     if (test->selection == SELECT_BY_NAME)
         return slice_equals(pattern, name);
     if (test->selection == SELECT_BY_SUITE &&

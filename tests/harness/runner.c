@@ -82,6 +82,7 @@ void payload_name_machine(const struct boot_info *boot)
 
 void payload_prepare(void)
 {
+    sequel_end_lost_s4();
     msr_writes_start();
 }
 

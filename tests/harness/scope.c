@@ -1,5 +1,6 @@
 #include "tests/harness/scope.h"
 
+#include "drivers/acpi/s4.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/log/finding.h"
 #include "kernel/log/log.h"
@@ -54,6 +55,8 @@ static void add_alternatives(struct text *text)
 {
     bool has_pt = !unmet_need(NEED_PT), can_sleep = !unmet_need(NEED_S3);
 
+    if (!can_sleep && options.state == STATE_S3 && !acpi_s4_unavailable())
+        text_add(text, "state=s4|");
     if (has_pt)
         text_add(text, "tests=pt.*|tests=suspend.idle,suspend.soft-reset,suspend.hibernate|");
     if (can_sleep)

@@ -16,6 +16,8 @@ static NORETURN void give_up(const char *lost_too)
 
 bool sequel_begin(struct plan *plan)
 {
+    if (s4_refusal)
+        return true;
     if (!hibernation_loss.reason)
         return false;
     if (!hibernation_loss.has_note)
@@ -24,6 +26,14 @@ bool sequel_begin(struct plan *plan)
         give_up("the options from the boot menu are gone too, so put tests= in ptwake.cfg");
     log_note("sequel: tests_left=%zu", plan->count);
     return true;
+}
+
+void sequel_end_lost_s4(void)
+{
+    if (!s4_refusal)
+        return;
+    log_line("Bail out! the run cannot come back from S4: %s", s4_refusal);
+    end_run(STATUS_ERROR);
 }
 
 /* A few bits in the RTC cannot vouch for the earlier tests. Whoever has their results can. */

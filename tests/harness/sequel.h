@@ -9,5 +9,9 @@
  */
 bool sequel_begin(struct plan *plan);
 
+/* After an S4 whose image was refused, nothing is left to go on with. Call it once the stick works.
+ */
+void sequel_end_lost_s4(void);
+
 /* Logs the verdict, and returns the status to end with: never a pass. */
 enum exit_status sequel_end(enum exit_status status);

@@ -91,9 +91,9 @@ static bool enter_without_power_off(struct cycle *cycle, struct text *why)
 
 static void refused(struct test *t)
 {
-    static const struct sleep_state state = {
-        "refused", "a sleep that firmware will refuse", STATE_KEEPS_REGISTERS,
-        .unavailable = sleep_unavailable, .enter = enter_without_power_off};
+    static const struct sleep_state state = {"refused", "a sleep that firmware will refuse",
+                                             STATE_KEEPS_REGISTERS, .unavailable = s3_unavailable,
+                                             .enter = enter_without_power_off};
 
     sleep_test(t, &state, TRACE(&snapshot_topa), NULL);
 }

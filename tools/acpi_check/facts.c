@@ -212,6 +212,8 @@ void facts_of_namespace(void)
     if (acpi_ec().command_port)
         fact("EC ports", "command %#x, data %#x", acpi_ec().command_port, acpi_ec().data_port);
     sleep_state_fact("S3", ACPI_STATE_S3);
+    sleep_state_fact("S4", ACPI_STATE_S4);
+    fact("RTC wakes from S4", "%s", yes_or_no(FADT.flags & ACPI_FADT_S4_RTC_WAKE));
     sleep_state_fact("S5", ACPI_STATE_S5);
     low_power_idle_facts();
 }

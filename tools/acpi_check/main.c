@@ -80,10 +80,9 @@ static void sleep_once(void)
         fact("result", "ptwake cannot put the stand-in to sleep: %s", error.data);
 }
 
-/* They are what would run if set-up can switch S3 on. */
-static void run_methods_alone(void)
+static void run_methods_alone(uint8_t number)
 {
-    union acpi_object state = {.integer = {ACPI_TYPE_INTEGER, ACPI_STATE_S3}};
+    union acpi_object state = {.integer = {ACPI_TYPE_INTEGER, number}};
     struct acpi_object_list arguments = {1, &state};
 
     acpi_evaluate_object(NULL, METHOD_PATHNAME__PTS, &arguments, NULL);
@@ -126,8 +125,10 @@ int main(int argc, char **argv)
     facts_of_namespace();
     if (board_fill)
         return STATUS_PASS;
+    if (ACPI_SUCCESS(acpi_get_sleep_type_data(ACPI_STATE_S4, &(uint8_t){0}, &(uint8_t){0})))
+        run_methods_alone(ACPI_STATE_S4);
     if (platform->unavailable()) {
-        run_methods_alone();
+        run_methods_alone(ACPI_STATE_S3); /* set-up may be able to switch S3 on */
         fact("result", "ptwake will skip its tests of S3: %s", platform->unavailable());
         return STATUS_PASS;
     }

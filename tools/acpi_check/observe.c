@@ -72,14 +72,15 @@ acpi_status __wrap_acpi_evaluate_object(acpi_handle scope, acpi_string path,
                                         struct acpi_object_list *arguments,
                                         struct acpi_buffer *result)
 {
-    const char *name = !path                                 ? NULL
-                       : !strcmp(path, METHOD_PATHNAME__PTS) ? "_PTS(3)"
-                       : !strcmp(path, METHOD_PATHNAME__WAK) ? "_WAK(3)"
-                                                             : NULL;
+    struct text call = TEXT(32);
+    const char *name = NULL;
     acpi_handle method;
 
-    if (name)
+    if (path && (!strcmp(path, METHOD_PATHNAME__PTS) || !strcmp(path, METHOD_PATHNAME__WAK))) {
+        text_add(&call, "%s(%lu)", path + 1, arguments->pointer[0].integer.value);
+        name = call.data;
         memset(touched, 0, sizeof(touched));
+    }
     last_read.valid = false;
 
     acpi_status status = __real_acpi_evaluate_object(scope, path, arguments, result);

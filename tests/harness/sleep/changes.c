@@ -7,26 +7,13 @@
 
 enum { MOST_DUMPS = 8 };
 
-static const char *memory_type_word(phys_t address)
-{
-    static const char *const words[] = {
-        [MEMORY_HOLE] = "unlisted",
-        [MEMORY_FREE] = "free",
-        [MEMORY_BOOT_SERVICES] = "boot-services",
-        [MEMORY_KERNEL] = "loader",
-        [MEMORY_ACPI] = "acpi",
-        [MEMORY_RESERVED] = "reserved",
-    };
-
-    return words[memory_map_type_at(physical_memory(), address)];
-}
-
 void report_changed_memory(bool asleep, struct span span, const uint8_t *bytes, const char *where)
 {
     struct finding finding = {
         FINDING_MEMORY,
         asleep ? "asleep" : "awake",
-        .memory = {span.start, span.size, memory_type_word(span.start), bytes},
+        .memory = {span.start, span.size,
+                   memory_type_word(memory_map_type_at(physical_memory(), span.start)), bytes},
     };
 
     finding_report(&finding, "%s %#lx-%#lx (%s)",

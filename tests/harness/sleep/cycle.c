@@ -98,6 +98,7 @@ static struct moment moment_now(void)
 
 void cycle_run(struct cycle *cycle)
 {
+    HOOK(cycle->state, before_cycle, cycle);
     cycle->effect = cycle->state->effect;
     cycle->record.start = moment_now();
     cycle->record.resumed_well = false;

@@ -110,7 +110,8 @@ static void run_watched(struct cycle *cycle, struct subject *subject)
 {
     if (set_up(cycle, subject)) {
         if (!sleep_totals()->latest_bytes)
-            finding_log_checked(FINDING_MEMORY, "asleep,awake");
+            finding_log_checked(FINDING_MEMORY,
+                                cycle->state->loses_memory ? "awake" : "asleep,awake");
         if (cycle->scenario->control_without) {
             run_and_judge(cycle);
             between_cycles(cycle, 1);

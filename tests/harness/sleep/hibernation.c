@@ -11,16 +11,10 @@
 #include "kernel/power/hibernate.h"
 #include "kernel/record/recorder.h"
 #include "tests/harness/runner.h"
-#include "tests/harness/sleep/engine.h"
+#include "tests/harness/sleep/image.h"
 
 /* Each is a whole boot, and may write to firmware's flash. */
 #define RESETS_MAX UINT64_C(3)
-
-/* What the engine and the subject take after the image's room was set aside. */
-#define GROWTH_BYTES (6 * MIB)
-
-/* What a boot is free to overwrite, and no image holds. */
-#define BOOT_ZONES (BIT(ZONE_PAGE_ZERO) | BIT(ZONE_LOW) | BIT(ZONE_FREE))
 
 unsigned announced_resets;
 
@@ -32,24 +26,6 @@ struct attempt {
     struct text *why;
 };
 
-static void leave_out_too_much(struct memory_map *map, const struct watch *watch)
-{
-    memory_map_add(map, watch->decoy, DECOY_SIZE, MEMORY_FREE);
-    memory_map_add(map, watch->buffers[0].start, watch->buffers[0].size, MEMORY_FREE);
-}
-
-static struct memory_map *pages_to_leave_out(const struct watch *watch)
-{
-    static struct memory_map map;
-
-    map.count = 0;
-    for_each_watched (w, watch)
-        if (w->zone == ZONE_FREE)
-            memory_map_add(&map, w->span.start, w->span.size, MEMORY_FREE);
-    INJECT(INJECT_THIN_IMAGE, leave_out_too_much(&map, watch));
-    return &map;
-}
-
 static void make_image(void *context)
 {
     struct attempt *attempt = context;
@@ -58,7 +34,7 @@ static void make_image(void *context)
 
     restored = true;
 
-    bool made = stopped && hibernate_make_image(pages_to_leave_out(cycle->watch));
+    bool made = stopped && hibernate_make_image(pages_to_leave_out(cycle->watch), false);
 
     /* The kernel in the image never gets here. This one keeps its registers, as it should. */
     restored = false;
@@ -71,16 +47,11 @@ static void make_image(void *context)
 
 static void after_restore(struct cycle *cycle, const struct probe_point *point)
 {
-    static struct damage by_boot;
-
     if (point != &probe_wake_first || !restored)
         return;
     announced_resets++;
     SUBJECT_STEP(cycle, reset);
-    damage_clear(&by_boot);
-    watch_check(cycle->watch, true, NULL, NULL, &by_boot);
-    if (by_boot.unexplained.zones & ~BOOT_ZONES)
-        test_error(cycle->t, "the restore did not bring back the tables, guard pages and decoy");
+    refill_after_boot(cycle);
 }
 
 static bool enter(struct cycle *cycle, struct text *why)
@@ -126,7 +97,7 @@ static bool open(struct test *t)
     if (hibernation_loss.reason) {
         announced_resets++;
         test_skip(t, "%s", hibernation_loss.reason);
-    } else if (!hibernate_reserve(GROWTH_BYTES)) {
+    } else if (!hibernate_reserve(IMAGE_GROWTH_BYTES)) {
         test_skip(t, "too little RAM is free below 4 GiB to hold the image");
     }
     return test_ok(t);

@@ -20,6 +20,7 @@ struct sleep_state {
     const char *name;  /* one word, for the log */
     const char *title; /* in a sentence, after "entering" */
     enum state_effect effect;
+    bool loses_memory;    /* so what firmware does to it meanwhile cannot be seen */
     uint64_t most_cycles; /* of one test; 0 for no limit */
 
     /* NULL, or why this machine cannot enter it. The chosen state must have this. */
@@ -27,6 +28,8 @@ struct sleep_state {
     /* Round the whole test, while memory can be allocated. If `open` fails it gives the verdict. */
     bool (*open)(struct test *t);
     void (*close)(void);
+    /* Before the subject starts, when nothing is measured. */
+    void (*before_cycle)(struct cycle *cycle);
     /*
      * Goes down and comes back, through the probe points of kernel/power/sleep.h. It returns true
      * only with proof that the machine was in this state; otherwise it explains in `why`.
@@ -40,8 +43,11 @@ struct sleep_state {
 
 extern const struct sleep_state state_s3, state_idle, state_soft_reset, state_hibernation;
 
-/* The state of every test that does not name one of its own. */
+/* The state of every test that does not name one of its own, as state= chose it. */
 const struct sleep_state *chosen_state(void);
+
+/* For a test that makes sense in S3 alone. */
+const char *s3_unavailable(void);
 
 /* How many resets of the machine the run has announced and come back from. */
 extern unsigned announced_resets;

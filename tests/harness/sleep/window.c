@@ -73,6 +73,8 @@ static void log_outputs(const struct cycle *cycle, unsigned first, unsigned coun
         cpu_set_format(&cpus, &words);
     }
     text_add(&words, " wake=%u%s", record->end.sleeps, cycle_slept(cycle) ? "" : " slept=0");
+    if (cycle->state->loses_memory)
+        text_add(&words, " state=%s", cycle->state->name);
     if (record->end.resets)
         text_add(&words, " resets=%u from_resets=%u", record->end.resets, record->start.resets);
     if (cycle->scenario->control_without && count)

@@ -72,6 +72,12 @@ def test_a_real_machine(row):
     assert facts["ECDT"] == {"no": "none", "0x66 / 0x62": "command 0x66, data 0x62"}[row["ECDT"]]
     assert facts["console"].lower().startswith(row["Serial port"].lower())
     assert {"_PTS(3)", "_WAK(3)"} <= facts.keys()
+    assert ({"_PTS(4)", "_WAK(4)"} <= facts.keys()) == facts["S4"].startswith("yes")
+    if row["Machine"] == "lenovo-thinkpad-x1-carbon-gen9":
+        assert facts["S4"] == "yes, sleep type 6, 6"
+        assert facts["LPS0"] == r"\_SB.PEPD, _DSM functions 0x7f"
+        assert facts["LPS0 entry and exit"] == "run"
+        assert facts["LPIT"] == "hint 0x60, counter at MMIO 0xfe00193c"
     if facts["S3"] == "no":
         assert 'look for "Sleep State"' in facts["result"]
     else:

@@ -2,8 +2,9 @@
 
 import pytest
 
-from board.qemu import lines, tables
+from board.qemu import tables
 from support.command import QUICK
+from support.notes import lines
 
 TEST = "suspend.deep-idle"
 RUN = (*QUICK, f"tests={TEST}", "--c-states")

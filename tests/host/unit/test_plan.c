@@ -62,6 +62,7 @@ static enum exit_status status_of(const char *patterns, const char *verdicts)
 UNIT_TEST(patterns_select_in_the_order_of_running)
 {
     assert_selects("", "s.off s.control s.mode ");
+    assert_selects("main,s.idle", "s.off s.control s.mode s.idle ");
     assert_selects("*", "s.off s.control s.mode s.idle ");
     assert_selects("s.idle,s.off,s.off", "s.off s.idle ");
     assert_selects("bench.*,suspend.soak", "s.control suspend.soak bench.x ");

@@ -24,7 +24,8 @@ static struct wake_evidence after(int seconds, uint16_t pm1_status, bool rtc_ran
                                   true,
                                   true,
                                   date_at(NEW_YEARS_EVE),
-                                  date_at(NEW_YEARS_EVE + seconds)};
+                                  date_at(NEW_YEARS_EVE + seconds),
+                                  .boots = false};
 }
 
 static const char *source(int seconds, uint16_t pm1_status, bool rtc_rang, bool tad_woke)
@@ -94,4 +95,14 @@ UNIT_TEST(an_early_wake_is_named_by_its_bit)
     assert_string_equal(source(3, BUTTON, false, false), "power-button");
     assert_string_equal(source(3, PCIE, false, false), "other");
     assert_string_equal(source(3, UINT16_MAX, false, false), "unknown");
+}
+
+UNIT_TEST(the_boot_after_s4_is_no_late_wake)
+{
+    struct wake_evidence evidence = after(ALARM_S + 60, 0, true, false);
+
+    assert_true(wake_is_late(wake_from(evidence), evidence));
+    evidence.boots = true;
+    assert_false(wake_is_late(wake_from(evidence), evidence));
+    assert_int_equal(wake_from(evidence).source, WAKE_RTC);
 }
