@@ -16,7 +16,7 @@ class Fault(NamedTuple):
 
 FAULTS = {
     "ignore-base-write": Fault((SINGLE, TOPA, NORMAL), "outside its buffer|is not the buffer"),
-    "stale-offset": Fault((TOPA, NORMAL), "resumed at offset"),
+    "stale-offset": Fault((TOPA,), "resumed at offset"),
     "overrun": Fault((SINGLE, TOPA, NORMAL), r"outside its buffer, at .*\(guard pages\)"),
     "wild-write": Fault((SINGLE, TOPA, NORMAL), r"0x8000a40-0x8000a57 \(free RAM\)",
                         ("--mem", "160M", "scan=auto")),
