@@ -7,6 +7,7 @@ import itertools
 import lzma
 import random
 import re
+import shutil
 import struct
 import tarfile
 import zipfile
@@ -14,7 +15,8 @@ from dataclasses import replace
 
 import pytest
 
-from ptwake_host.log import capture, search
+from ptwake_host.log import archives, capture, search
+from ptwake_host.log.archives import Unpacker
 from ptwake_host.reports import document, junit, text
 from ptwake_host.reports.overview import Report
 from ptwake_host.reports.page import layout
@@ -41,7 +43,9 @@ def read(tmp_path):
     def read(data):
         path = tmp_path / "capture"
         path.write_bytes(data if isinstance(data, bytes) else join(data))
-        return [each.finish("") for each in capture.read_runs(path)]
+        with Unpacker() as unpacker:
+            return [each.finish("") for log in search.find_logs(path, unpacker)
+                    for each in capture.read_runs(log)]
     return read
 
 
@@ -111,11 +115,13 @@ def test_lines_that_a_terminal_wrapped_are_joined(read, width):
     (gzip.compress(join(GOOD))[:-4], "cannot be unpacked"),
     (gzip.compress(join(GOOD)) + gzip.compress(join(BAD))[:40], "cannot be unpacked"),
     (zipped(join(GOOD))[:-30], "cannot be unpacked"),
+    (gzip.decompress(tarred(join(GOOD))).rstrip(b"\0") + bytes(511), "cannot be unpacked"),
+    (tarred(join(GOOD))[:-4], "cannot be unpacked"),
     (b"\x28\xb5\x2f\xfd" + bytes(9), "packed with zstd: unpack it"),
-], ids=["cut", "second part cut", "zip", "zstd"])
+], ids=["cut", "second part cut", "zip", "tar", "tar.gz", "zstd"])
 def test_a_file_that_cannot_be_unpacked_is_an_error(read, data, words):
     runs = read(data)
-    assert status(runs) == Status.ERROR and words in runs[-1].problem
+    assert status(runs) == Status.ERROR and any(words in run.problem for run in runs)
 
 
 def test_a_panic_before_the_header_gives_its_reason(read):
@@ -218,19 +224,54 @@ def test_damaged_diagnostics_break_no_report(read):
 
 
 def test_the_logs_of_a_folder(tmp_path):
-    wanted = ["judged/other.log", "judged/results.ktap", "raw/serial.log",
-              "results/0001/RESULTS.KTAP", "screen.txt", "screenlog.0"]
+    wanted = [".old/a.log", "capture.dat", "judged/other.log", "judged/results.ktap",
+              "raw/serial.log", "results/0001/RESULTS.KTAP", "screen.txt", "screenlog.0"]
     for name in [*wanted, "judged/serial.log", ".Trashes/old.log",
                  "results/0001/._RESULTS.KTAP", "judged/damaged.txt", "judged/report.html",
-                 "IMAGE.BIN"]:
+                 "IMAGE.BIN", "s4.img", "$RECYCLE.BIN/a.log"]:
         logs.write(tmp_path / name, GOOD)
     logs.write(tmp_path / "notes.md", GOOD[:9])
+    (tmp_path / "kernel.bak").write_bytes(b"\x7fELF\n" + join(GOOD))
     for name in ("NOTICES.txt", "judged/emulator.log"):
         logs.write(tmp_path / name, ["no log"])
     assert search.find_logs(tmp_path) == [tmp_path / name for name in wanted]
     (tmp_path / "empty").mkdir()
     with pytest.raises(UsageError, match="holds no log"):
         search.find_logs(tmp_path / "empty")
+
+
+@pytest.mark.parametrize("form", ["zip", "gztar"])
+def test_a_packed_stick_is_read_as_the_stick(tmp_path, form):
+    logs.write(tmp_path / "stick/results/0001/results.ktap", GOOD)
+    (tmp_path / "stick/log.bin").write_bytes(marked_file(0xaa, join(GOOD[:9])))
+    (tmp_path / "stick/started.bin").write_bytes(started_file(join(GOOD[2:3])))
+    packed = shutil.make_archive(tmp_path / "rack/stick", form, tmp_path / "stick")
+    run, = logs.report(tmp_path / "out", tmp_path / "rack")["runs"]
+    assert (run["status"], run["source"]) == (0, f"{packed}/results/0001/results.ktap")
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_no_member_of_an_archive_is_lost_or_leaves_its_folder(read, tmp_path, monkeypatch):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in ("a.log", "a.log", "../../../a.log", f"{tmp_path}/b.log", "windows\\c.log"):
+            archive.writestr(name, join(GOOD))
+        archive.writestr("inner.zip", zipped(join(BAD)))
+    assert sorted(run.status for run in read(file.getvalue())) == [0, 0, 0, 0, 0, 1]
+    assert not (tmp_path / "b.log").exists()
+    monkeypatch.setattr(archives, "MAX_BYTES", 1000)
+    with pytest.raises(UsageError, match="unpack them first"):
+        read(file.getvalue())
+
+
+def test_a_report_stands_for_its_log_and_an_image_is_refused(tmp_path):
+    report = logs.write(tmp_path / "results.json", ["{}"])
+    with pytest.raises(UsageError, match="is a report"):
+        search.find_logs(report)
+    log = logs.write(tmp_path / "results.ktap", GOOD)
+    assert search.find_logs(report) == [log]
+    (tmp_path / "stick.img").write_bytes(bytes(510) + b"\x55\xaa" + join(GOOD))
+    with pytest.raises(UsageError, match="mcopy"):
+        search.find_logs(tmp_path / "stick.img")
 
 
 @pytest.mark.parametrize("lines", [BAD, GOOD + BAD, []])
@@ -264,6 +305,8 @@ def test_a_stick_tells_of_a_run_that_never_ended(tmp_path, run, statuses):
 @pytest.mark.parametrize("saved, results, status, words", [
     (GOOD, [], 0, None), (GOOD, GOOD, 0, None), ([], [], 3, "was started"),
     ([*GOOD[:9], "# save: test=suspend.soak cycle=12"], [], 3, "in suspend.soak, after cycle 12"),
+    ([*GOOD[:9], "# s4: wake=1", "# step: off", "# save: cycle=0"], [], 3, "switched off for S4"),
+    ([*GOOD[:9], "# s4: wake=1", "# wake 1: after 9 s"], [], 3, "stops early"),
 ])
 def test_a_stick_that_was_never_booted_again_is_read(tmp_path, saved, results, status, words):
     (tmp_path / "log.bin").write_bytes(marked_file(0xaa, join(saved)))

@@ -16,6 +16,7 @@ RELEASED = "version=0.1.0 run=00000000000000bb"
 WINDOW = "window: test=suspend.a wake=1 from=0x1 to=0x2 buffer=none stray=none traced=0"
 LOW, ALL = ["scanned: low memory: 0x0-0x9efff"], ["scanned: free RAM: 0x0-0xfffffff"]
 CHECKED = ["checked: kind=lock subject=msr:0x3a,smramc"]
+CLOSED, OPEN = ["locks: closed=smramc,msr:0x3a open="], ["locks: closed=smramc open=msr:0x3a"]
 
 
 def found(words, sentence="something changed"):
@@ -118,6 +119,10 @@ def differences(later, earlier):
     (CHECKED, ["checked: kind=lock subject=a", *found("kind=lock subject=a:between-cpus")],
      "newly_checked"),
     (CHECKED + lock(), [], "not_rechecked: lock open"),
+    (lock("0 cycle=900"), [], "not_rechecked: lock open"),
+    (CLOSED, OPEN, "regressions: the lock in msr:0x3a is open at boot, and was closed"),
+    (OPEN, CLOSED, "fixes: the lock in msr:0x3a is closed at boot, and was open"),
+    (OPEN, OPEN + lock(), "regressions: new finding"),
     (ALL + memory("0x1000+0x8"), ALL + memory("0x1f00+0x80"), "same"),
     (ALL + memory("0x1000+0x8"), ALL + memory("0x1000+0x1008"),
      "regressions: larger finding: 4 KiB at 0x2000-0x2fff"),
@@ -139,6 +144,11 @@ def differences(later, earlier):
 ])
 def test_a_baseline_is_compared_by_its_data(before, after, expected):
     assert differences(judged(after), judged(before)).startswith(expected)
+
+
+def test_a_lock_that_is_now_never_closed_is_no_fix():
+    difference = compare(judged(CHECKED + OPEN), judged(CHECKED + CLOSED + lock()))
+    assert difference.regressions and not difference.fixes
 
 
 @pytest.mark.parametrize("before, after, expected", [

@@ -7,6 +7,7 @@ from pathlib import Path
 from ptwake_host.checks import decode, kernels
 from ptwake_host.commands import summary
 from ptwake_host.log import capture, search
+from ptwake_host.log.archives import Unpacker
 from ptwake_host.log.traces import Trace
 from ptwake_host.reports import folder
 from ptwake_host.status import CommandError, Status, UsageError, worst
@@ -23,7 +24,14 @@ def list_traces(source: Path, view: decode.View, number: int | None, kernel: Pat
     if is_trace and not source.with_name(folder.RESULTS).is_file():
         raise UsageError(f"{source} has no {folder.RESULTS} beside it, to say how it was made: "
                          "name the log that it came from")
-    logs = search.find_logs(source.with_name(folder.RESULTS) if is_trace else source)
+    with Unpacker() as unpacker:
+        logs = search.find_logs(source.with_name(folder.RESULTS) if is_trace else source, unpacker)
+        return _list(source, logs, view, number, kernel)
+
+
+def _list(source: Path, logs: list[Path], view: decode.View, number: int | None,
+          kernel: Path | None) -> Status:
+    is_trace = source.suffix == TRACE_SUFFIX
     found = [transcript.traces for log in logs for transcript in capture.read_runs(log)]
     problems = [problem for each in found for problem in each.problems()]
     for problem in problems:

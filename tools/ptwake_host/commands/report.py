@@ -13,6 +13,7 @@ from ptwake_host.checks.decode import DecodeCheck
 from ptwake_host.checks.witness import EmulatorLogCheck
 from ptwake_host.commands import summary
 from ptwake_host.log import capture, search
+from ptwake_host.log.archives import Unpacker
 from ptwake_host.log.ktap import END, HEADER
 from ptwake_host.log.lines import printable
 from ptwake_host.log.transcript import Transcript
@@ -26,16 +27,18 @@ from ptwake_host.status import Status, UsageError, worst
 
 def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
            out: Path | None) -> Status:
-    logs = list(dict.fromkeys(log for path in paths for log in search.find_logs(path)))
-    baseline_logs = search.find_logs(baseline) if baseline else []
-    earlier = _read_baseline(baseline_logs)
-    if baseline and not earlier:
-        raise UsageError(f"--baseline {baseline} holds no result to compare with")
-    # Each run's KTAP, one after another: none may be saved before all are read.
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as ktap, tempfile.TemporaryFile() as spool:
+    # `ktap` takes each run's KTAP, one after another: none may be saved before all are read.
+    with (Unpacker() as unpacker, tempfile.TemporaryFile("w+", encoding="utf-8") as ktap,
+          tempfile.TemporaryFile() as spool):
+        logs = list(dict.fromkeys(log for path in paths
+                                  for log in search.find_logs(path, unpacker)))
+        baseline_logs = search.find_logs(baseline, unpacker) if baseline else []
+        earlier = [run for log in baseline_logs for run in _read_baseline(log, unpacker.name(log))]
+        if baseline and not earlier:
+            raise UsageError(f"--baseline {baseline} holds no result to compare with")
         store = RunStore(spool)
         for log in logs:
-            for run in _judge(log, kernel, [ktap] if out else []):
+            for run in _judge(log, unpacker.name(log), kernel, [ktap] if out else []):
                 store.add(run)
         runs = store.outlines
         made = Report(runs, _compare(runs, earlier) if earlier else {}, store.load)
@@ -49,7 +52,8 @@ def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
     return made.status
 
 
-def _judge(log: Path, kernel: Path | None, outputs: Sequence[IO[str]]) -> Iterator[Run]:
+def _judge(log: Path, source: str, kernel: Path | None,
+           outputs: Sequence[IO[str]]) -> Iterator[Run]:
     """A raw log that `ptwake run` saved gets the same checks as it did then."""
     beside = log.with_name(folder.WRITE_LOG)
     write_log = beside if log.name == folder.SERIAL and beside.is_file() else None
@@ -60,12 +64,12 @@ def _judge(log: Path, kernel: Path | None, outputs: Sequence[IO[str]]) -> Iterat
         return Transcript(outputs, [*emulator, DecodeCheck(kernel, kept)])
 
     for transcript in capture.read_runs(log, new_transcript):
-        yield transcript.finish(printable(str(log)), write_log=write_log)
+        yield transcript.finish(source, write_log=write_log)
 
 
-def _read_baseline(logs: list[Path]) -> list[Run]:
+def _read_baseline(log: Path, source: str) -> list[Run]:
     """Its traces are not decoded again: the kernel that made them may be long gone."""
-    return [outline(transcript.finish(printable(str(log)))) for log in logs
+    return [outline(transcript.finish(source))
             for transcript in capture.read_runs(log) if transcript.log.results]
 
 

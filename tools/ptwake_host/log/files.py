@@ -4,10 +4,12 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,19 +24,21 @@ from ptwake_host.status import UsageError
 # docs/reference/record.md has their layout.
 STARTED, MARKED = "started.bin", "log.bin"
 _STARTED_TEXT = slice(24, 824)
-# Programs, images, traces and firmware's tables are never logs.
-BINARY_SUFFIXES = (".pt", ".img", ".iso", ".elf", ".efi", ".dat")
-# Reports and manuals may quote a log.
-DOCUMENT_SUFFIXES = (".html", ".xml", ".json", ".md", ".yaml")
+# Traces and images. A stick's hibernation image has the log of its time in it.
+NEVER_LOGS = (".pt", ".img", ".iso", "image.bin")
 
 _COMPRESSED: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
 _UNKNOWN_PACKERS = {b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4", b"Rar!\x1a\x07": "RAR",
                     b"7z\xbc\xaf\x27\x1c": "7-Zip"}
-_ZIP, _TAR, _TAR_OFFSET = b"PK\x03\x04", b"ustar", 257
 # zipfile raises RuntimeError for a member that is encrypted, or packed by a method that it lacks.
-_UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError,
-                     zipfile.BadZipFile, tarfile.TarError)
+UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError,
+                    zipfile.BadZipFile, tarfile.TarError)
+ZIP = b"PK\x03\x04"
+_HEAD_BYTES = 512
+_ARCHIVE = re.compile(re.escape(ZIP) + rb"|.{257}ustar(?:\x0000|  \0)", re.DOTALL)
+# The kernel has the words of a log in it, and so has whatever holds the kernel.
+_PROGRAM_OR_DISK = re.compile(rb"\x7fELF|MZ.{58}..\0\0|.{510}\x55\xaa", re.DOTALL)
 
 
 class Incomplete(Exception):
@@ -49,39 +53,44 @@ def read_lines(path: Path) -> Iterator[str]:
         with path.open("rb") as file:
             if path.name.lower() == STARTED:
                 yield from _started_run(file.read(_STARTED_TEXT.stop)[_STARTED_TEXT])
-            for stream in _unpack(file):
-                yield from unwrap(_split(iter(partial(stream.read1, READ_SIZE), b"")))
-    except _UNPACKING_ERRORS as error:
+            plain = decompressed(file)
+            _require_unpacked(plain.peek(_HEAD_BYTES))
+            yield from unwrap(_split(iter(partial(plain.read1, READ_SIZE), b"")))
+    except UNPACKING_ERRORS as error:
         if isinstance(error, OSError) and error.errno:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         raise Incomplete(f"the file cannot be unpacked: {error}") from None
 
 
-def _unpack(file: io.BufferedReader) -> Iterator[io.BufferedReader]:
-    """The file itself, or what it holds if it is compressed or an archive."""
-    head = file.peek(_TAR_OFFSET + len(_TAR))
+def decompressed(file: io.BufferedReader) -> io.BufferedReader:
+    head = file.peek(_HEAD_BYTES)
+    opener = next((_COMPRESSED[each] for each in _COMPRESSED if head.startswith(each)), None)
+    return decompressed(io.BufferedReader(opener(file))) if opener else file
+
+
+def is_archive(path: Path) -> bool:
+    return bool(_ARCHIVE.match(_head(path)))
+
+
+def is_program_or_disk(path: Path) -> bool:
+    return bool(_PROGRAM_OR_DISK.match(_head(path)))
+
+
+def _head(path: Path) -> bytes:
+    """Empty for a pipe, which can be read only once, and if read_lines() has an error to give."""
+    if path.is_file():
+        with suppress(*UNPACKING_ERRORS), path.open("rb") as file:
+            return decompressed(file).read(_HEAD_BYTES)
+    return b""
+
+
+def _require_unpacked(head: bytes) -> None:
+    if _ARCHIVE.match(head):
+        raise Incomplete("the file is an archive that cannot be unpacked here, and may be damaged: "
+                         "unpack it first")
     for magic, packer in _UNKNOWN_PACKERS.items():
         if head.startswith(magic):
             raise Incomplete(f"the file is packed with {packer}: unpack it first")
-    members: Iterable[Any]
-    if opener := next((_COMPRESSED[each] for each in _COMPRESSED if head.startswith(each)), None):
-        members = [opener(file)]
-    elif head.startswith(_ZIP):
-        archive = zipfile.ZipFile(file)
-        members = (archive.open(each) for each in archive.infolist() if _may_be_log(each.filename))
-    elif head.startswith(_TAR, _TAR_OFFSET):
-        tar = tarfile.open(fileobj=file, mode="r:")
-        members = (tar.extractfile(each) for each in tar
-                   if each.isfile() and _may_be_log(each.name))
-    else:
-        members = []
-        yield file
-    for member in members:
-        yield from _unpack(io.BufferedReader(member))
-
-
-def _may_be_log(name: str) -> bool:
-    return not name.lower().endswith(BINARY_SUFFIXES + DOCUMENT_SUFFIXES)
 
 
 def _split(chunks: Iterable[bytes]) -> Iterator[str]:

@@ -17,6 +17,8 @@ END = "# end: "
 IDENTITY = "# ptwake: version="
 DECODE_RESULT = "host.decode"
 NOT_DECODED = "traces not decoded"
+OFF_IN_S4 = ("the machine switched off for S4 and did not come back to ptwake: it stayed off, or "
+             "firmware booted something else. Switch it on, and boot the stick")
 MAX_RESULTS = 100_000
 MAX_CPUS = 8192
 # Of what firmware prints after the kernel's last line, this many lines at each end are kept.
@@ -125,6 +127,7 @@ class Log:
         self.options = ""
         self.last_step = ""
         self.last_save: dict[str, str] = {}  # the words of a `# save:` line that no step followed
+        self.is_hibernating = False  # whether the log ends at the way into S4
         self.chatter: list[str] = []  # what others have printed since the kernel's last line
         self.incomplete = ""  # why the file cannot give the rest of the log
         self.bail_out: str | None = None
@@ -171,6 +174,8 @@ class Log:
 
     def observe(self, note: Note) -> None:
         """Take a note that read() gave, once it has been brought up to date."""
+        if note.key not in ("step", "save", "drives"):
+            self.is_hibernating = note.key == "s4"
         if note.key == "step":
             self.last_step, self.last_save = note.value, {}
         elif note.key == "save":
@@ -197,7 +202,7 @@ class Log:
         if self.superseded:
             return "the log breaks off and starts again, as after a reset"
         if self.end is None:
-            return "the log stops early"
+            return OFF_IN_S4 if self.is_hibernating else "the log stops early"
         if not self.plan:
             return "the log plans no tests"
         if len(self.results) != self.plan:
@@ -266,7 +271,7 @@ class Log:
             self._damaged(f"result {position} comes where {len(self.results) + 1} should")
         elif verdict is Verdict.PASS and self.running and name not in self.running:
             self._damaged(f"result {position} names {name}, but {self.running[0]} was running")
-        self.running, self.chatter = (), []
+        self.running, self.chatter, self.is_hibernating = (), [], False
         self.results.append(Result(name, verdict, reason or ""))
         return self.results[-1]
 

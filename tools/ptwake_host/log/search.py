@@ -1,14 +1,14 @@
 """Finding the logs in a folder. A doubtful file is included, since it could hold a failure."""
 
 import itertools
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ptwake_host.log.files import (BINARY_SUFFIXES, DOCUMENT_SUFFIXES, MARKED, STARTED, Incomplete,
-                                   read_lines)
+from ptwake_host.log.archives import Unpacker
+from ptwake_host.log.files import (MARKED, NEVER_LOGS, STARTED, Incomplete, is_archive,
+                                   is_program_or_disk, read_lines)
 from ptwake_host.log.ktap import HEADER, IDENTITY, INSIDE_A_RUN
 from ptwake_host.reports import files, folder
 from ptwake_host.reports.overview import MERGED_RUNS
@@ -16,25 +16,26 @@ from ptwake_host.status import UsageError
 
 # A file with one of these counts even if it is empty, as from a machine that never booted.
 LOG_SUFFIXES = (".ktap", ".log")
-# Our own reports, and the stick's hibernation image, which has the log of its time in it.
-NEVER_LOGS = (*files.NAMES, "image.bin")
+# Reports and manuals may quote a log.
+DOCUMENT_SUFFIXES = (".html", ".xml", ".json", ".md", ".yaml")
+# The wastebaskets and indexes of desktops, and git's store.
+_NOT_ENTERED = re.compile(r"\.trash(es|-\d+)?|\$recycle\.bin|\.spotlight-v100|\.fseventsd|\.git"
+                          r"|system volume information", re.IGNORECASE)
 # What the loader found in RAM and could not trust. The results beside it tell of that run.
 DAMAGED_RECORD = "damaged.txt"
 _RUN_ID = re.compile(rf"{IDENTITY}\S* run=([0-9a-f]+)")
 
 
-def find_logs(path: Path) -> list[Path]:
-    """`path` itself, or the logs anywhere under it, in the order of their names."""
+def find_logs(path: Path, unpacker: Unpacker | None = None) -> list[Path]:
+    """`path` itself, or the logs anywhere under it, in the order of their names.
+
+    With an `unpacker`, an archive counts as a folder.
+    """
     try:
-        if path.is_block_device() or path.is_char_device():
-            raise UsageError(f"{path} is a device: mount a stick and name its folder, or follow "
-                             "a serial port with `ptwake listen`")
-        if _is_merged(path):
-            path = path.with_name(MERGED_RUNS)
-        if not path.is_dir():
-            path.stat()
+        path = _stand_in(path)
+        if not path.is_dir() and not (unpacker and is_archive(path)):
             return [path]
-        logs = _choose(sorted(_walk(path)))
+        logs = _choose(list(_walk(path, unpacker, set())))
     except OSError as error:
         raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
     if not logs:
@@ -42,20 +43,33 @@ def find_logs(path: Path) -> list[Path]:
     return logs
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
+def _stand_in(path: Path) -> Path:
+    """What to read for a path that the user has named."""
+    path.stat()
+    if path.is_block_device() or path.is_char_device():
+        raise UsageError(f"{path} is a device: mount a stick and name its folder, or follow "
+                         "a serial port with `ptwake listen`")
+    if is_program_or_disk(path) and path.suffix.lower() not in LOG_SUFFIXES:
+        raise UsageError(f"{path} is a program or a disk's image, not a log. To read a stick's "
+                         "image, name a copy of its files: mcopy -s -i IMAGE@@1M ::/ FOLDER")
+    if path.name in files.NAMES:
+        if not path.with_name(folder.RESULTS).is_file():
+            raise UsageError(f"{path} is a report, not a log: name the {folder.RESULTS} that was "
+                             "saved with it")
+        path = path.with_name(folder.RESULTS)
+    return path.with_name(MERGED_RUNS) if _is_merged(path) else path
 
-    seen: set[Path] = set()
-    for name, folders, names in os.walk(top, onerror=refuse, followlinks=True):
-        parent = Path(name)
-        if parent.resolve() in seen:
-            folders.clear()
-            continue
-        seen.add(parent.resolve())
-        # Desktops leave their wastebaskets and indexes on a stick.
-        folders[:] = sorted(each for each in folders if not each.startswith((".", "$")))
-        yield from (parent / each for each in names if each.lower() not in NEVER_LOGS)
+
+def _walk(path: Path, unpacker: Unpacker | None, seen: set[Path]) -> Iterator[Path]:
+    for each in unpacker.open(path) if unpacker else [path]:
+        if not each.is_dir():
+            if each.name.lower() not in files.NAMES and not each.name.lower().endswith(NEVER_LOGS):
+                yield each
+        elif each.resolve() not in seen:
+            seen.add(each.resolve())
+            for child in sorted(each.iterdir()):
+                if not _NOT_ENTERED.fullmatch(child.name):
+                    yield from _walk(child, unpacker, seen)
 
 
 def _choose(paths: list[Path]) -> list[Path]:
@@ -84,11 +98,12 @@ def _is_log(path: Path) -> bool:
     is_named_so = any(suffix.lower() in LOG_SUFFIXES for suffix in path.suffixes)
     if is_named_so:
         path.stat()  # A broken link is a lost log, so it is an error.
-    return (path.is_file() and path.suffix.lower() not in BINARY_SUFFIXES
-            and (is_named_so or _may_hold_a_log(path)))
+    return path.is_file() and (is_named_so or _may_hold_a_log(path))
 
 
 def _may_hold_a_log(path: Path) -> bool:
+    if is_program_or_disk(path):
+        return False
     try:
         return any(line.endswith(HEADER) or INSIDE_A_RUN.search(line) for line in read_lines(path))
     except Incomplete:

@@ -35,6 +35,7 @@ class Baseline:
 class _Excess(NamedTuple):
     """What one run found and the other did not."""
 
+    finding: Finding
     text: str
     is_new: bool  # rather than larger
     is_certain: bool  # whether the other run looked for it
@@ -48,14 +49,17 @@ def identity(run: Run) -> tuple[str | None, ...]:
 def compare(run: Run, earlier: Run) -> Baseline:
     result = Baseline(earlier)
     _compare_verdicts(run, earlier, result)
-    for text, is_new, is_certain in _more_in(run, earlier):
+    for into, was, now in (result.regressions, "closed", "open"), (result.fixes, "open", "closed"):
+        into += [f"the lock in {subject} is {now} at boot, and was {was}"
+                 for subject in run.locks(now) if subject in earlier.locks(was)]
+    for _, text, is_new, is_certain in _more_in(run, earlier):
         if is_certain:
             result.regressions.append(f"{'new' if is_new else 'larger'} finding: {text}")
         else:
             result.newly_checked.append(text)
-    for text, is_new, is_certain in _more_in(earlier, run):
-        # A run that broke off may not have come far enough to see it.
-        if is_certain and not run.problem:
+    for finding, text, is_new, is_certain in _more_in(earlier, run):
+        # A run that broke off, or slept fewer times, may not have come far enough to see it.
+        if is_certain and not run.problem and (finding.cycle or 0) <= run.scope.sleeps:
             result.fixes.append(f"{'finding gone' if is_new else 'smaller finding'}: {text}")
         else:
             result.not_rechecked.append(text)
@@ -78,8 +82,9 @@ def _compare_verdicts(run: Run, earlier: Run, into: Baseline) -> None:
             into.fixes.append(change)
     # Which of the host's results there are depends on the command, not on the machine.
     for name, was in verdicts.items():
-        if was is Verdict.PASS and name not in present and not name.startswith(HOST_PREFIX):
-            into.regressions.append(f"new skip: {name} did not run, and was PASS")
+        if was is not Verdict.SKIP and name not in present and not name.startswith(HOST_PREFIX):
+            (into.regressions if was is Verdict.PASS else into.not_rechecked).append(
+                f"new skip: {name} did not run, and was {was.value}")
     if run.scope.states and earlier.scope.states - run.scope.states:
         into.regressions.append(f"new skip: the machine slept in {run.scope.state}, and the "
                                 f"baseline in {earlier.scope.state}")
@@ -91,9 +96,9 @@ def _more_in(run: Run, other: Run) -> Iterator[_Excess]:
         if finding.kind == "memory" and finding.changes and _examined(other, finding, run):
             yield from _more_memory(finding, run, other)
         elif not same:
-            yield _Excess(describe(finding), True, _examined(other, finding, run))
+            yield _Excess(finding, describe(finding), True, _examined(other, finding, run))
         elif growth := _growth(finding, same, other):
-            yield _Excess(f"{growth}: {describe(finding)}", False, True)
+            yield _Excess(finding, f"{growth}: {describe(finding)}", False, True)
 
 
 def _is_same(first: Finding, second: Finding) -> bool:
@@ -111,6 +116,8 @@ def _examined(run: Run, finding: Finding, finder: Run) -> bool:
         return False
     if 0 < run.scope.cpus <= min(finding.cpus, default=0):
         return False
+    if finding.kind == "lock" and finding.subject in {*run.locks("open")} - {*finder.locks("open")}:
+        return False  # Only a lock that is closed at boot can be seen to open.
     if run.is_released and not finder.is_released:
         return released.examined(finding.kind, finding.subject, run.header.get("options", ""))
     subject = finding.subject.removesuffix(":between-cpus")
@@ -150,9 +157,9 @@ def _more_memory(finding: Finding, run: Run, other: Run) -> Iterator[_Excess]:
     unlisted = 0 if watched_more else finding.unlisted_pages
     unlisted = max(unlisted - ranges.pages(ranges.subtract(holes, pages)), 0)
     if ranges.pages(seen) + unlisted > sum(each.unlisted_pages for each in known):
-        yield _Excess(_memory_text(finding, seen, unlisted), not known, True)
+        yield _Excess(finding, _memory_text(finding, seen, unlisted), not known, True)
     if unseen:
-        yield _Excess(_memory_text(finding, unseen, 0), not known, False)
+        yield _Excess(finding, _memory_text(finding, unseen, 0), not known, False)
 
 
 def _may_have_watched_more(scope: Scope, other: Scope) -> bool:

@@ -129,6 +129,10 @@ class Run:
     def verdicts(self) -> dict[str, Verdict]:
         return {test.result.name: test.result.verdict for test in self.tests}
 
+    def locks(self, state: str) -> list[str]:
+        """The subjects of the locks that were `open`, or `closed`, at boot."""
+        return list(filter(None, fields(self.header.get("locks", "")).get(state, "").split(",")))
+
     @property
     def is_undecoded(self) -> bool:
         return any(test.result.is_undecoded for test in self.tests)

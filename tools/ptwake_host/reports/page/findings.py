@@ -3,7 +3,6 @@
 from xml.etree.ElementTree import Element
 
 from ptwake_host.log import ranges
-from ptwake_host.log.ktap import fields
 from ptwake_host.reports import departures, words
 from ptwake_host.reports.baseline import COMPARED_HEADER_KEYS, Baseline
 from ptwake_host.reports.page.markup import Content, folded, numeric, row, table, tag, title
@@ -17,7 +16,7 @@ def findings(run: Run) -> list[Content]:
     listed = table(["Kind", "What happened", "CPUs", *numeric("Before", "After", "Times",
                                                               cell_tag="th"), "First seen"],
                    map(_finding, worst_first(run.findings)), "findings") if run.findings else None
-    open_locks = fields(run.header.get("locks", "")).get("open", "").replace(",", ", ")
+    open_locks = ", ".join(run.locks("open"))
     return [listed, tag("p", f"Locks that were open already at boot: {open_locks}.")
             if open_locks else None,
             *(tag("p.hint", f"Not checked: {kind}: {', '.join(subjects)}.")
