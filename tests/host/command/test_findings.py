@@ -77,6 +77,11 @@ def test_the_worst_stands_first_beside_every_verdict():
     assert "Every test that ran held. Note: 202 findings." in shown[0]
 
 
+def test_cpus_that_the_sentence_names_are_not_named_again():
+    notes = found("kind=lock subject=a cpus=0-1", "cpus 0-1: open")
+    assert "cpus 0-1: open [first in" in text.outcome(judged(notes))
+
+
 def test_a_log_of_0_1_0_names_every_cpu_and_calls_nothing_whole():
     run = judged([*OLD_LOCK, OLD_LOCK[0].replace("cpu 0", "cpu 1"),
                   "summary: The machine slept in S3 and came back whole."], ptwake=RELEASED)

@@ -64,7 +64,9 @@ def first_seen(finding: Finding) -> str:
 def describe(finding: Finding) -> str:
     """Its sentence, and what that alone does not tell."""
     others = [each.addresses for each in finding.changes if each.text != finding.text]
-    facts = (f"also {spans(others)}" * bool(others), cpu_list(finding.cpus),
+    where = cpu_list(finding.cpus)
+    facts = (f"also {spans(others)}" * bool(others),
+             where * (not finding.text.startswith(f"{where.lower()}:")),
              f"{finding.count:,} times" * (finding.count > 1),
              first_seen(finding) and f"first in {first_seen(finding)}")
     return finding.text + f" [{'; '.join(filter(None, facts))}]" * any(facts)

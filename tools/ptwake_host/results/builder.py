@@ -151,7 +151,7 @@ class DigestBuilder:
     def _add_drives(self, note: Note) -> None:
         if reason := note.value.partition(" reason=")[2]:
             self._add_remark(note._replace(
-                value=f"those at {note.words['at']} were not stopped before the sleep: {reason}"))
+                value=f"those at {note.words['at']} are not stopped before a sleep: {reason}"))
 
     def _add_wait(self, note: Note) -> None:
         values = note.words

@@ -4,12 +4,14 @@ from xml.etree.ElementTree import Element
 
 from ptwake_host.log import ranges
 from ptwake_host.reports import departures, words
-from ptwake_host.reports.baseline import COMPARED_HEADER_KEYS, Baseline
+from ptwake_host.reports.baseline import COMPARED_HEADER_KEYS, REGISTER_KINDS, Baseline
 from ptwake_host.reports.page.markup import Content, folded, numeric, row, table, tag, title
 from ptwake_host.results.digest import UNKNOWN, Run
 from ptwake_host.results.findings import Finding, worst_first
 
 CHANGES_SHOWN = 16
+REGISTER_COUNTS = ("A register counts once for each new value, however many wakes it has that "
+                   "value at. Before is its value at boot or, between CPUs, that of the other CPU.")
 
 
 def findings(run: Run) -> list[Content]:
@@ -17,7 +19,9 @@ def findings(run: Run) -> list[Content]:
                                                               cell_tag="th"), "First seen"],
                    map(_finding, worst_first(run.findings)), "findings") if run.findings else None
     open_locks = ", ".join(run.locks("open"))
-    return [listed, tag("p", f"Locks that were open already at boot: {open_locks}.")
+    return [listed, tag("p.hint", REGISTER_COUNTS)
+            if any(finding.kind in REGISTER_KINDS for finding in run.findings) else None,
+            tag("p", f"Locks that were open already at boot: {open_locks}.")
             if open_locks else None,
             *(tag("p.hint", f"Not checked: {kind}: {', '.join(subjects)}.")
               for kind, subjects in run.unchecked.items()),
