@@ -30,7 +30,7 @@ TEST_NAME = r"[a-z0-9]+\.[\w.-]+"
 KERNEL_TEXT = re.compile(rf"# |(?:not )?ok \d|1\.\.\d+$|{BAIL_OUT}|{HEADER}$")
 _PLAN = re.compile(r"1\.\.([0-9]{1,9})")
 _RESULT = re.compile(rf"(ok|not ok) (\d{{1,9}}) ({TEST_NAME})(?: # (SKIP|FAIL|ERROR)(?: (.*))?)?")
-_NOTE = re.compile(r"# ([a-z-]+): (.*)")
+_NOTE = re.compile(r"# ([a-z0-9-]+): (.*)")
 _WORD = re.compile(r'(?<!\S)([^\s=]+)=(?:"([^"]*)"|(\S*))')
 _COUNT_WORDS = ("passed", "failed", "errors", "skipped")  # in the order of Verdict
 # What shows that a run is under way, though its header was never seen.
