@@ -197,19 +197,20 @@ static bool main_question_unanswered(const struct plan *plan)
     return left_open;
 }
 
-/* A test that sleeps was asked for, and none passed. Passes that needed no sleep must not hide it.
- */
+/* A sleep was asked for, and none was made. Passes that needed none must not hide that. */
 static bool sleep_left_out(const struct plan *plan)
 {
-    bool asked_for = false;
+    bool left_out = false;
 
-    for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++)
-        if (test->needs & NEED_S3) {
-            if (test->verdict == VERDICT_PASS)
-                return false;
-            asked_for |= test->asked_for;
-        }
-    return asked_for;
+    for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++) {
+        bool sleeps = test->needs & NEED_S3 || test->definition->sleeps != SLEEPS_NEVER;
+
+        if (test->verdict != VERDICT_PASS)
+            left_out |= test->asked_for && sleeps;
+        else if (test->needs & NEED_S3)
+            return false;
+    }
+    return left_out;
 }
 
 /* A control that passed does not make up for its test being skipped. */

@@ -15,20 +15,20 @@
 #include "tests/harness/briefing.h"
 #include "tests/harness/crash.h"
 #include "tests/harness/header.h"
+#include "tests/harness/lost_image.h"
 #include "tests/harness/msr_writes.h"
 #include "tests/harness/needs.h"
 #include "tests/harness/observer.h"
 #include "tests/harness/plan.h"
 #include "tests/harness/pt/trace_export.h"
 #include "tests/harness/scope.h"
-#include "tests/harness/sequel.h"
 #include "tests/harness/unused_options.h"
 
 extern const struct test_case tests_start[], tests_end[];
 
 static struct plan plan;
 static size_t test_number;
-static bool is_sequel;
+static bool image_was_lost;
 
 void refuse_to_run(const char *why)
 {
@@ -62,8 +62,8 @@ void payload_begin(const struct boot_info *boot, const char *usage_error)
         text_add(&error, "wrmsr= is refused under Secure Boot, which a write to an MSR could undo");
     else
         plan_select(&plan, tests_start, tests_end - tests_start, &options, &error);
-    is_sequel = sequel_begin(&plan);
-    if (is_sequel)
+    image_was_lost = lost_image_go_on(&plan);
+    if (image_was_lost)
         return;
 
     log_line("KTAP version 1");
@@ -76,13 +76,13 @@ void payload_begin(const struct boot_info *boot, const char *usage_error)
 
 void payload_name_machine(const struct boot_info *boot)
 {
-    if (!is_sequel)
+    if (!image_was_lost)
         log_machine_header(boot);
 }
 
 void payload_prepare(void)
 {
-    sequel_end_lost_s4();
+    lost_image_end_s4();
     msr_writes_start();
 }
 
@@ -244,7 +244,7 @@ enum exit_status payload_run(void)
 {
     msr_writes_check();
     check_chosen_cpus();
-    if (!is_sequel)
+    if (!image_was_lost)
         log_started_header();
     recorder_checkpoint();
     log_briefing(&plan);
@@ -265,8 +265,8 @@ enum exit_status payload_run(void)
 
     enum exit_status status = plan_exit_status(&plan);
 
-    if (is_sequel)
-        return sequel_end(status);
+    if (image_was_lost)
+        return lost_image_verdict(status);
     log_verdict(status);
     return status;
 }

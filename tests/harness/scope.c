@@ -4,6 +4,7 @@
 #include "kernel/cpu/smp.h"
 #include "kernel/log/finding.h"
 #include "kernel/log/log.h"
+#include "kernel/record/record.h"
 #include "tests/harness/needs.h"
 #include "tests/harness/sleep/totals.h"
 
@@ -32,6 +33,16 @@ static bool slept_in(const char *state)
     return false;
 }
 
+/* Whether a test of that suite, given with its dot, has judged anything. */
+static bool suite_ran(const struct plan *plan, const char *suite)
+{
+    for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++)
+        if (test->verdict != VERDICT_SKIP &&
+            line_starts_with(slice_of(test->definition->name), suite))
+            return true;
+    return false;
+}
+
 static void list_untested(const struct plan *plan, struct untested *list)
 {
     const struct sleep_totals *totals = sleep_totals();
@@ -44,8 +55,8 @@ static void list_untested(const struct plan *plan, struct untested *list)
     add_if(!slept_in("S4"), list, "S4", "S4");
     add_if(!slept_in("deep-idle"), list, "deep-idle", "deep idle");
     add_if(traced && totals->traced_cpus < cpu_online_count(), list, "other-cpus", "other CPUs");
-    add_if(!plan_includes(plan, "pt.*"), list, "pt-suite", "the pt suite");
-    add_if(!plan_includes(plan, "firmware.*"), list, "firmware-suite", "the firmware suite");
+    add_if(!suite_ran(plan, "pt."), list, "pt-suite", "the pt suite");
+    add_if(!suite_ran(plan, "firmware."), list, "firmware-suite", "the firmware suite");
     add_if(*options.skip || plan_count_verdicts(plan, VERDICT_SKIP), list, "skipped-tests",
            "skipped tests");
 }

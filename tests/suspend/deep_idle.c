@@ -1,10 +1,9 @@
 /*
  * Hazard:   a core is switched off in C6 and deeper, and must put its trace registers back by
- * itself. No syscore callback runs in suspend-to-idle, so nothing else would. Stimulus: every CPU
- * traces, and waits in MWAIT at the deepest state that it offers. Failure:  a trace was stopped or
- * its registers changed, or as in modes.c.
+ *           itself. No syscore callback runs in suspend-to-idle, so nothing else would.
+ * Stimulus: every CPU traces, and waits in MWAIT at the deepest state that it offers.
+ * Failure:  a trace was stopped or its registers changed, or as in modes.c.
  */
-
 #include "tests/harness/expect.h"
 #include "tests/harness/pt/subject.h"
 #include "tests/harness/pt/witness.h"

@@ -86,7 +86,8 @@ void cycle_sleep(struct cycle *cycle)
     INJECT(INJECT_REFUSE_SUSPEND, syscore_unregister(&refuser));
     if (!entered)
         return test_error(cycle->t, "the machine did not sleep: %s", why.data);
-    totals_add_state(cycle->state);
+    if (cycle->state->effect != STATE_ENDS_SUBJECT) /* a shutdown or a crash is no sleep */
+        totals_add_state(cycle->state);
     if (!cycle->terse)
         test_step(cycle->t, "awake again");
 }

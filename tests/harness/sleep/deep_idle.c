@@ -11,6 +11,7 @@
 #include "kernel/cpu/x86.h"
 #include "kernel/lib/cpu_list.h"
 #include "kernel/log/log.h"
+#include "kernel/options/lists.h"
 #include "kernel/sched/scheduler.h"
 #include "kernel/time/timer.h"
 #include "kernel/time/watchdog.h"
@@ -124,8 +125,7 @@ static void idle_with_alarm(void *context)
     acpi_alarm_finish();
 }
 
-/* Returns whether the counter moved on any CPU. The kinds of core in one package go to different
- * states. */
+/* Returns whether the counter moved on any CPU that is under test. Kinds of core can differ. */
 static bool log_residency(unsigned counter)
 {
     struct text list = TEXT(LOG_LINE_MAX);
@@ -135,7 +135,7 @@ static bool log_residency(unsigned counter)
     for_each_online_cpu (index) {
         const struct residency *own = per_cpu_ptr(&residency, cpu_at(index));
 
-        if (own->after[counter] != own->before[counter]) {
+        if ((index == 0 || cpu_is_chosen(index)) && own->after[counter] != own->before[counter]) {
             cpu_set_add(&moved, index);
             count++;
         }

@@ -17,6 +17,7 @@ static const struct test_case cases[] = {
      .selection = SELECT_BY_NAME,
      .control = "s.control",
      .sleeps = SLEEPS_IN_A_SOAK},
+    {.name = "deep", .selection = SELECT_BY_NAME, .sleeps = SLEEPS_ONCE},
     {.name = "bench.x", .selection = SELECT_BY_SUITE},
     {.name = "z.reset", .selection = SELECT_BY_SUITE, .control = "s.idle", .resets = true},
     {.name = "z.last", .selection = SELECT_BY_SUITE},
@@ -102,6 +103,9 @@ UNIT_TEST(a_sleep_that_was_asked_for_and_not_made_is_no_pass)
     assert_int_equal(status_of("s.off,s.idle", "SP"), STATUS_SKIP);
     assert_int_equal(status_of("s.off,s.idle", "PS"), STATUS_PASS);
     assert_int_equal(status_of("s.idle", "P"), STATUS_PASS);
+    assert_int_equal(status_of("s.idle,deep", "PS"), STATUS_SKIP);
+    assert_int_equal(status_of("s.off,deep", "SP"), STATUS_SKIP);
+    assert_int_equal(status_of("s.off,deep", "PS"), STATUS_PASS);
 }
 
 UNIT_TEST(skip_leaves_tests_out_but_never_a_needed_control)

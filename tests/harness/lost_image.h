@@ -7,11 +7,11 @@
  * False in any other boot. Otherwise the log has long begun, and this cuts `plan` down to the test
  * that reset the machine and those after it; or ends the run, if it cannot tell where it was.
  */
-bool sequel_begin(struct plan *plan);
+bool lost_image_go_on(struct plan *plan);
 
 /* After an S4 whose image was refused, nothing is left to go on with. Call it once the stick works.
  */
-void sequel_end_lost_s4(void);
+void lost_image_end_s4(void);
 
 /* Logs the verdict, and returns the status to end with: never a pass. */
-enum exit_status sequel_end(enum exit_status status);
+enum exit_status lost_image_verdict(enum exit_status status);

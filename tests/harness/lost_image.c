@@ -1,4 +1,4 @@
-#include "tests/harness/sequel.h"
+#include "tests/harness/lost_image.h"
 
 #include "drivers/clock/reset_mark.h"
 #include "kernel/log/log.h"
@@ -14,7 +14,7 @@ static NORETURN void give_up(const char *lost_too)
     end_run(STATUS_ERROR);
 }
 
-bool sequel_begin(struct plan *plan)
+bool lost_image_go_on(struct plan *plan)
 {
     if (s4_refusal)
         return true;
@@ -28,7 +28,7 @@ bool sequel_begin(struct plan *plan)
     return true;
 }
 
-void sequel_end_lost_s4(void)
+void lost_image_end_s4(void)
 {
     if (!s4_refusal)
         return;
@@ -37,7 +37,7 @@ void sequel_end_lost_s4(void)
 }
 
 /* A few bits in the RTC cannot vouch for the earlier tests. Whoever has their results can. */
-enum exit_status sequel_end(enum exit_status status)
+enum exit_status lost_image_verdict(enum exit_status status)
 {
     enum exit_status own = status == STATUS_PASS ? STATUS_SKIP : status;
 
