@@ -228,7 +228,7 @@ def test_the_logs_of_a_folder(tmp_path):
               "raw/serial.log", "results/0001/RESULTS.KTAP", "screen.txt", "screenlog.0"]
     for name in [*wanted, "judged/serial.log", ".Trashes/old.log",
                  "results/0001/._RESULTS.KTAP", "judged/damaged.txt", "judged/report.html",
-                 "IMAGE.BIN", "s4.img", "$RECYCLE.BIN/a.log"]:
+                 "S4.IMG", "$RECYCLE.BIN/a.log"]:
         logs.write(tmp_path / name, GOOD)
     logs.write(tmp_path / "notes.md", GOOD[:9])
     (tmp_path / "kernel.bak").write_bytes(b"\x7fELF\n" + join(GOOD))

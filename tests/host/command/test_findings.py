@@ -32,6 +32,10 @@ def memory(span):
                  f"changed {span}")
 
 
+def scattered(pages):
+    return memory("0x1000+0x8") + memory(f"0x100000+0x800000 amount={pages}")
+
+
 def old_memory(spans):
     return [f"finding: firmware changed memory during the sleep: {spans}"]
 
@@ -133,6 +137,8 @@ def differences(later, earlier):
      "regressions: larger finding: 4 KiB at 0x2000-0x2fff"),
     (ALL + memory("0x1000+0x8"), ALL + memory("0x1000+0x8") + memory("0x7c00+0x30"),
      "regressions: larger finding: 4 KiB at 0x7000-0x7fff: changed 0x7c00+0x30"),
+    (ALL + scattered(20), ALL + scattered(20), "same"),
+    (ALL + scattered(20), ALL + scattered(22), "regressions: larger finding: 8 KiB"),
     (ALL + memory("0x800000+0x8"), ALL, "fixes: finding gone: 4 KiB at 0x800000-0x800fff"),
     (LOW, ALL + memory("0x800000+0x8"), "newly_checked"),
     (LOW, ALL + memory("0x8000+0x8"), "regressions: new finding"),

@@ -25,7 +25,7 @@ from ptwake_host.status import UsageError
 STARTED, MARKED = "started.bin", "log.bin"
 _STARTED_TEXT = slice(24, 824)
 # Traces and images. A stick's hibernation image has the log of its time in it.
-NEVER_LOGS = (".pt", ".img", ".iso", "image.bin")
+NEVER_LOGS = (".pt", ".img", ".iso")
 
 _COMPRESSED: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}

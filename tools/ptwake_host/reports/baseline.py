@@ -156,8 +156,9 @@ def _more_memory(finding: Finding, run: Run, other: Run) -> Iterator[_Excess]:
     # The pages that one run did not list may be those that the other did.
     unlisted = 0 if watched_more else finding.unlisted_pages
     unlisted = max(unlisted - ranges.pages(ranges.subtract(holes, pages)), 0)
-    if ranges.pages(seen) + unlisted > sum(each.unlisted_pages for each in known):
-        yield _Excess(finding, _memory_text(finding, seen, unlisted), not known, True)
+    unlisted -= sum(each.unlisted_pages for each in known)
+    if ranges.pages(seen) + unlisted > 0:
+        yield _Excess(finding, _memory_text(finding, seen, max(unlisted, 0)), not known, True)
     if unseen:
         yield _Excess(finding, _memory_text(finding, unseen, 0), not known, False)
 

@@ -115,6 +115,9 @@ def _add_data(finding: Finding, words: dict[str, str], text: str) -> None:
         finding.changed_bits |= before ^ after
         if finding.before is None:
             finding.before, finding.after = before, after
+    if finding.kind == "memory" and "amount" in words:
+        # Its range only bounds those pages, and would hide any new change that came among them.
+        words = {"unlisted": words["amount"]}
     finding.amount = max(finding.amount, number(words.get("amount", "0")))
     unlisted = number(words.get("unlisted", "0"))
     for span in map(ranges.parse, words["range"].split(",") if "range" in words else []):
