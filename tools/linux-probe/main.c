@@ -19,7 +19,7 @@ enum { SERIAL_MAJOR = 4, SECOND_PORT = 65, LINE_BYTES = 200 };
 
 void give_up(const char *config, const char *what)
 {
-    printf("cannot config=%s what=\"%s\"\n", config, what);
+    printf("cannot config=\"%s\" what=\"%s\"\n", config, what);
     for (;;)
         pause();
 }
@@ -93,7 +93,7 @@ static unsigned check_kernel(void)
     if (!strstr(read_setting("/sys/power/state"), "mem"))
         give_up("CONFIG_SUSPEND", "the kernel cannot suspend");
     if (!strstr(read_setting("/sys/power/mem_sleep"), "deep"))
-        give_up("CONFIG_ACPI", "the kernel offers no S3");
+        give_up("CONFIG_ACPI and CONFIG_PCI", "the kernel offers no S3");
     return pmu;
 }
 

@@ -30,6 +30,7 @@ USER = "perf record -e intel_pt//u"
 UNDISTURBED = f"taskset 1 chrt -f 1 {USER}"
 # perf preempts dd as soon as a PMI wakes it, so that a buffer of 32 KiB never fills.
 LAPPING = f"taskset 1 {USER} -m,8 --realtime 1"
+LAPPED_BYTES = 8 * 4096
 
 
 class Decoded(NamedTuple):
@@ -71,10 +72,14 @@ def test_a_user_trace_decodes(cpu):
     assert_is_dd(*decode(["--cpu", cpu], UNDISTURBED))
 
 
-def test_linux_handles_the_pmi_and_decodes_several_buffers():
-    decoded, = decode(["--counter", "--cpu", "alderlake"], LAPPING, count=4 * BYTES)
-    assert decoded.errors == 0 and 8 * BYTES <= decoded.system_calls < 8 * BYTES + 100
-    assert decoded.pmis >= 6  # One comes for each half of the buffer.
+def test_linux_handles_the_pmi_and_decodes_several_buffers(tmp_path):
+    log = tmp_path / "emulator.log"
+    decoded, = decode(["--counter", "--cpu", "alderlake", "--write-log", log], LAPPING,
+                      count=3 * BYTES)
+    written = sum(int(size, 0) for size in re.findall(r"size=(\w+)", log.read_text()))
+    print(f"{written} bytes of trace")
+    assert decoded.errors == 0 and 6 * BYTES <= decoded.system_calls < 6 * BYTES + 100
+    assert decoded.pmis > 0 and written >= 3 * LAPPED_BYTES
 
 
 def test_a_snapshot_of_a_ring_that_wrapped_decodes():

@@ -3,6 +3,7 @@
 import argparse
 import os
 import secrets
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import IO
@@ -62,7 +63,9 @@ def _test(flags: argparse.Namespace) -> Status:
         write_log = scratch.file()
         with guest.boot(setup, write_log, scratch) as linux, write_log.open() as records:
             session = Session(printable(str(kernel)), [], Output(flags.out, None, flags.brief))
-            status = session.judge(lambda _: _Run(session, linux, records).follow(setup))
+            run = _Run(session, linux, records)
+            status = session.judge(lambda _: run.follow(setup))
+    print(f"\n{run.verdict}", file=sys.stdout if flags.brief else sys.stderr)
     return status
 
 
@@ -72,6 +75,7 @@ class _Run:
     def __init__(self, session: Session, linux: guest.Guest, records: IO[str]) -> None:
         self._session, self._linux, self._records = session, linux, records
         self._results: list[Result] = []
+        self.verdict = ""
         self._wakes = 0
         self._traced: set[int] = set()  # the CPUs that were traced across a sleep
         self._obstacle = ""  # why no more cases can run
@@ -126,14 +130,14 @@ class _Run:
     def _conclude(self, name: str, cpus: int) -> None:
         status = worst(*(result.status for result in self._results))
         first = next(result for result in self._results if result.status == status)
-        sentence = {
+        self.verdict = {
             Status.PASSED: f"{name} is FIXED: after S3 no trace wrote outside its buffer, and each "
                            "went on and decodes.",
             Status.FAILED: f"{name} is AFFECTED: {first.reason}.",
             Status.ERROR: f"{name} could not be judged: in {first.name}, {first.reason}."}[status]
         counts = Counter(result.verdict for result in self._results)
         self._print(
-            f"# summary: {sentence}",
+            f"# summary: {self.verdict}",
             f"# scope: state=S3 sleeps={self._wakes} cpus={cpus} traced_cpus={len(self._traced)} "
             "untested=hibernation,kexec,NMIs,throttling,address-filters",
             f"# counts: verdict={first.verdict.value} passed={counts[Verdict.PASS]} "
