@@ -6,13 +6,15 @@ set -eu
 
 fix=$(realpath "$(dirname "$0")/pt-fix.inc")
 options='64BIT SMP PRINTK TTY SERIAL_8250 SERIAL_8250_CONSOLE BLK_DEV_INITRD BINFMT_ELF SYSFS
-    PCI ACPI SUSPEND PERF_EVENTS CPU_SUP_INTEL HIGH_RES_TIMERS PROCESSOR_SELECT KERNEL_GZIP'
+    ACPI SUSPEND PERF_EVENTS CPU_SUP_INTEL HIGH_RES_TIMERS PROCESSOR_SELECT KERNEL_GZIP'
 driver=arch/x86/events/intel/pt.c
 
 if [ ! -e "$2/source/.config" ]; then
     mkdir -p "$2/source"
     tar -xf "$1" -C "$2/source" --strip-components=1
     echo '#include "pt-fix.inc"' >>"$2/source/$driver"
+    # With no PCI, ACPI gives up when it asks for a handler of PCI's configuration space.
+    sed -i 's/SPACE_PCI_CONFIG,$/SPACE_SYSTEM_IO,/' "$2/source/drivers/acpi/acpica/evhandler.c"
     # shellcheck disable=SC2086 # a list of words
     printf 'CONFIG_%s=y\n' $options EXPERT CC_OPTIMIZE_FOR_SIZE UNWINDER_GUESS >"$2/source/options"
     make -s -C "$2/source" KCONFIG_ALLCONFIG=options allnoconfig

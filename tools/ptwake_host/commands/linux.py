@@ -15,7 +15,7 @@ from ptwake_host.linux import boot_files, guest
 from ptwake_host.linux.judge import CASES, Case, Witness, judge
 from ptwake_host.log.ktap import END, HEADER, IDENTITY, Result, Verdict
 from ptwake_host.log.lines import printable
-from ptwake_host.status import CommandError, Status, UsageError, worst
+from ptwake_host.status import Status, UsageError, worst
 from ptwake_host.vm import cpu, qemu
 from ptwake_host.vm.scratch import Scratch
 
@@ -44,7 +44,7 @@ def main(flags: argparse.Namespace) -> int:
     """To `git bisect run`, any status from 1 to 124 would mean that the kernel is affected."""
     try:
         status = _test(flags)
-    except (CommandError, OSError) as error:
+    except Exception as error:
         if not flags.bisect:
             raise
         summary.say(str(error))
