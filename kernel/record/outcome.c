@@ -277,7 +277,9 @@ bool record_from_saved_log(struct record_handle record, struct slice log,
 
     bool failed = describe_loss(verdict, &why);
 
-    if (*reading.last_save)
+    if (line_starts_with(slice_of(reading.last_save), "test=none "))
+        text_add(&why, "; the log was last saved between two tests");
+    else if (*reading.last_save)
         text_add(&why, "; the log was last saved at %s", reading.last_save);
     bail_out(record, &reading, "", failed, why.data);
     return true;

@@ -171,5 +171,6 @@ def test_a_failure_before_a_hibernation_that_loses_ram_keeps_its_evidence(tmp_pa
                      *clearing_ram(tmp_path)) as pc:
         assert "# sequel: " in pc.hear(END)
         pc.until(pc.is_halted)
-    assert " suspend.soft-reset # FAIL " in stick.log(1) and "\n# trace: " in stick.log(1)
+    assert " suspend.soft-reset # FAIL cycle 1: the trace wrote outside" in stick.log(1)
+    assert "the log was last saved between two tests\n" in stick.log(1)
     assert ptwake("report", stick.mount(tmp_path / "mounted")).status == 1
