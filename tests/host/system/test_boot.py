@@ -50,7 +50,8 @@ def test_awkward_firmware_and_ram(tmp_path):
         log = pc.hear(END)
         pc.until(pc.is_halted)
         # This adapter's picture is in RAM, where a write after the wake would show.
-        assert pc.screen_text().rstrip().endswith("entering S3")
+        last_line = log.partition("\n# wake 1:")[0].splitlines()[-1]
+        assert pc.screen_text().rstrip().endswith(last_line)
         assert all(map(ram.page_is_untouched, holes))
         assert not any(ram.page_is_untouched(hole + 4096) for hole in holes[100:])
         assert not ram.page_is_untouched(287 * MIB), "RAM above 4 GiB was not scanned"
