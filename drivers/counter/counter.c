@@ -124,6 +124,12 @@ static bool start(struct counter_cpu *cpu)
     return true;
 }
 
+static void put_back_global_bit(const struct counter_cpu *cpu)
+{
+    if (cpu->set_global_bit)
+        msr_write(IA32_PERF_GLOBAL_CTRL, msr_read(IA32_PERF_GLOBAL_CTRL) & ~BIT(cpu->index));
+}
+
 /* Returns whether it was running. An NMI that throttles the counter can interrupt this. */
 static bool stop(struct counter_cpu *cpu)
 {
@@ -132,8 +138,7 @@ static bool stop(struct counter_cpu *cpu)
     cpu->pmi_due = true;
     if (disable_and_read(cpu)) {
         cpu->pmi_due = take_overflow(cpu);
-        if (cpu->set_global_bit)
-            msr_write(IA32_PERF_GLOBAL_CTRL, msr_read(IA32_PERF_GLOBAL_CTRL) & ~BIT(cpu->index));
+        put_back_global_bit(cpu);
     }
     lapic_unmask_pmi();
     return true;
@@ -157,6 +162,8 @@ static void handle_nmi(struct trap_frame *frame)
     event_overflow(cpu->event, frame);
     if (cpu->running)
         load_and_enable(cpu);
+    else
+        put_back_global_bit(cpu); /* the throttle's stop found the counter disabled already */
 }
 
 static const char *counter_open(struct event *event)

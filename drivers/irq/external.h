@@ -6,6 +6,5 @@
 /* Needs the ACPI tables. Call it before lapic_init(), so that it also resumes first. */
 void external_irqs_init(void);
 
-/* Sends the RTC's interrupt to the calling CPU as VECTOR_RTC, or masks it. False if it has no way.
- */
+/* Sends the RTC's interrupt to the calling CPU as VECTOR_RTC, or masks it. False if it cannot. */
 bool external_irq_route_rtc(bool on);

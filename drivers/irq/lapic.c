@@ -52,8 +52,7 @@ enum {
 struct lapic {
     volatile uint8_t *page; /* NULL in x2APIC mode */
     bool sending;
-    /* From its stop until it is restored. A wake may have changed its mode, so that `page` is
-     * wrong. */
+    /* From its stop until its restore. After a wake, `page` may not match its mode. */
     volatile bool down;
 };
 
@@ -172,7 +171,7 @@ uint32_t lapic_pmi_entry(void)
 
 bool lapic_pmi_is_masked(void)
 {
-    return lapic_pmi_entry() & LVT_MASKED;
+    return this_cpu_ptr(&lapic)->down || lapic_pmi_entry() & LVT_MASKED;
 }
 
 void lapic_unmask_pmi(void)

@@ -1,4 +1,4 @@
-/* What the files of the PT driver share. docs/contributing/architecture.md describes its states. */
+/* What the files of the PT driver share. docs/contributing/architecture.md describes its modes. */
 #pragma once
 
 #include "drivers/pt/output.h"
@@ -11,8 +11,8 @@ struct pt_event {
     uint64_t ctl;      /* the software copy of IA32_RTIT_CTL: S3 does not change it */
     uint64_t position; /* in the ring, as last read from the hardware or about to be written */
     bool stopped, paused;
-    bool needs_psb; /* a decoder can follow only from a PSB: at first, after a move or a loss of
-                       power */
+    /* A decoder needs a PSB at first, after a move to another CPU, and after a loss of power. */
+    bool needs_psb;
     const struct pt_cpu *last_cpu;
 };
 

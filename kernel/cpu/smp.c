@@ -5,6 +5,7 @@
 #include "kernel/lib/spinlock.h"
 #include "kernel/log/log.h"
 #include "kernel/log/panic.h"
+#include "kernel/options/lists.h"
 #include "kernel/options/options.h"
 #include "kernel/sched/preempt.h"
 
@@ -45,6 +46,16 @@ unsigned cpu_last_online(void)
 
     for_each_online_cpu (index)
         last = index;
+    return last;
+}
+
+unsigned cpu_last_chosen(void)
+{
+    unsigned last = 0;
+
+    for_each_online_cpu (index)
+        if (cpu_is_chosen(index))
+            last = index;
     return last;
 }
 

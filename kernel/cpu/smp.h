@@ -39,6 +39,7 @@ static inline uint32_t cpu_apic_id(unsigned index)
 unsigned cpu_next_online(unsigned index);
 unsigned cpu_online_count(void);
 unsigned cpu_last_online(void); /* 0 if there is no other */
+unsigned cpu_last_chosen(void); /* the same, of those that on_cpus= allows */
 
 #define for_each_cpu(index) for (unsigned index = 0; (index) < cpu_count(); (index)++)
 #define for_each_online_cpu(index)                                   \

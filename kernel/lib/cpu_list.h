@@ -5,7 +5,6 @@
 #include "kernel/lib/slice.h"
 #include "kernel/lib/text.h"
 
-/* Adds the listed CPUs to `set`. False if that is no list, or names an index of CPUS_MAX or more.
- */
+/* Adds the listed CPUs to `set`. False if that is no list, or names CPUS_MAX or more. */
 bool cpu_set_parse(struct cpu_set *set, struct slice list);
 void cpu_set_format(const struct cpu_set *set, struct text *text);

@@ -35,8 +35,7 @@ void panic_stop_if_asked(const struct trap_frame *frame)
         stop(frame->rip);
 }
 
-/* A CPU that does not answer is marked offline too, so that the shutdown callbacks wait for none.
- */
+/* A CPU that does not answer is marked offline too, so that no shutdown callback waits for it. */
 static void stop_other_cpus(void)
 {
     struct deadline deadline = deadline_in(SECOND);

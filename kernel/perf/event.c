@@ -197,7 +197,7 @@ void event_overflow(struct event *event, const struct trap_frame *frame)
 {
     struct throttle *throttle = this_cpu_ptr(&cpu_throttle);
 
-    if (event->state != EVENT_ACTIVE)
+    if (event->state != EVENT_ACTIVE || injected(INJECT_MISS_EVENT))
         return;
     event->sampled(event, &(struct event_sample){frame->rip, thread_current(), frame});
     if (++throttle->samples < (event->sample_limit ?: EVENT_SAMPLE_LIMIT) ||

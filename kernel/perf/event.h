@@ -99,8 +99,7 @@ void event_disable_later(struct event *event);
 /* Safe in an NMI. False unless the event is active and has a snapshot buffer that large. */
 bool event_sample_aux(struct event *event, void *to, size_t size);
 
-/* For a counter's NMI: takes a sample. Past the limit, it throttles the group until the next tick.
- */
+/* For a counter's NMI: takes a sample. At the limit it throttles the group until the next tick. */
 void event_overflow(struct event *event, const struct trap_frame *frame);
 
 /* For the scheduler, with interrupts off and no lock held. */

@@ -13,8 +13,7 @@ bool scheduler_add_cpu(struct cpu *cpu);
 NORETURN void scheduler_become_idle(void (*function)(void));
 NORETURN void scheduler_idle(void);
 
-/* How idle CPUs wait for an interrupt from now on; NULL for HLT. It is called with interrupts off.
- */
+/* How idle CPUs wait for an interrupt from now on; NULL for HLT. It runs with interrupts off. */
 void scheduler_set_idle_wait(void (*wait)(void));
 
 /* Makes that CPU choose again. */

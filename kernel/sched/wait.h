@@ -1,5 +1,4 @@
-/* Wait queues. docs/suites/sched.md says where the `wait` event fires. All zeros is an empty queue.
- */
+/* Wait queues, empty when all zeros. docs/suites/sched.md says where the `wait` event fires. */
 #pragma once
 
 #include "kernel/lib/spinlock.h"

@@ -1,10 +1,13 @@
 /*
  * Hazard:   in the group {intel_pt//,cycles} the counter's NMI takes AUX samples, each of which
- * sets TraceEn again, and too high a rate stops and restarts the trace. Neither expects a sleep.
+ *           sets TraceEn again, and too high a rate stops and restarts the trace. Neither expects a
+ *           sleep.
  * Stimulus: such a group across the sleep. Without a counter, a thread raises the NMIs.
  * Failure:  a sample with the wrong bytes, a group that is not throttled or stays so, or as in
- * modes.c. The control is the report's own example, with the unfixed driver, and passes by being
- * caught: perf record -C 0 --aux-sample -c100000 -e '{intel_pt//,cycles}' -- rtcwake -m mem -s 10
+ *           modes.c.
+ *
+ * The control is the report's own example, with the unfixed driver, and passes by being caught:
+ *     perf record -C 0 --aux-sample -c100000 -e '{intel_pt//,cycles}' -- rtcwake -m mem -s 10
  */
 #include "drivers/counter/counter.h"
 #include "kernel/cpu/smp.h"

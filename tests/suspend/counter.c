@@ -26,8 +26,7 @@ struct counting_cpu {
 
 struct counting {
     struct subject subject;
-    struct counting_cpu cpus[2];
-    unsigned cpu_count;
+    struct counting_cpu cpus[2], *cpus_end;
 
     /* Of the boot CPU: the event selects at the wake, and after the event was disabled. */
     uint64_t at_wake[COUNTERS_MAX], at_end[COUNTERS_MAX];
@@ -35,10 +34,6 @@ struct counting {
 };
 
 #define OWN_SELECT (PERFEVTSEL_CYCLES | PERFEVTSEL_OS | PERFEVTSEL_INT | PERFEVTSEL_EN)
-
-#define for_each_counting_cpu(cpu, cycle)                     \
-    for (struct counting_cpu *cpu = counting_of(cycle)->cpus; \
-         (cpu) < counting_of(cycle)->cpus + counting_of(cycle)->cpu_count; (cpu)++)
 
 static struct counting *counting_of(const struct cycle *cycle)
 {
@@ -75,8 +70,8 @@ static bool open(struct cycle *cycle)
     struct counting *counting = counting_of(cycle);
 
     counting->subject.name = "counter";
-    counting->cpus[1].index = cpu_last_online();
-    counting->cpu_count = counting->cpus[1].index ? 2 : 1;
+    counting->cpus[1].index = cpu_last_chosen();
+    counting->cpus_end = counting->cpus + (counting->cpus[1].index ? 2 : 1);
     return true;
 }
 
@@ -96,9 +91,10 @@ static void start_on_cpu(void *context)
 
 static bool start(struct cycle *cycle)
 {
+    struct counting *counting = counting_of(cycle);
+
     test_step(cycle->t, "starting the cycles counter; disable=counter would leave it alone");
-    for_each_counting_cpu(cpu, cycle)
-    {
+    for (struct counting_cpu *cpu = counting->cpus; cpu < counting->cpus_end; cpu++) {
         /* Never throttled: the unthrottle would program the counter, and so hide a lost one. */
         *cpu = (struct counting_cpu){
             .index = cpu->index,
@@ -112,7 +108,9 @@ static bool start(struct cycle *cycle)
 
         if (problem)
             test_error(cycle->t, "cannot count cycles: %s", problem);
-        else if (smp_call(cpu->index, start_on_cpu, cpu))
+        else if (!smp_call(cpu->index, start_on_cpu, cpu))
+            test_error(cycle->t, "cpu %u did not answer", cpu->index);
+        else
             expect_range(cycle->t, cpu->samples_before, LEAST_SAMPLES, UINT64_MAX,
                          "samples on cpu %u before the sleep", cpu->index);
     }
@@ -138,10 +136,12 @@ static void finish_on_cpu(void *context)
 
 static void finish(struct cycle *cycle)
 {
-    for_each_counting_cpu(cpu,
-                          cycle) if (cpu->event.source && !smp_call(cpu->index, finish_on_cpu, cpu))
-        test_error(cycle->t, "cpu %u did not come back", cpu->index);
-    read_selects(counting_of(cycle)->at_end);
+    struct counting *counting = counting_of(cycle);
+
+    for (struct counting_cpu *cpu = counting->cpus; cpu < counting->cpus_end; cpu++)
+        if (cpu->event.source && !smp_call(cpu->index, finish_on_cpu, cpu))
+            test_error(cycle->t, "cpu %u did not come back", cpu->index);
+    read_selects(counting->at_end);
 }
 
 static void judge_control(struct cycle *cycle)
@@ -161,11 +161,10 @@ static void judge_control(struct cycle *cycle)
 
 static void judge_driver(struct cycle *cycle)
 {
-    const struct counting *counting = counting_of(cycle);
+    struct counting *counting = counting_of(cycle);
     const char *ds_area = "IA32_DS_AREA was put back";
 
-    for_each_counting_cpu(cpu, cycle)
-    {
+    for (struct counting_cpu *cpu = counting->cpus; cpu < counting->cpus_end; cpu++) {
         expect_range(cycle->t, cpu->samples_after, LEAST_SAMPLES, UINT64_MAX,
                      "samples on cpu %u after the sleep", cpu->index);
         expect_hex(cycle->t, cpu->ds_area_after, cpu->ds_area_before,
@@ -180,15 +179,17 @@ static void judge_driver(struct cycle *cycle)
     else if (counting->ds_area_at_wake == counting->cpus[0].ds_area_before)
         ds_area = "IA32_DS_AREA was never lost";
     test_summary(cycle->t,
-                 "The cycles counter sampled again after the sleep, on %u of %u CPUs, and %s.",
-                 counting->cpu_count, cpu_count(), ds_area);
+                 "The cycles counter sampled again after the sleep, on %zu of %u CPUs, and %s.",
+                 (size_t)(counting->cpus_end - counting->cpus), cpu_count(), ds_area);
 }
 
 static void judge(struct cycle *cycle)
 {
+    struct counting *counting = counting_of(cycle);
+
     if (!test_ok(cycle->t))
         return;
-    for_each_counting_cpu(cpu, cycle)
+    for (struct counting_cpu *cpu = counting->cpus; cpu < counting->cpus_end; cpu++)
         log_note("counter: cpu=%u samples_before=%lu samples_after=%lu ds_area_before=%#lx "
                  "ds_area_after=%#lx",
                  cpu->index, cpu->samples_before, cpu->samples_after, cpu->ds_area_before,

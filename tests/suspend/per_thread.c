@@ -2,11 +2,13 @@
  * Hazard:   a trace that follows a thread is programmed afresh at each switch, through the driver's
  *           cache of the MSRs. If it is scheduled out during a sleep, no callback sees it, and a
  *           stale cache skips the very writes that the next switch needs.
- * Stimulus: a traced thread that visits another CPU on both sides of the sleep. One is the thread
- *           that puts the machine to sleep. The other runs in ring 3, and is blocked meanwhile.
+ * Stimulus: a traced thread that visits another CPU on both sides of the sleep. It is the thread
+ *           that puts the machine to sleep, in snapshot mode or in normal mode with a counter in
+ *           its group. Or it runs in ring 3, and is blocked meanwhile.
  * Failure:  a trace where the thread is not, none where it is, or as in modes.c. The host also
  *           finds every step of the ring 3 thread in its trace, in order.
  */
+#include "drivers/counter/counter.h"
 #include "kernel/cpu/msr.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/lib/random.h"
@@ -16,10 +18,13 @@
 #include "tests/harness/expect.h"
 #include "tests/harness/pt/trace_export.h"
 #include "tests/harness/pt/witness.h"
+#include "tests/harness/pt/workload.h"
 #include "tests/pt/walk.h"
 
 /* A leg is what the thread walks between two blocks: on CPU 0, on the last CPU, and on 0 again. */
 enum { LEG_STEPS = 8, LEGS_EACH_SIDE = 3, LEGS = 2 * LEGS_EACH_SIDE };
+
+enum { PERIOD = 20000, PERIODS_RUN = 3, LAPS_AWAY = 2 };
 
 /* In the process. */
 struct route {
@@ -54,19 +59,59 @@ static bool expect_tracing(struct test *t, unsigned cpu, bool expected, const ch
            expect_eq(t, ctl & RTIT_CTL_TRACE_EN, expected, "TraceEn on cpu %u %s", cpu, when);
 }
 
-static void trace_abroad(void *context)
-{
-    struct cycle *cycle = context;
+/* The member of the trace's group, if it has one. */
+struct member {
+    struct event event;
+    bool is_open;
+    unsigned cpu;
+    uint64_t samples_there;
+};
 
-    if (expect_tracing(cycle->t, 0, false, "after the thread had left it") &&
-        expect_tracing(cycle->t, this_cpu()->index, true, "when the thread came there"))
-        tracer_run(boot_tracer(cycle), KIB);
+static void count_sample(struct event *event, const struct event_sample *sample)
+{
+    struct member *member = container_of(event, struct member, event);
+
+    (void)sample;
+    member->samples_there += this_cpu()->index == member->cpu;
 }
 
+/* In normal mode it goes round the buffer, so the driver and the reader both work there. */
+static void trace_on_last_cpu(void *context)
+{
+    struct cycle *cycle = context;
+    struct member *member = cycle->context;
+    struct tracer *tracer = boot_tracer(cycle);
+    unsigned cpu = this_cpu()->index;
+    size_t size = aux_size(&tracer->aux);
+    uint64_t head = load_acquire(tracer->aux.head);
+
+    if ((cpu != 0 && !expect_tracing(cycle->t, 0, false, "after the thread had left it")) ||
+        !expect_tracing(cycle->t, cpu, true, "when the thread came there"))
+        return;
+    if (tracer->aux.snapshot)
+        return tracer_run(tracer, KIB);
+    member->samples_there = 0;
+    workload_run(&tracer->random, (size_t)PERIODS_RUN * PERIOD);
+    tracer_run(tracer, LAPS_AWAY * size);
+    expect_range(cycle->t, load_acquire(tracer->aux.head) - head, size, UINT64_MAX,
+                 "bytes of trace on cpu %u", cpu);
+    if (member->is_open)
+        expect_range(cycle->t, load_acquire(member->samples_there), 1, UINT64_MAX,
+                     "samples of the group's counter on cpu %u", cpu);
+}
+
+/* The counter runs for the visit alone, since its NMIs would add to what the witnesses measure. */
 static void visit_last_cpu(struct cycle *cycle)
 {
-    if (cpu_last_online() != 0)
-        thread_run_on(cpu_last_online(), trace_abroad, cycle);
+    struct member *member = cycle->context;
+
+    member->cpu = cpu_last_chosen();
+    if (member->is_open)
+        event_enable(&member->event);
+    if (!thread_run_on(member->cpu, trace_on_last_cpu, cycle))
+        test_error(cycle->t, "cpu %u is offline", member->cpu);
+    if (member->is_open)
+        event_disable(&member->event);
 }
 
 static void visit_and_sleep(struct cycle *cycle)
@@ -77,20 +122,65 @@ static void visit_and_sleep(struct cycle *cycle)
 
 static void follow_own_thread(struct cycle *cycle)
 {
-    if (!boot_tracer(cycle)->event.thread)
-        event_follow(&boot_tracer(cycle)->event, thread_current());
+    struct member *member = cycle->context;
+    struct tracer *tracer = boot_tracer(cycle);
+
+    if (!tracer->event.thread)
+        event_follow(&tracer->event, thread_current());
+    if (tracer->aux.snapshot || counter_unavailable())
+        return;
+    member->event = (struct event){.config = PERFEVTSEL_OS,
+                                   .leader = &tracer->event,
+                                   .sample_period = PERIOD,
+                                   .sample_limit = UINT64_MAX,
+                                   .sampled = count_sample};
+    test_step(cycle->t, "adding the cycles counter; disable=counter would leave it alone");
+    member->is_open = !event_open(&member->event, "cycles");
+}
+
+static void close_member(struct cycle *cycle)
+{
+    struct member *member = cycle->context;
+
+    if (member->is_open)
+        event_close(&member->event);
+    member->is_open = false;
+}
+
+/* With one CPU the test still passes, so the verdict must not seem to cover a move. */
+static void summarise(struct test *t, const char *what)
+{
+    if (cpu_last_chosen())
+        test_summary(t, "%s followed its thread to cpu %u and back, before and after the sleep.",
+                     what, cpu_last_chosen());
+    else
+        test_summary(t, "%s followed its thread on cpu 0. No move between CPUs was tested.", what);
+}
+
+static void follow_across_sleep(struct test *t, const struct trace_shape *shape)
+{
+    struct subject_steps steps = trace_steps;
+    struct trace trace = {.subject.steps = &steps, .shape = shape};
+    struct member member = {0};
+
+    steps.at_probe = witness_every_enable;
+    sleep_test(t, chosen_state(), &trace.subject,
+               &(struct scenario){.context = &member,
+                                  .before_cycle = follow_own_thread,
+                                  .around_sleep = visit_and_sleep,
+                                  .after_sleep = visit_last_cpu,
+                                  .after_cycle = close_member});
+    summarise(t, member.samples_there ? "A group of a trace and a counter" : "A trace");
 }
 
 static void thread_running(struct test *t)
 {
-    struct subject_steps steps = trace_steps;
-    struct trace trace = {.subject.steps = &steps, .shape = &snapshot_topa};
+    follow_across_sleep(t, &snapshot_topa);
+}
 
-    steps.at_probe = witness_every_enable;
-    sleep_test(t, chosen_state(), &trace.subject,
-               &(struct scenario){.before_cycle = follow_own_thread,
-                                  .around_sleep = visit_and_sleep,
-                                  .after_sleep = visit_last_cpu});
+static void thread_normal(struct test *t)
+{
+    follow_across_sleep(t, &normal_topa);
 }
 
 static void walk_in_ring3(void *argument)
@@ -145,14 +235,13 @@ static bool walk_up_to_sleep(struct cycle *cycle)
     msr_write(IA32_RTIT_STATUS, 0);
     tracer_start(tracer);
 
-    bool walked = walk_leg(cycle, 0) && walk_leg(cycle, cpu_last_online()) && walk_leg(cycle, 0);
+    bool walked = walk_leg(cycle, 0) && walk_leg(cycle, cpu_last_chosen()) && walk_leg(cycle, 0);
 
     tracer->evidence.running = registers_freeze();
     return walked;
 }
 
-/* The trace restarts only when the thread runs, so the witnesses of the wake have waited for this.
- */
+/* The trace restarts only when the thread runs, so the witnesses of the wake run here. */
 static void walk_on_after_sleep(struct cycle *cycle)
 {
     struct tracer *tracer = boot_tracer(cycle);
@@ -165,7 +254,7 @@ static void walk_on_after_sleep(struct cycle *cycle)
     irq_disable();
     witness_resume(cycle, tracer);
     irq_enable();
-    if (tracer->evidence.stage == STAGE_RUNNING_ON && walk_leg(cycle, cpu_last_online()))
+    if (tracer->evidence.stage == STAGE_RUNNING_ON && walk_leg(cycle, cpu_last_chosen()))
         walk_leg(cycle, 0);
 }
 
@@ -226,10 +315,14 @@ static void thread_blocked(struct test *t)
         sleep_test(t, chosen_state(), &trace.subject,
                    &(struct scenario){.context = &walker, .after_sleep = walk_on_after_sleep});
     process_destroy(process);
+    summarise(t, "A trace of ring 3");
 }
 
 TEST(thread_running, 155, "suspend.thread-running",
      "a trace follows its thread across CPUs, and through the S3 that the thread starts",
+     TOPA_ACROSS_S3);
+TEST(thread_normal, 155, "suspend.thread-normal",
+     "a normal-mode trace, grouped with a counter if there is one, follows its thread through S3",
      TOPA_ACROSS_S3);
 TEST(thread_blocked, 155, "suspend.thread-blocked",
      "the trace of a ring 3 thread that is blocked during S3 goes on when the thread next runs",

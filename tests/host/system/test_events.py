@@ -2,11 +2,13 @@
 
 import re
 
+import pytest
+
 from support.command import QUICK
 
 TWO_CPUS = (*QUICK, "--smp", "2")
 WITH_COUNTER = ("control-group", "nmi-samples", "nmi-window", "throttled-group", "thread-running",
-                "thread-blocked", "crash", "control-counter", "counter")
+                "thread-normal", "thread-blocked", "crash", "control-counter", "counter")
 
 
 def chosen(*names):
@@ -19,6 +21,7 @@ def test_the_tests_pass_beside_a_counter_that_firmware_owns(ptwake):
     assert set(outcome.verdicts.values()) == {"PASS"}
     assert "overwrote physical page 0" in outcome.stdout
     assert "on 2 of 2 CPUs, and IA32_DS_AREA was put back" in outcome.stdout
+    assert "A group of a trace and a counter followed its thread to cpu 1" in outcome.stdout
     # The counter cannot interrupt while the APIC is down.
     assert re.findall(r"^# nmi: source=(\w+)", outcome.stdout, re.MULTILINE) == [
         "counter", "counter", "ipi", "ipi", "counter", "counter", "counter", "counter"]
@@ -29,9 +32,11 @@ def test_a_trace_decodes_across_cpus_that_compress_its_first_address(ptwake):
     assert set(outcome.verdicts.values()) == {"PASS"}
 
 
-def test_disable_leaves_the_counter_alone(ptwake):
-    outcome = ptwake(*QUICK, "--counter", "disable=counter", chosen("nmi-samples", "counter"))
+def test_options_keep_the_tests_off_the_counter_and_off_a_cpu(ptwake):
+    outcome = ptwake(*TWO_CPUS, "--counter", "disable=counter", "on_cpus=0",
+                     chosen("nmi-samples", "thread-normal", "counter"))
     assert outcome.status == 0
+    assert "A trace followed its thread on cpu 0. No move between CPUs" in outcome.stdout
     assert "# nmi: source=ipi" in outcome.stdout
     assert outcome.verdicts["suspend.counter"] == "SKIP"
     assert "disable=counter" in outcome.results["suspend.counter"].reason
@@ -52,6 +57,15 @@ def test_a_blocked_thread_needs_the_invalidation_and_early_work_the_resend(ptwak
                      chosen("thread-blocked", "irq-work-early")).results
     assert re.search(r"\(the decoy\).* OUTPUT_BASE=0x0 ", results["suspend.thread-blocked"].reason)
     assert "expected 1, saw 0" in results["suspend.irq-work-early"].reason
+
+
+@pytest.mark.parametrize("fault, reason", [
+    (("--fault", "lost-pmi"), "bytes of trace on cpu 0: expected at least"),
+    (("--counter", "inject_sched=miss-event"), "the group's counter on cpu 0: expected")])
+def test_a_thread_must_keep_its_reader_and_its_counter_going(ptwake, fault, reason):
+    outcome = ptwake(*QUICK, *fault, chosen("thread-normal"))
+    assert outcome.status == 1
+    assert reason in outcome.results["suspend.thread-normal"].reason
 
 
 def test_a_real_panic_stops_every_trace_and_updates_its_head(ptwake):
