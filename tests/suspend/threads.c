@@ -89,16 +89,6 @@ static struct thread *start_on(unsigned cpu, void (*function)(void *), unsigned 
     return thread;
 }
 
-static bool start_pair(unsigned cpu)
-{
-    struct pair *pair = &pairs[cpu];
-
-    *pair = (struct pair){0};
-    pair->spinner = start_on(cpu, spin, PRIORITY_LOWEST);
-    pair->waiter = start_on(cpu, wait_for_timeout, PRIORITY_HIGHEST);
-    return pair->spinner && pair->waiter && poll_until(load_acquire(pair->waiting), CPU_ANSWER_NS);
-}
-
 /* The timeout can be longer than the watchdog's patience. */
 static bool joins_in_time(struct thread *waiter)
 {
@@ -110,7 +100,7 @@ static bool joins_in_time(struct thread *waiter)
     return false;
 }
 
-static void judge_pair(struct test *t, unsigned cpu)
+static void judge_spinner(struct test *t, unsigned cpu)
 {
     struct pair *pair = &pairs[cpu];
 
@@ -120,6 +110,12 @@ static void judge_pair(struct test *t, unsigned cpu)
             (thread_sleep(MILLISECOND), load_acquire(pair->spins) != pair->spins_when_frozen),
             CPU_ANSWER_NS))
         test_fail(t, "a thread of cpu %u did not run again after the thaw", cpu);
+}
+
+static void judge_waiter(struct test *t, unsigned cpu)
+{
+    struct pair *pair = &pairs[cpu];
+
     if (!joins_in_time(pair->waiter))
         return test_fail(t, "a timer of cpu %u was lost in the sleep", cpu);
     pair->waiter = NULL;
@@ -141,20 +137,34 @@ static void end_threads(void)
     pair_count = 0;
 }
 
+/* The spinners come last, and end first, since on a shared host they slow every other CPU. */
 static void start_threads(struct cycle *cycle)
 {
     sleep_stay_awake();
     released = finished = false;
     started_ns = clock_now_ns();
-    while (pair_count < MIN(cpu_count(), (unsigned)PAIRS_MAX) && test_ok(cycle->t))
-        if (!start_pair(pair_count++))
-            test_error(cycle->t, "cannot start threads on cpu %u", pair_count - 1);
+    pair_count = MIN(cpu_count(), (unsigned)PAIRS_MAX);
+    for (unsigned cpu = 0; cpu < pair_count; cpu++) {
+        pairs[cpu] = (struct pair){0};
+        pairs[cpu].waiter = start_on(cpu, wait_for_timeout, PRIORITY_HIGHEST);
+    }
+    for (unsigned cpu = 0; cpu < pair_count && test_ok(cycle->t); cpu++)
+        if (!pairs[cpu].waiter || !poll_until(load_acquire(pairs[cpu].waiting), CPU_ANSWER_NS))
+            test_error(cycle->t, "cannot start a waiting thread on cpu %u", cpu);
+    for (unsigned cpu = 0; cpu < pair_count && test_ok(cycle->t); cpu++) {
+        pairs[cpu].spinner = start_on(cpu, spin, PRIORITY_LOWEST);
+        if (!pairs[cpu].spinner)
+            test_error(cycle->t, "cannot start a spinning thread on cpu %u", cpu);
+    }
 }
 
 static void judge_threads(struct cycle *cycle)
 {
     for (unsigned cpu = 0; cpu < pair_count && test_ok(cycle->t); cpu++)
-        judge_pair(cycle->t, cpu);
+        judge_spinner(cycle->t, cpu);
+    store_release(finished, true);
+    for (unsigned cpu = 0; cpu < pair_count && test_ok(cycle->t); cpu++)
+        judge_waiter(cycle->t, cpu);
 }
 
 /* A cycle counts only if the timers were still pending at the sleep. */
