@@ -14,7 +14,7 @@ enum { DAMAGE_LISTED_MAX = 32, DAMAGE_BYTES_KEPT = 128 };
 struct change {
     struct span span;
     enum zone zone;
-    size_t kept; /* how many of its first bytes follow */
+    size_t kept; /* how many bytes from its start follow; they may go past its end */
     uint8_t before[DAMAGE_BYTES_KEPT], after[DAMAGE_BYTES_KEPT];
 };
 

@@ -72,7 +72,8 @@ static void examine(const struct watch *watch, const struct watched_span *watche
 
     enum blame blamed = blame ? blame(context, changed, watched->zone) : BLAME_NONE;
     struct change change = {changed, watched->zone,
-                            .kept = MIN(changed.size, (uint64_t)DAMAGE_BYTES_KEPT)};
+                            .kept =
+                                MIN(page + PAGE_SIZE - changed.start, (uint64_t)DAMAGE_BYTES_KEPT)};
 
     memcpy(change.before, (const uint8_t *)expected + (changed.start - page), change.kept);
     memcpy(change.after, phys_to_virt(changed.start), change.kept);

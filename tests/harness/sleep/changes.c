@@ -7,19 +7,26 @@
 
 enum { MOST_DUMPS = 8 };
 
-void report_changed_memory(bool asleep, struct span span, const uint8_t *bytes, const char *where)
+/* With `pages`, only that many of the span's pages changed. */
+static void report(bool asleep, struct span span, const uint8_t *bytes, uint64_t pages,
+                   const char *where)
 {
     struct finding finding = {
         FINDING_MEMORY,
         asleep ? "asleep" : "awake",
-        .memory = {span.start, span.size,
-                   memory_type_word(memory_map_type_at(physical_memory(), span.start)), bytes},
+        .amount = pages,
+        .memory = {span.start, span.size, memory_type_word(span.start), bytes},
     };
 
     finding_report(&finding, "%s %#lx-%#lx (%s)",
                    asleep ? "firmware changed memory during the sleep:"
                           : "memory changed while awake with PT off, at",
                    span.start, span.start + span.size - 1, where);
+}
+
+void report_changed_memory(bool asleep, struct span span, const uint8_t *bytes, const char *where)
+{
+    report(asleep, span, bytes, 0, where);
 }
 
 static void report_change(bool asleep, const struct change *change)
@@ -37,7 +44,7 @@ static void report_firmware(const struct cycle *cycle)
     for_each_change (change, list)
         report_change(true, change);
     if (list->unlisted_pages)
-        report_changed_memory(true, list->unlisted, NULL, "further pages in that range");
+        report(true, list->unlisted, NULL, list->unlisted_pages, "further pages in that range");
 }
 
 /* With no subject running, whatever changed is the machine's own doing. */
@@ -105,11 +112,12 @@ static void log_bytes(const struct damage_list *list)
 {
     for (size_t i = 0; i < MIN(list->count, (size_t)MOST_DUMPS); i++) {
         const struct change *change = &list->changes[i];
+        size_t size = MIN(change->span.size, change->kept);
 
         log_note("%s before:", zone_name(change->zone));
-        log_hex_dump(change->span.start, change->before, change->kept);
+        log_hex_dump(change->span.start, change->before, size);
         log_note("%s afterwards:", zone_name(change->zone));
-        log_hex_dump(change->span.start, change->after, change->kept);
+        log_hex_dump(change->span.start, change->after, size);
     }
 }
 
