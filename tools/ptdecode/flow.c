@@ -7,9 +7,13 @@
 /* A wrong trace can lead into an endless loop of direct jumps, which needs no packet. */
 enum { MOST_INSTRUCTIONS_A_PACKET = 1000000 };
 
+enum { MOST_FUPS_MENDED = 1000 };
+
 struct flow {
     const struct flow_request *request;
     struct pt_insn_decoder *decoder;
+    bool quiet;
+    uint8_t size; /* of the instruction at `ip` */
     uint64_t ip, instructions, errors;
     uint64_t offset, instructions_at_offset;
     uint64_t run_start, run_length; /* the instructions in one symbol that are not yet printed */
@@ -31,15 +35,17 @@ static void end_run(struct flow *flow)
 static void print_at(struct flow *flow, const char *word, uint64_t address)
 {
     end_run(flow);
-    printf("%s at=%s\n", word, place(flow, address));
+    if (!flow->quiet)
+        printf("%s at=%s\n", word, place(flow, address));
 }
 
-static void take_instruction(struct flow *flow, uint64_t ip)
+static void take_instruction(struct flow *flow, uint64_t ip, uint8_t size)
 {
     const struct flow_request *request = flow->request;
     uint64_t distance = ip - request->first_waypoint;
 
     flow->ip = ip;
+    flow->size = size;
     flow->instructions++;
     if (request->list_symbols) {
         if (kernel_symbol_at(request->kernel, ip) !=
@@ -108,7 +114,7 @@ static int follow(struct flow *flow, int status)
             /* Even with an error, the instruction may be good and only its successor unknown. */
             status = pt_insn_next(flow->decoder, &instruction, sizeof(instruction));
             if (instruction.iclass != ptic_error)
-                take_instruction(flow, instruction.ip);
+                take_instruction(flow, instruction.ip, instruction.size);
         }
     }
     return status;
@@ -142,21 +148,54 @@ static void follow_from_each_psb(struct flow *flow)
     }
 }
 
+static struct pt_insn_decoder *new_decoder(const struct pt_config *config, struct pt_image *image)
+{
+    struct pt_insn_decoder *decoder = pt_insn_alloc_decoder(config);
+
+    if (!decoder || pt_insn_set_image(decoder, image) < 0)
+        errx(STATUS_UNUSABLE, "libipt cannot make an instruction decoder");
+    return decoder;
+}
+
+/* Decodes up to the first error. True if a FUP with the next address caused it, and is mended. */
+static bool mend_first_error(const struct pt_config *config, struct pt_image *image,
+                             const struct kernel *kernel)
+{
+    struct flow flow = {.request = &(struct flow_request){.kernel = kernel},
+                        .decoder = new_decoder(config, image),
+                        .quiet = true};
+    int error = follow(&flow, pt_insn_sync_forward(flow.decoder));
+    uint64_t offset = 0;
+
+    pt_insn_get_offset(flow.decoder, &offset);
+    pt_insn_free_decoder(flow.decoder);
+    if (error == -pte_eos || !flow.size || !nlip_mend_fup(config, offset, flow.ip, flow.size))
+        return false;
+    printf("nlip at=%s\n", place(&flow, flow.ip));
+    return true;
+}
+
 bool flow_print(const struct pt_config *config, const struct flow_request *request)
 {
     const struct kernel *kernel = request->kernel;
-    struct flow flow = {.request = request, .decoder = pt_insn_alloc_decoder(config)};
+    struct pt_image *image = pt_image_alloc(NULL);
     struct pt_image_section_cache *sections = pt_iscache_alloc(NULL);
     int text = pt_iscache_add_file(sections, kernel->path, kernel->text_offset, kernel->text_size,
                                    kernel->text_address);
 
-    if (!flow.decoder || text < 0 ||
-        pt_image_add_cached(pt_insn_get_image(flow.decoder), sections, text, NULL) < 0)
+    if (text < 0 || pt_image_add_cached(image, sections, text, NULL) < 0)
         errx(STATUS_UNUSABLE, "libipt cannot load %s", kernel->path);
+    for (int left = request->nlip ? MOST_FUPS_MENDED : 0;
+         left && mend_first_error(config, image, kernel);)
+        left--;
+
+    struct flow flow = {.request = request, .decoder = new_decoder(config, image)};
+
     follow_from_each_psb(&flow);
     end_run(&flow);
     printf("total instructions=%" PRIu64 "\n", flow.instructions);
     pt_insn_free_decoder(flow.decoder);
+    pt_image_free(image);
     pt_iscache_free(sections);
     return !flow.errors;
 }

@@ -46,22 +46,26 @@ static struct pt_cpu take_model(const char *model, const char *flag)
     return cpu;
 }
 
-static void set_errata(struct pt_config *config, const char *model)
+static void set_errata(struct settings *settings, const char *model)
 {
+    struct pt_config *config = &settings->config;
+
     config->cpu = take_model(model, "errata");
     /* libipt's list ends at Alder Lake. Later big cores still have BDM70, and small ones APL11. */
     if (pt_cpu_errata(&config->errata, &config->cpu) < 0)
         config->errata = (struct pt_errata){.bdm70 = 1, .apl11 = 1};
     /* libipt's releases disagree on SKL014, so the machine's own table decides. */
     config->errata.skl014 = erratum_affects(ERRATUM_SKL014, config->cpu.family, config->cpu.model);
+    settings->flow.nlip = erratum_affects(ERRATUM_NLIP, config->cpu.family, config->cpu.model);
 }
 
 /* Only what every real part of the model was seen to do. */
-static void set_measured(struct pt_config *config, const char *model)
+static void set_measured(struct settings *settings, const char *model)
 {
     struct pt_cpu cpu = take_model(model, "measured");
 
-    config->errata.bdm70 |= erratum_is_measured(ERRATUM_BDM70, cpu.family, cpu.model);
+    settings->config.errata.bdm70 |= erratum_is_measured(ERRATUM_BDM70, cpu.family, cpu.model);
+    settings->flow.nlip |= erratum_is_measured(ERRATUM_NLIP, cpu.family, cpu.model);
 }
 
 static void add_filter(struct settings *settings, const char *range)
@@ -102,9 +106,9 @@ static bool read_flags(struct settings *settings, int argc, char **argv)
         else if (flag == 'c')
             settings->checksum = optarg;
         else if (flag == 'e')
-            set_errata(&settings->config, optarg);
+            set_errata(settings, optarg);
         else if (flag == 'm')
-            set_measured(&settings->config, optarg);
+            set_measured(settings, optarg);
         else if (flag == 'f')
             add_filter(settings, optarg);
         else if (flag == 'w')

@@ -302,3 +302,14 @@ def test_ptdecode_refuses_bad_arguments(words, message):
     done = subprocess.run([ROOT / "build/ptdecode", *words], input="", cwd=ROOT, text=True,
                           capture_output=True)
     assert done.returncode == 2 and message in done.stderr
+
+
+@pytest.mark.parametrize("model, errata, lead, verdict", [
+    ("6/0x5c/9", "none", 2, Verdict.PASS), ("6/0x5f/1", "known", 2, Verdict.PASS),
+    ("6/0x5f/1", "none", 2, Verdict.FAIL), ("6/0x5e/3", "known", 2, Verdict.FAIL),
+    ("6/0x5c/9", "known", 3, Verdict.FAIL)])
+def test_only_goldmont_may_put_the_next_address_in_a_fup(lines, judge, model, errata, lead,
+                                                         verdict):
+    smi = ip(FUP, START + lead) + PGD + MODE_64 + ip(PGE, START)  # before `call rax`, of 2 bytes
+    data = ENABLE + smi + steps("3f") + smi + last_steps("0a")
+    assert judge(lines(data, "3f0a", model=model, errata=errata)).verdict is verdict

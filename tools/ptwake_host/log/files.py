@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ptwake_host.log import marked
+from ptwake_host.log import fingerprint, marked
 from ptwake_host.log.ktap import END, HEADER, IDENTITY, fields
 from ptwake_host.log.lines import READ_SIZE, LineSplitter
 from ptwake_host.log.wrapping import unwrap
@@ -98,8 +98,9 @@ def _split(chunks: Iterable[bytes]) -> Iterator[str]:
     for data in chunks:
         yield from splitter.feed(data)
     # A last line with no line end may be cut short, and a SKIP cut short would read as a PASS.
-    # So it is kept only if it is an end line or a header, which no cut can give another meaning.
-    yield from (line for line in splitter.feed(b"\n") if END in line or line.endswith(HEADER))
+    # So it is kept only if no cut can give it another meaning: an end line, a header or a checksum.
+    yield from (line for line in splitter.feed(b"\n")
+                if END in line or line.endswith(HEADER) or f"{fingerprint.PREFIX}crc=" in line)
 
 
 def _started_run(text: bytes) -> Iterator[str]:
