@@ -304,7 +304,7 @@ def test_a_stick_tells_of_a_run_that_never_ended(tmp_path, run, statuses):
 
 @pytest.mark.parametrize("saved, results, status, words", [
     (GOOD, [], 0, None), (GOOD, GOOD, 0, None), ([], [], 3, "was started"),
-    ([*GOOD[:9], "# save: test=suspend.soak cycle=12"], [], 3, "in suspend.soak, after cycle 12"),
+    ([*GOOD[:9], "# save: test=suspend.soak cycle=12"], [], 3, "in suspend.soak, at cycle 12"),
     ([*GOOD[:9], "# s4: wake=1", "# step: off", "# save: cycle=0"], [], 3, "switched off for S4"),
     ([*GOOD[:9], "# s4: wake=1", "# wake 1: after 9 s"], [], 3, "stops early"),
 ])

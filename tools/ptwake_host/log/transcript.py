@@ -41,7 +41,11 @@ class Transcript:
     def read(self, line: str) -> Item | None:
         """Take a line from the machine. Return what it added, as Log.read() does."""
         item = self.log.read(line)
-        if isinstance(item, Note):
+        if isinstance(item, Note) and item.key == "timing" and self._planned:
+            # Three lines in four of a soak are these, and only the digest reads them.
+            self._digest.observe(item)
+            self._print(item.line)
+        elif isinstance(item, Note):
             for note in self._upgrader.upgrade(item):
                 self._note(note)
         elif isinstance(item, Result) and not (item.is_undecoded and self._checks):
@@ -100,7 +104,7 @@ class Transcript:
         if saved := self.log.last_save:
             test, cycle = saved.get("test", "none"), saved.get("cycle", "0")
             return ("; it was last saved " + ("between tests" if test == "none" else f"in {test}")
-                    + f", after cycle {cycle}" * (cycle != "0"))
+                    + f", at cycle {cycle}" * (cycle != "0"))
         if self.log.last_step:
             return f"; last step: {self.log.last_step}"
         if self.log.started or self.log.incomplete:
