@@ -3,7 +3,7 @@
 import pytest
 
 from support.command import ptwake
-from support.pc import MIB, VERDICT_PAGE
+from support.pc import MIB, VERDICT_PAGE, Pc
 from support.s4 import Bench, until_end
 
 PT_OFF = ("state=s4", "tests=suspend.pt-off")
@@ -23,10 +23,10 @@ def off(first_boot, tmp_path):
 
 
 def assert_refused(bench, why, *more):
-    log = bench.switch_on(until_end, *more)
+    log = bench.switch_on(Pc.until_off, "-action", "reboot=shutdown", *more)
     assert f"Bail out! the run cannot come back from S4: {why}" in log
     assert "# end: status=3" in log and "awake again" not in log
-    # The power is cut, so RAM is lost. The next boot reports the run, and tries nothing more.
+    # The power was cut at the restart, so RAM is lost. The next boot reports the run, and tries nothing more.
     assert "ptwake: ERROR" in bench.switch_on(lambda pc: pc.hear(VERDICT_PAGE), *more)
     assert why in bench.stick.log(1)
     return log
