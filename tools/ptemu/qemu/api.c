@@ -28,24 +28,23 @@ EXPORTED int qemu_plugin_version;
 
 static int64_t release;
 static int api_version;
-static struct qemu_events events;
+static void (*translated)(uint64_t id, struct qemu_tb *tb);
+static void (*cpu_began)(uint64_t id, unsigned cpu_index);
 
 /* What only this file calls. */
 static struct {
     void (*on_translate)(uint64_t id, void *callback, void *data);
     void (*on_cpu_init)(uint64_t id, void *callback, void *data);
-    void (*on_flush)(uint64_t id, void *callback, void *data);
-    void (*on_exit)(uint64_t id, void *callback, void *data);
     void *insn_data;
     void *memory;
     int (*memory_rw)(void *space, uint64_t address, uint64_t attributes, void *bytes, uint64_t size,
                      bool write);
-    uint32_t (*load)(uint64_t *regs, uint64_t address, uintptr_t host_pc);
-    uint32_t (*fetch)(uint64_t *regs, uint64_t address);
+    uint32_t (*load)(void *env, uint64_t address, uintptr_t host_pc);
+    uint32_t (*fetch)(void *env, uint64_t address);
     /* These take the place of those two in later releases. */
-    uint8_t (*load_by_mmu)(uint64_t *regs, uint64_t address, unsigned mmu, uintptr_t host_pc);
-    uint8_t (*fetch_by_mmu)(uint64_t *regs, uint64_t address, unsigned mmu, uintptr_t host_pc);
-    int (*mmu_index)(uint64_t *regs, unsigned cpl);
+    uint8_t (*load_by_mmu)(void *env, uint64_t address, unsigned mmu, uintptr_t host_pc);
+    uint8_t (*fetch_by_mmu)(void *env, uint64_t address, unsigned mmu, uintptr_t host_pc);
+    int (*mmu_index)(void *env, unsigned cpl);
 } inner;
 
 static const struct {
@@ -54,8 +53,8 @@ static const struct {
 } symbols[] = {
     {"qemu_plugin_register_vcpu_tb_trans_cb", &inner.on_translate},
     {"qemu_plugin_register_vcpu_init_cb", &inner.on_cpu_init},
-    {"qemu_plugin_register_flush_cb", &inner.on_flush},
-    {"qemu_plugin_register_atexit_cb", &inner.on_exit},
+    {"qemu_plugin_register_flush_cb", &qemu.on_flush},
+    {"qemu_plugin_register_atexit_cb", &qemu.on_exit},
     {"qemu_plugin_register_vcpu_tb_exec_cb", &qemu.on_block},
     {"qemu_plugin_register_vcpu_insn_exec_cb", &qemu.on_insn},
     {"qemu_plugin_tb_n_insns", &qemu.insn_count},
@@ -132,6 +131,35 @@ static bool need(const char *name, void *slot)
     return false;
 }
 
+static void translated_with_no_id(struct qemu_tb *tb)
+{
+    translated(0, tb);
+}
+
+static void on_translate(uint64_t id, void (*callback)(uint64_t id, struct qemu_tb *tb))
+{
+    translated = callback;
+    inner.on_translate(
+        id, api_version < API_DROPS_ID ? (void *)callback : (void *)translated_with_no_id, NULL);
+}
+
+static void cpu_began_with_no_id(unsigned cpu_index)
+{
+    cpu_began(0, cpu_index);
+}
+
+static void on_cpu_init(uint64_t id, void (*callback)(uint64_t id, unsigned cpu_index))
+{
+    cpu_began = callback;
+    inner.on_cpu_init(
+        id, api_version < API_DROPS_ID ? (void *)callback : (void *)cpu_began_with_no_id, NULL);
+}
+
+static void physical_rw(uint64_t address, void *bytes, size_t size, bool write)
+{
+    inner.memory_rw(inner.memory, address, 0, bytes, size, write);
+}
+
 bool qemu_bind(const struct qemu_info *info)
 {
     bool has_x2apic = dlsym(RTLD_DEFAULT, "apic_msr_read");
@@ -143,6 +171,8 @@ bool qemu_bind(const struct qemu_info *info)
         return false;
     }
     api_version = info->version;
+    qemu = (struct qemu_api){
+        .on_translate = on_translate, .on_cpu_init = on_cpu_init, .physical_rw = physical_rw};
     for (size_t i = 0; i < COUNT_OF(symbols); i++)
         if (!need(symbols[i].name, symbols[i].slot))
             return false;
@@ -157,27 +187,6 @@ bool qemu_bind(const struct qemu_info *info)
            need("x86_mmu_index_pl", &inner.mmu_index);
 }
 
-static void translate_after_id(uint64_t id UNUSED, struct qemu_tb *tb)
-{
-    events.translate(tb);
-}
-
-static void cpu_init_after_id(uint64_t id UNUSED, unsigned index)
-{
-    events.cpu_init(index);
-}
-
-void qemu_subscribe(uint64_t id, struct qemu_events callbacks)
-{
-    bool passes_id = api_version < API_DROPS_ID;
-
-    events = callbacks;
-    inner.on_translate(id, passes_id ? (void *)translate_after_id : (void *)events.translate, NULL);
-    inner.on_cpu_init(id, passes_id ? (void *)cpu_init_after_id : (void *)events.cpu_init, NULL);
-    inner.on_flush(id, events.flush, NULL);
-    inner.on_exit(id, events.exit, NULL);
-}
-
 size_t qemu_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t room)
 {
     size_t (*copy)(const struct qemu_insn *, void *, size_t) = inner.insn_data;
@@ -190,17 +199,12 @@ size_t qemu_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t room
     return size;
 }
 
-void qemu_physical_rw(uint64_t address, void *bytes, size_t size, bool write)
-{
-    inner.memory_rw(inner.memory, address, 0, bytes, size, write);
-}
-
-uint8_t qemu_load_byte(uint64_t *regs, unsigned cpl, uint64_t address, bool is_code)
+uint8_t qemu_load_byte(void *env, unsigned cpl, uint64_t address, bool is_code)
 {
     if (!inner.mmu_index)
-        return is_code ? inner.fetch(regs, address) : inner.load(regs, address, 0);
-    return (is_code ? inner.fetch_by_mmu : inner.load_by_mmu)(regs, address,
-                                                              inner.mmu_index(regs, cpl), 0);
+        return is_code ? inner.fetch(env, address) : inner.load(env, address, 0);
+    return (is_code ? inner.fetch_by_mmu : inner.load_by_mmu)(env, address,
+                                                              inner.mmu_index(env, cpl), 0);
 }
 
 void qemu_give_up(const char *message)

@@ -29,10 +29,11 @@ struct qemu_notifier {
 };
 
 /*
- * What follows the general registers, of which a release has 16 or 32, in an x86 CPU. QEMU's
- * functions take the address of the first of those.
+ * How an x86 CPU's register file begins. A release with 32 general registers has RAX to R15 before
+ * `regs`. Where QEMU's functions take `env`, it is the address of RAX.
  */
 struct qemu_env {
+    uint64_t regs[16];
     uint64_t eip, eflags;
     uint64_t cc_operands[3];
     uint32_t cc_op;
@@ -60,15 +61,12 @@ enum {
 enum qemu_callback_needs { NEEDS_NO_REGISTERS, NEEDS_REGISTERS };
 typedef void qemu_callback(unsigned cpu_index, void *data);
 
-struct qemu_events {
-    void (*translate)(struct qemu_tb *tb);
-    void (*cpu_init)(unsigned cpu_index);
-    void (*flush)(void); /* every translation has been discarded */
-    void (*exit)(void);
-};
-
 struct qemu_api {
     /* The plugin interface. */
+    void (*on_translate)(uint64_t id, void (*callback)(uint64_t id, struct qemu_tb *tb));
+    void (*on_cpu_init)(uint64_t id, void (*callback)(uint64_t id, unsigned cpu_index));
+    void (*on_flush)(uint64_t id, void (*callback)(void), void *unused);
+    void (*on_exit)(uint64_t id, void (*callback)(void), void *unused);
     void (*on_block)(struct qemu_tb *tb, qemu_callback *callback, int needs, void *data);
     void (*on_insn)(struct qemu_insn *insn, qemu_callback *callback, int needs, void *data);
     size_t (*insn_count)(const struct qemu_tb *tb);
@@ -83,6 +81,7 @@ struct qemu_api {
     struct {
         int64_t latest, offset; /* the TSC is the host's plus `offset`, and never below `latest` */
     } * ticks;
+    void (*physical_rw)(uint64_t address, void *bytes, size_t size, bool write);
     void (*flush_blocks)(struct qemu_cpu *cpu);
     struct qemu_cpu *(*cpu)(int index);
     void *(*current_apic)(void);
@@ -91,13 +90,13 @@ struct qemu_api {
     /* One CPU. `host_pc` is a callback's return address, which names the guest instruction. */
     bool (*restore_state)(struct qemu_cpu *cpu, uintptr_t host_pc);
     void (*leave_block)(struct qemu_cpu *cpu);
-    void (*raise)(uint64_t *regs, int vector, int error_code, uintptr_t host_pc);
-    void (*cpuid)(uint64_t *regs, uint32_t leaf, uint32_t subleaf, uint32_t *eax, uint32_t *ebx,
+    void (*raise)(void *env, int vector, int error_code, uintptr_t host_pc);
+    void (*cpuid)(void *env, uint32_t leaf, uint32_t subleaf, uint32_t *eax, uint32_t *ebx,
                   uint32_t *ecx, uint32_t *edx);
-    void (*rdmsr)(uint64_t *regs); /* these two only if it has x2APIC */
-    void (*wrmsr)(uint64_t *regs);
-    uint64_t (*tsc)(uint64_t *regs);
-    uint32_t (*arithmetic_flags)(uint64_t *regs, int cc_op); /* later releases ignore cc_op */
+    void (*rdmsr)(void *env); /* these two only if it has x2APIC */
+    void (*wrmsr)(void *env);
+    uint64_t (*tsc)(void *env);
+    uint32_t (*arithmetic_flags)(void *env, int cc_op); /* later releases ignore cc_op */
     void (*deliver_exception)(struct qemu_cpu *cpu);
     bool (*deliver_interrupt)(struct qemu_cpu *cpu, int requests);
     void (*debug_handler)(struct qemu_cpu *cpu);
@@ -108,12 +107,8 @@ extern struct qemu_api qemu;
 /* Fills in `qemu`. Says so and returns false if it cannot; warns of a release that is untried. */
 bool qemu_bind(const struct qemu_info *info);
 
-void qemu_subscribe(uint64_t id, struct qemu_events callbacks);
-
-void qemu_physical_rw(uint64_t address, void *bytes, size_t size, bool write);
-
 /* Reads at a linear address as the guest would, and does not return if that faults. */
-uint8_t qemu_load_byte(uint64_t *regs, unsigned cpl, uint64_t address, bool is_code);
+uint8_t qemu_load_byte(void *env, unsigned cpl, uint64_t address, bool is_code);
 
 /* Copies an instruction's bytes and returns their number, at most `room`. */
 size_t qemu_insn_bytes(const struct qemu_insn *insn, uint8_t *bytes, size_t room);

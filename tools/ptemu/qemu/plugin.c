@@ -71,7 +71,7 @@ static void on_suspend(struct qemu_notifier *self UNUSED, void *data UNUSED)
     ptemu_machine_sleep(&machine);
 }
 
-static void on_cpu_init(unsigned index)
+static void on_cpu_init(uint64_t id UNUSED, unsigned index)
 {
     if (power != OFF) {
         plug_cpu(index);
@@ -79,7 +79,7 @@ static void on_cpu_init(unsigned index)
     }
 }
 
-static void on_translate(struct qemu_tb *tb)
+static void on_translate(uint64_t id UNUSED, struct qemu_tb *tb)
 {
     for (size_t i = 0; i < qemu.insn_count(tb); i++)
         intercept_insn(qemu.insn(tb, i));
@@ -116,7 +116,9 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
     ptemu_machine_begin(&machine);
     qemu.on_reset(on_reset, NULL);
     qemu.on_suspend(&suspend);
-    qemu_subscribe(id,
-                   (struct qemu_events){on_translate, on_cpu_init, follow_flushed, on_qemu_exit});
+    qemu.on_translate(id, on_translate);
+    qemu.on_cpu_init(id, on_cpu_init);
+    qemu.on_flush(id, follow_flushed, NULL);
+    qemu.on_exit(id, on_qemu_exit, NULL);
     return 0;
 }

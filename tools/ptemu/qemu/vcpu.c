@@ -48,9 +48,9 @@ static size_t find_env(struct qemu_cpu *cpu)
 }
 
 /* After a reset RDX holds the CPU's signature, and the other general registers are 0. */
-static size_t count_regs(const struct qemu_env *env)
+static size_t count_earlier_regs(const struct qemu_env *env)
 {
-    for (size_t count = 16; count <= 32; count += 16) {
+    for (size_t count = 0; count <= 16; count += 16) {
         struct vcpu guess = {.regs = (uint64_t *)env - count};
 
         if (guess.regs[RDX] && guess.regs[RDX] == vcpu_cpuid(&guess, LEAF_BASIC, 0).eax)
@@ -69,15 +69,15 @@ static void check_clock(const struct vcpu *vcpu)
 
 void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu)
 {
-    static size_t env_offset, reg_count;
+    static size_t env_offset, earlier_regs;
     bool is_first = !env_offset;
 
     if (is_first)
         env_offset = find_env(cpu);
     vcpu->env = (struct qemu_env *)((char *)cpu + env_offset);
     if (is_first)
-        reg_count = count_regs(vcpu->env);
-    vcpu->regs = (uint64_t *)vcpu->env - reg_count;
+        earlier_regs = count_earlier_regs(vcpu->env);
+    vcpu->regs = (uint64_t *)vcpu->env - earlier_regs;
     vcpu->cpu = cpu;
     if (is_first)
         check_clock(vcpu);
@@ -116,12 +116,12 @@ struct ptemu_cpuid vcpu_cpuid(const struct vcpu *vcpu, uint32_t leaf, uint32_t s
 
 static void read_memory(uint64_t address, void *bytes, size_t size)
 {
-    qemu_physical_rw(address, bytes, size, false);
+    qemu.physical_rw(address, bytes, size, false);
 }
 
 static void write_memory(uint64_t address, const void *bytes, size_t size)
 {
-    qemu_physical_rw(address, (void *)bytes, size, true);
+    qemu.physical_rw(address, (void *)bytes, size, true);
 }
 
 static uint64_t read_tsc(const struct ptemu_cpu *pt)
@@ -170,7 +170,7 @@ static uint32_t apic_access(unsigned offset, uint32_t value, bool write)
     uint64_t *regs = running->regs, saved[RDX + 1];
 
     if (!in_x2apic_mode()) {
-        qemu_physical_rw(APIC_PAGE + offset, &value, sizeof(value), write);
+        qemu.physical_rw(APIC_PAGE + offset, &value, sizeof(value), write);
         return value;
     }
     memcpy(saved, regs, sizeof(saved));

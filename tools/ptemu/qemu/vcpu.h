@@ -13,9 +13,9 @@ struct vcpu_mwait {
 
 struct vcpu {
     _Alignas(64) struct qemu_env *env; /* no cache line is shared with another CPU */
-    uint64_t *regs;
-    struct qemu_cpu *cpu; /* NULL until it is plugged in */
-    unsigned idle_blocks; /* reported while the model was not watching */
+    uint64_t *regs;                    /* from RAX on */
+    struct qemu_cpu *cpu;              /* NULL until it is plugged in */
+    unsigned idle_blocks;              /* reported while the model was not watching */
     struct ptemu_cpu pt;
     struct vcpu_mwait mwait;
 };
