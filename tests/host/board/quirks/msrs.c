@@ -6,8 +6,7 @@
 
 enum { INSN_SIZE = 2, MC1_STATUS = 0x405, MC1_ADDR = 0x406 };
 
-uint64_t *cpu_regs[CPUS_MAX];
-static struct qemu_env *cpu_envs[CPUS_MAX];
+struct qemu_env *cpu_envs[CPUS_MAX];
 static unsigned errors_cleared[CPUS_MAX];
 
 void msrs_find_cpus(void)
@@ -18,10 +17,6 @@ void msrs_find_cpus(void)
         while (env->eip != 0xfff0 || env->segments[SEGMENT_CS].base != 0xffff0000)
             env = (void *)((uint64_t *)env + 1);
         cpu_envs[i] = env;
-        /* After a reset only RDX is not 0, which tells whether there are 16 registers or 32. */
-        cpu_regs[i] = (uint64_t *)env - 16;
-        if (!cpu_regs[i][RDX])
-            cpu_regs[i] -= 16;
     }
 }
 
@@ -42,8 +37,8 @@ static bool must_exist(uint32_t msr)
 static void refuse_optional(unsigned cpu, void *unused)
 {
     (void)unused;
-    if (!must_exist(cpu_regs[cpu][RCX]))
-        qemu.raise(cpu_regs[cpu], VECTOR_GP, 0, HOST_PC);
+    if (!must_exist(cpu_envs[cpu]->regs[RCX]))
+        qemu.raise(cpu_envs[cpu], VECTOR_GP, 0, HOST_PC);
 }
 
 /* The bank holds one error at boot, and another after the first wake. */
@@ -63,14 +58,14 @@ void skip_instruction(unsigned cpu)
 void finish_rdmsr(unsigned cpu, uint64_t value, uintptr_t host_pc)
 {
     qemu.restore_state(qemu.cpu((int)cpu), host_pc);
-    cpu_regs[cpu][RAX] = (uint32_t)value;
-    cpu_regs[cpu][RDX] = value >> 32;
+    cpu_envs[cpu]->regs[RAX] = (uint32_t)value;
+    cpu_envs[cpu]->regs[RDX] = value >> 32;
     skip_instruction(cpu);
 }
 
 static void read_bank(unsigned cpu, void *unused)
 {
-    uint32_t msr = cpu_regs[cpu][RCX];
+    uint32_t msr = cpu_envs[cpu]->regs[RCX];
 
     (void)unused;
     if (msr == MC1_STATUS || msr == MC1_ADDR)
@@ -80,7 +75,7 @@ static void read_bank(unsigned cpu, void *unused)
 static void write_bank(unsigned cpu, void *unused)
 {
     (void)unused;
-    errors_cleared[cpu] += (uint32_t)cpu_regs[cpu][RCX] == MC1_STATUS;
+    errors_cleared[cpu] += (uint32_t)cpu_envs[cpu]->regs[RCX] == MC1_STATUS;
 }
 
 void msrs_make_bare(struct qemu_insn *insn)

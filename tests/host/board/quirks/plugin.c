@@ -23,7 +23,7 @@ static uint32_t peek(uint64_t address)
 {
     uint32_t value;
 
-    qemu_physical_rw(address, &value, sizeof(value), false);
+    qemu.physical_rw(address, &value, sizeof(value), false);
     return value;
 }
 
@@ -31,7 +31,7 @@ static void add_to_byte(uint64_t address, int amount)
 {
     uint8_t byte = peek(address) + amount;
 
-    qemu_physical_rw(address, &byte, 1, true);
+    qemu.physical_rw(address, &byte, 1, true);
 }
 
 /* Under SeaBIOS, where the FADT is the first table of the RSDT. */
@@ -75,8 +75,9 @@ static void spin_after_the_end(unsigned cpu, void *unused)
     }
 }
 
-static void on_translate(struct qemu_tb *tb)
+static void on_translate(uint64_t id, struct qemu_tb *tb)
 {
+    (void)id;
     if (!(qemu_plugin_insn_vaddr(qemu.insn(tb, 0)) >> 63)) {
         if (quirks.stuck_uefi)
             qemu.on_insn(qemu.insn(tb, 0), spin_after_the_end, NEEDS_REGISTERS, NULL);
@@ -103,11 +104,6 @@ static void on_translate(struct qemu_tb *tb)
         if (quirks.caches)
             caches_watch(insn, opcode == WBINVD);
     }
-}
-
-static void on_cpu_init(unsigned cpu)
-{
-    (void)cpu;
 }
 
 static void on_reset(void *unused)
@@ -175,6 +171,6 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
             return -1;
     qemu.on_reset(on_reset, NULL);
     qemu.on_suspend(&suspend);
-    qemu_subscribe(id, (struct qemu_events){.translate = on_translate, .cpu_init = on_cpu_init});
+    qemu.on_translate(id, on_translate);
     return 0;
 }

@@ -31,7 +31,7 @@ enum { CPUS_MAX = 4, VECTOR_GP = 13 };
 enum { WBINVD = 0x09, WRMSR = 0x30, RDMSR = 0x32, CPUID = 0xa2 }; /* each after the byte 0x0f */
 
 extern unsigned sleeps;
-extern uint64_t *cpu_regs[CPUS_MAX];
+extern struct qemu_env *cpu_envs[CPUS_MAX];
 
 /* In place of the two-byte instruction whose callback calls them. They do not return. */
 void skip_instruction(unsigned cpu);

@@ -60,37 +60,37 @@ static uint64_t value_of(const struct msr *msr, unsigned cpu)
 
 static void on_msr(unsigned cpu, void *writes)
 {
-    uint64_t *regs = cpu_regs[cpu];
-    struct msr *msr = find_msr(cpu, regs[RCX]);
+    struct qemu_env *env = cpu_envs[cpu];
+    struct msr *msr = find_msr(cpu, env->regs[RCX]);
 
-    if (sleeps && (uint32_t)regs[RCX] == gone)
-        qemu.raise(regs, VECTOR_GP, 0, HOST_PC);
+    if (sleeps && (uint32_t)env->regs[RCX] == gone)
+        qemu.raise(env, VECTOR_GP, 0, HOST_PC);
     if (!msr)
         return;
     if (!writes)
         finish_rdmsr(cpu, value_of(msr, cpu), HOST_PC);
     if (msr->number == 0x8b) /* a write only clears the way for CPUID to load it again */
         return;
-    msr->written[cpu].value = regs[RDX] << 32 | (uint32_t)regs[RAX];
+    msr->written[cpu].value = env->regs[RDX] << 32 | (uint32_t)env->regs[RAX];
     msr->written[cpu].sleeps_plus_1 = sleeps + 1;
 }
 
 static void on_cpuid(unsigned cpu, void *unused)
 {
-    uint64_t *regs = cpu_regs[cpu];
+    struct qemu_env *env = cpu_envs[cpu];
     const struct msr *misc = find_msr(cpu, MISC_ENABLE);
-    uint32_t leaf = regs[RAX], eax, ebx, ecx, edx;
+    uint32_t leaf = env->regs[RAX], eax, ebx, ecx, edx;
     bool limited = leaf == 0 && misc && value_of(misc, cpu) & LIMIT_CPUID;
 
     (void)unused;
     if (!limited && !(leaf == 1 && sleeps && flipped_ecx))
         return;
     qemu.restore_state(qemu.cpu((int)cpu), HOST_PC);
-    qemu.cpuid(regs, leaf, 0, &eax, &ebx, &ecx, &edx);
-    regs[RAX] = limited ? 2 : eax;
-    regs[RBX] = ebx;
-    regs[RCX] = limited ? ecx : ecx ^ flipped_ecx;
-    regs[RDX] = edx;
+    qemu.cpuid(env, leaf, 0, &eax, &ebx, &ecx, &edx);
+    env->regs[RAX] = limited ? 2 : eax;
+    env->regs[RBX] = ebx;
+    env->regs[RCX] = limited ? ecx : ecx ^ flipped_ecx;
+    env->regs[RDX] = edx;
     skip_instruction(cpu);
 }
 
@@ -125,5 +125,5 @@ void registers_at_waking_vector(void)
         cpu_outb(CMOS_PORT + 1, i < 3 ? date[i] : 0);
     }
     if (scribble)
-        qemu_physical_rw(scribble, "firmware", 8, true);
+        qemu.physical_rw(scribble, "firmware", 8, true);
 }
