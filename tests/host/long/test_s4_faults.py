@@ -26,7 +26,7 @@ def assert_refused(bench, why, *more):
     log = bench.switch_on(Pc.until_off, "-action", "reboot=shutdown", *more)
     assert f"Bail out! the run cannot come back from S4: {why}" in log
     assert "# end: status=3" in log and "awake again" not in log
-    # The power was cut at the restart, so RAM is lost. The next boot reports the run, and tries nothing more.
+    # RAM was lost at the restart. The next boot reports the run, and tries nothing more.
     assert "ptwake: ERROR" in bench.switch_on(lambda pc: pc.hear(VERDICT_PAGE), *more)
     assert why in bench.stick.log(1)
     return log
