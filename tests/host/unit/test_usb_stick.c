@@ -61,7 +61,7 @@ void watchdog_feed(void) { clock_ns += 10 * MILLISECOND; }
 struct deadline deadline_in(uint64_t ns) { return (struct deadline){clock_ns, ns}; }
 bool deadline_passed(struct deadline deadline) { return clock_ns - deadline.start > deadline.ticks; }
 unsigned sleep_count(void) { return sleeps; }
-void recorder_set_log_saver(bool (*save)(struct record_handle, bool)) { assert_non_null(save); }
+void recorder_set_log_saver(typeof(save_if_due) *save) { assert_non_null(save); }
 void log_step(const char *format, ...) { saves += strncmp(format, "saving", 6) == 0; }
 bool xhci_init(struct pci_address address) { return address.device == 20; }
 bool xhci_start(void) { return controller_runs = true; }
@@ -295,7 +295,7 @@ UNIT_TEST(a_disk_within_its_rights_gets_the_whole_log)
         start_run(seed, BUSY, 1);
         for (int save = 0; save < 3; save++, clock_ns += INTERVAL_S * SECOND) {
             log_lines(random_below(&random_state, 250));
-            assert_true(save_if_due(record, save == 2));
+            assert_true(save_if_due(record, save == 2 ? SAVE_LAST : SAVE_IF_DUE));
             assert_string_equal(saved_log().data, whole_log());
         }
         assert_no_other_byte_changed();
@@ -311,7 +311,7 @@ UNIT_TEST(no_fault_or_power_cut_loses_what_was_saved_or_changes_another_byte)
         for (size_t safe = 0; powered && saves < 6; clock_ns += INTERVAL_S * SECOND) {
             log_lines(random_below(&random_state, 100));
 
-            bool worked = save_if_due(record, false);
+            bool worked = save_if_due(record, SAVE_IF_DUE);
             struct slice log = saved_log();
 
             safe = worked ? strlen(whole_log()) : safe;
@@ -329,7 +329,7 @@ static void assert_refused(const char *why)
 {
     memcpy(fresh, disks, sizeof(disks));
     log_lines(20);
-    assert_false(save_if_due(record, false));
+    assert_false(save_if_due(record, SAVE_IF_DUE));
     assert_non_null(strstr(last_note, why));
     assert_true(!memcmp(disks, fresh, sizeof(disks)));
 }
@@ -342,7 +342,7 @@ UNIT_TEST(nothing_is_written_without_its_mark)
 
     for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
         start_run(1, NONE, 1);
-        assert_true(save_if_due(record, false));
+        assert_true(save_if_due(record, SAVE_IF_DUE));
         ((char *)file_sector(STICK, position.index))[fields[i]] ^= 1;
         sleeps++;
         assert_refused("does not carry this run's mark");
@@ -363,7 +363,7 @@ static bool makes_a_save(void)
 {
     uint64_t before = saves;
 
-    save_if_due(record, false);
+    save_if_due(record, SAVE_IF_DUE);
     return saves > before;
 }
 
@@ -396,10 +396,10 @@ UNIT_TEST(a_log_that_outgrows_the_record_and_the_file_keeps_its_results_and_its_
     for (int test = 1; test <= 30; test++) {
         log_line("ok %d a", test);
         log_lines(test % 10 ? 200 : 2000);
-        assert_true(save_if_due(record, false));
+        assert_true(save_if_due(record, SAVE_IF_DUE));
     }
     log_line("# end: status=0");
-    assert_true(save_if_due(record, true));
+    assert_true(save_if_due(record, SAVE_LAST));
     assert_non_null(strstr(saved_log().data, "\n# dropped: lines="));
     record_create(record, &(struct record_run){0});
     assert_false(record_from_saved_log(record, saved_log(), &verdict));
