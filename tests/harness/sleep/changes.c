@@ -15,7 +15,8 @@ static void report(bool asleep, struct span span, const uint8_t *bytes, uint64_t
         FINDING_MEMORY,
         asleep ? "asleep" : "awake",
         .amount = pages,
-        .memory = {span.start, span.size, memory_type_word(span.start), bytes},
+        .memory = {span.start, span.size,
+                   memory_type_word(memory_map_type_at(physical_memory(), span.start)), bytes},
     };
 
     finding_report(&finding, "%s %#lx-%#lx (%s)",
