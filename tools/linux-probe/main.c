@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <intel-pt.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -101,20 +100,19 @@ int main(void)
 {
     char line[LINE_BYTES];
     struct utsname system;
-    cpu_set_t cpus;
 
     connect_to_host();
 
     struct recording how = {.pmu = check_kernel()};
 
-    require(uname(&system) == 0 && sched_getaffinity(0, sizeof(cpus), &cpus) == 0, "uname");
-    printf("ready release=\"%s\" cpus=%d\n", system.release, CPU_COUNT(&cpus));
+    require(uname(&system) == 0, "uname");
+    printf("ready release=\"%s\"\n", system.release);
     while (fgets(line, sizeof(line), stdin)) {
         struct decoded found = {0};
         unsigned samples = 0;
 
-        require(sscanf(line, "pages=%u cpu=%u per_thread=%u sleeps=%u", &how.pages, &how.cpu,
-                       &how.per_thread, &how.sleeps) == 4,
+        require(sscanf(line, "pages=%u per_thread=%u sleeps=%u", &how.pages, &how.per_thread,
+                       &how.sleeps) == 3,
                 "reading the host's request");
         if (how.pages)
             found = record(&how, &samples);

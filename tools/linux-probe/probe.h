@@ -13,7 +13,6 @@ void sleep_in_s3(void);
 struct recording {
     unsigned pmu;
     unsigned pages;      /* of the AUX buffer */
-    unsigned cpu;        /* where the traced work runs */
     unsigned per_thread; /* else it is a CPU-wide snapshot trace with AUX samples */
     unsigned sleeps;
 };

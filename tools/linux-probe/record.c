@@ -1,6 +1,5 @@
 /* Traces the user code of a child process, which works only when it is told to. */
 #include <linux/perf_event.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,9 +40,8 @@ static void final_call(void)
     final_count++;
 }
 
-static void start_worker(struct worker *worker, unsigned cpu)
+static void start_worker(struct worker *worker)
 {
-    cpu_set_t only;
     bool is_final;
 
     require(pipe(worker->orders) == 0 && pipe(worker->replies) == 0, "pipe");
@@ -51,13 +49,9 @@ static void start_worker(struct worker *worker, unsigned cpu)
     require(worker->pid >= 0, "fork");
     if (worker->pid)
         return;
-    CPU_ZERO(&only);
-    CPU_SET(cpu, &only);
     while (read(worker->orders[0], &is_final, 1) == 1) {
         void (*volatile call)(void) = is_final ? final_call : early_call;
 
-        /* Each time, since Linux moves it off a CPU that goes offline for the sleep. */
-        require(sched_setaffinity(0, sizeof(only), &only) == 0, "sched_setaffinity");
         for (unsigned left = is_final ? FINAL_CALLS : EARLY_CALLS; left; left--)
             call();
         require(write(worker->replies[1], &is_final, 1) == 1, "the worker's reply");
@@ -100,7 +94,7 @@ static struct event open_trace(const struct recording *how, pid_t worker)
                                      .exclude_kernel = 1,
                                      .exclude_hv = 1};
     int file = (int)syscall(SYS_perf_event_open, &wanted, how->per_thread ? worker : -1,
-                            how->per_thread ? -1 : (int)how->cpu, -1, 0);
+                            how->per_thread ? -1 : 0, -1, 0);
 
     require(file >= 0, "opening the intel_pt event");
 
@@ -111,7 +105,7 @@ static struct event open_trace(const struct recording *how, pid_t worker)
     return trace;
 }
 
-static struct event open_sampler(const struct recording *how, int leader)
+static struct event open_sampler(int leader)
 {
     struct perf_event_attr wanted = {.type = PERF_TYPE_SOFTWARE,
                                      .config = PERF_COUNT_SW_CPU_CLOCK,
@@ -119,7 +113,7 @@ static struct event open_sampler(const struct recording *how, int leader)
                                      .sample_period = SAMPLE_NS,
                                      .sample_type = PERF_SAMPLE_AUX,
                                      .aux_sample_size = SAMPLE_BYTES};
-    int file = (int)syscall(SYS_perf_event_open, &wanted, -1, how->cpu, leader, 0);
+    int file = (int)syscall(SYS_perf_event_open, &wanted, -1, 0, leader, 0);
 
     require(file >= 0, "opening an event for AUX samples, which needs Linux 5.5,");
     return (struct event){file, map(file, MAPPED_PAGES, 0, true)};
@@ -166,13 +160,13 @@ struct decoded record(const struct recording *how, unsigned *samples)
     struct worker worker;
     struct event sampler = {0};
 
-    start_worker(&worker, how->cpu);
+    start_worker(&worker);
 
     struct event trace = open_trace(how, worker.pid);
     uint8_t *ring = map(trace.file, how->pages, MAPPED_PAGES, !how->per_thread);
 
     if (!how->per_thread)
-        sampler = open_sampler(how, trace.file);
+        sampler = open_sampler(trace.file);
     require(ioctl(trace.file, PERF_EVENT_IOC_ENABLE, 0) == 0, "enabling the trace");
     for (unsigned burst = 0; burst < how->pages * BURSTS_PER_PAGE; burst++) {
         work(&worker, false);

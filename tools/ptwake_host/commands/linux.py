@@ -1,7 +1,6 @@
 """`ptwake linux`: whether a Linux kernel lets Intel PT overwrite memory after S3."""
 
 import argparse
-import os
 import secrets
 import sys
 from collections import Counter
@@ -77,7 +76,6 @@ class _Run:
         self._results: list[Result] = []
         self.verdict = ""
         self._wakes = 0
-        self._traced: set[int] = set()  # the CPUs that were traced across a sleep
         self._obstacle = ""  # why no more cases can run
 
     def follow(self, setup: guest.Setup) -> str:
@@ -86,20 +84,19 @@ class _Run:
                     "platform=emulation",
                     f"# board: QEMU's {guest.BOARD.machine} machine", "# firmware: SeaBIOS",
                     f"# cpu: {setup.cpu.profile}", "# test: name=linux.boot")
-        name, cpus = os.path.basename(setup.kernel), 0
+        name = setup.kernel.name
         try:
-            system = self._linux.greeting()
-            name, cpus = f"Linux {system['release']}", int(system["cpus"])
-            self._print(f"# label: {name}", f"# cpus: count={cpus}")
+            name = f"Linux {self._linux.greeting()['release']}"
+            self._print(f"# label: {name}")
             self._add(Result("linux.boot", Verdict.PASS))
         except guest.Lost as lost:
             self._lose("the kernel did not get ready")
             self._add(Result("linux.boot", Verdict.ERROR, str(lost)))
         for case in CASES:
             self._print(f"# test: name={case.name}")
-            reason = self._obstacle or "the kernel runs on one CPU" * (case.cpu >= cpus)
-            self._add(Result(case.name, Verdict.SKIP, reason) if reason else self._run(case))
-        self._conclude(name, cpus)
+            self._add(Result(case.name, Verdict.SKIP, self._obstacle) if self._obstacle
+                      else self._run(case))
+        self._conclude(name)
         return ""
 
     def _run(self, case: Case) -> Result:
@@ -112,8 +109,6 @@ class _Run:
             self._lose(f"{lost} in {case.name}")
         page_0, seen = self._linux.page_0(), Witness.read(self._records.readlines())
         self._wakes += seen.wakes
-        if seen.wakes and not case.is_control:
-            self._traced.add(case.cpu)
         if any(page_0):
             self._print("# page 0, which held only zeros:", *(
                 f"#   {at:08x}: {page_0[at:at + ROW_BYTES].hex(' ')}"
@@ -127,7 +122,7 @@ class _Run:
         self._obstacle = obstacle
         self._print(*(f"# console: {line}" for line in self._linux.console()[-CONSOLE_LINES:]))
 
-    def _conclude(self, name: str, cpus: int) -> None:
+    def _conclude(self, name: str) -> None:
         status = worst(*(result.status for result in self._results))
         first = next(result for result in self._results if result.status == status)
         self.verdict = {
@@ -138,8 +133,8 @@ class _Run:
         counts = Counter(result.verdict for result in self._results)
         self._print(
             f"# summary: {self.verdict}",
-            f"# scope: state=S3 sleeps={self._wakes} cpus={cpus} traced_cpus={len(self._traced)} "
-            "untested=hibernation,kexec,NMIs,throttling,address-filters",
+            f"# scope: state=S3 sleeps={self._wakes} cpus=1 "
+            "untested=other-CPUs,hibernation,kexec,NMIs,throttling,address-filters",
             f"# counts: verdict={first.verdict.value} passed={counts[Verdict.PASS]} "
             f"failed={counts[Verdict.FAIL]} errors={counts[Verdict.ERROR]} "
             f"skipped={counts[Verdict.SKIP]}", f"{END}status={status.value}")

@@ -20,7 +20,8 @@ from ptwake_host.vm import machine, qemu
 from ptwake_host.vm.cpu import Cpu
 from ptwake_host.vm.scratch import Scratch
 
-BOARD = qemu.Board(firmware="bios", machine="pc", smp=2, memory="512M")
+# With a second CPU, a wake on this machine now and then changes page 0 with no trace at all.
+BOARD = qemu.Board(firmware="bios", machine="pc", smp=1, memory="512M")
 # Of page 0. At a wake, SeaBIOS has its stack at the end of that page.
 WATCHED_BYTES = 2048
 # An oops or a panic resets the machine at once, which ends QEMU.

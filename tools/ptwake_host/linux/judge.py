@@ -15,7 +15,6 @@ class Case:
     pages: int  # of the AUX buffer; 0 for no trace
     sleeps: bool
     per_thread: bool = False
-    cpu: int = 0
 
     @property
     def is_control(self) -> bool:
@@ -23,8 +22,7 @@ class Case:
 
     @property
     def request(self) -> str:
-        return (f"pages={self.pages} cpu={self.cpu} per_thread={self.per_thread:d} "
-                f"sleeps={self.sleeps:d}")
+        return f"pages={self.pages} per_thread={self.per_thread:d} sleeps={self.sleeps:d}"
 
 
 # The traces with no sleep come first, since after any sleep an affected driver's cache is stale.
@@ -36,7 +34,6 @@ CASES = (
     Case("linux.single-range", 1, sleeps=True),
     Case("linux.topa", 4, sleeps=True),
     Case("linux.per-thread", 4, sleeps=True, per_thread=True),
-    Case("linux.per-thread-other-cpu", 4, sleeps=True, per_thread=True, cpu=1),
 )
 
 
