@@ -39,8 +39,7 @@ enum {
 };
 
 enum { LONGEST_PAYLOAD = 10, EXTENDED = 0x02, PSB_OPCODE = 0x82, MODE = 0x99, WORD = 8 };
-enum { ALL_TAKEN = 0xfe, NONE_TAKEN = 0x80, BY_TURNS = 0xaa, BY_TURNS_TAKEN_FIRST = 0xd4 };
-enum { MODE_RESERVED = 0xdc, TOP_OF_USER_SPACE = 0x7f };
+enum { BY_TURNS = 0xaa, MODE_RESERVED = 0xdc, TOP_OF_USER_SPACE = 0x7f, TOP_OF_PROGRAMS = 0x55 };
 
 struct reading {
     const uint8_t *bytes;
@@ -48,6 +47,7 @@ struct reading {
     bool with_cyc;
     enum group last;
     int next_mtc;
+    bool off;    /* the latest packet with an IP was a TIP.PGD, so a TIP.PGE is due */
     int padding; /* the evidence of the latest PADs, which counts only if an opcode follows */
 };
 
@@ -60,13 +60,21 @@ static enum group group_of(uint8_t header, struct packet_shape shape)
     return shape.kind == PACKET_CYC ? CYC : shape.kind == PACKET_MTC ? MTC : OTHER;
 }
 
-/* As in a fill or an array. The TNTs of the plainest loops are meant to repeat. */
+/* A loop with up to three conditional branches sends the same TNT over and over. */
+static bool is_short_loop(uint8_t tnt)
+{
+    unsigned results = tnt >> 1 & 0x3f;
+
+    return (tnt & 0x81) == 0x80 &&
+           (results >> 2 == (results & 0xf) || results >> 3 == (results & 0x7));
+}
+
+/* As in a fill or an array. */
 static bool repeats(const struct reading *r)
 {
     const uint8_t *byte = r->bytes + r->at;
 
-    return *byte != ALL_TAKEN && *byte != NONE_TAKEN && *byte != BY_TURNS &&
-           *byte != BY_TURNS_TAKEN_FIRST &&
+    return !is_short_loop(*byte) &&
            ((r->at >= 1 && byte[-1] == *byte) || (r->at >= WORD && byte[-WORD] == *byte));
 }
 
@@ -84,9 +92,11 @@ static int weigh_payload(struct reading *r, const uint8_t *packet, struct packet
     }
     if (!(BIT(shape.kind) & IP_PACKETS) || shape.payload < 6)
         return 0;
-    if (packet[5] == UINT8_MAX && packet[6] == UINT8_MAX)
+    if (packet[5] == UINT8_MAX && (packet[6] == UINT8_MAX || packet[6] == TOP_OF_USER_SPACE))
         return 2 * FORESEEN_BYTE;
-    return !packet[6] || packet[6] == TOP_OF_USER_SPACE ? 2 * LIKELY_BYTE : UNLIKELY_BYTE;
+    if (!packet[6] || packet[6] == TOP_OF_USER_SPACE || packet[6] == TOP_OF_PROGRAMS)
+        return 2 * LIKELY_BYTE;
+    return UNLIKELY_BYTE;
 }
 
 /* Moves on by one packet. */
@@ -112,6 +122,11 @@ static int weigh_next(struct reading *r)
         evidence = repeats(r) ? MIN(evidence, 0) : evidence;
     } else if (length <= left) {
         evidence += r->padding + weigh_payload(r, packet, shape);
+    }
+    if (BIT(shape.kind) & IP_PACKETS) {
+        if (r->off)
+            evidence += shape.kind == PACKET_PGE ? FORESEEN_BYTE : UNLIKELY_BYTE;
+        r->off = shape.kind == PACKET_PGD;
     }
     if (r->with_cyc && r->last != CYC && group != CYC && group != PAD)
         evidence += CYC_MISSING;

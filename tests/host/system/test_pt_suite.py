@@ -62,10 +62,13 @@ def test_each_core_logs_its_own_cpuid_and_exports_its_own_trace(hybrid):
     assert sorted(file.name[-7:] for file in out.glob("*known-path*.pt")) == ["cpu0.pt", "cpu1.pt"]
 
 
-def test_a_fingerprint_has_each_kind_of_core_and_can_be_replayed(ptwake, hybrid, tmp_path):
+def test_a_fingerprint_has_each_kind_of_core_and_can_be_replayed(ptwake, hybrid, tmp_path,
+                                                                 tmp_path_factory):
     outcome, out = hybrid
     assert {"version=1 kinds=2", "kind=0 cpus=0", "kind=1 cpus=1"} <= set(fingerprint(outcome))
-    again = ptwake(*QUICK, "--cpu-from", out, "--smp", "2", "--out", tmp_path,
+    pasted = tmp_path_factory.mktemp("mail") / "pasted.txt"  # with no line end after the checksum
+    pasted.write_text("\n".join(f"# fingerprint: {line}" for line in fingerprint(outcome)))
+    again = ptwake(*QUICK, "--cpu-from", pasted, "--smp", "2", "--out", tmp_path,
                    "tests=pt.fingerprint")
     assert fingerprint(again) == fingerprint(outcome)
     assert not re.search("^(enable|write) ", (tmp_path / "emulator.log").read_text(), re.M)

@@ -31,6 +31,21 @@ UNIT_TEST(a_psb_gives_a_trace_away_among_other_bytes)
     assert_int_equal(LIKENESS(words), SURELY_TRACE);
 }
 
+UNIT_TEST(a_short_loop_and_a_filtered_trace_look_like_trace)
+{
+    static const uint8_t loops[] = {0xfe, 0x80, 0xd4, 0xb6, 0xda, 0xec, 0x92, 0xa4, 0xc8};
+    /* TNT, TIP.PGD and TIP.PGE, with the padding of a CPU that leaves a filter range. */
+    static const uint8_t filtered[] = {0x0c, 0, 0, 0, 0, 0, 0, 0x61, 0x30, 0x12, 0x9a, 0xe3, 0xff,
+                                       0x7f, 0, 0, 0, 0, 0, 0, 0,    0,    0,    0x71, 0x44, 0x17};
+    uint8_t fill[32];
+
+    for (size_t i = 0; i < sizeof(loops); i++) {
+        memset(fill, loops[i], sizeof(fill));
+        assert_true(LIKENESS(fill) >= LIKE_TRACE);
+    }
+    assert_true(LIKENESS(filtered) >= LIKE_TRACE);
+}
+
 UNIT_TEST(what_firmware_writes_does_not)
 {
     static const char text[] = "written by a device that firmware left running";
