@@ -1,11 +1,11 @@
-# `make bench`, and each benchmark by itself. The manual gives their methods and figures.
+# `make bench`, which runs them all before it gives its status, and each benchmark by itself.
 
 BENCHES := bench-futex bench-emulator bench-suspend
 .PHONY: bench bench-futex bench-suspend
 
 bench: test-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
-	$(Q)for bench in $(BENCHES); do $(MAKE) --no-print-directory $$bench || exit; done
+	$(Q)$(MAKE) --no-print-directory --keep-going -j1 $(BENCHES)
 
 bench-futex: BENCH_FLAGS = $(FUTEX_FLAGS)
 bench-suspend: BENCH_FLAGS = $(SUSPEND_FLAGS)

@@ -13,7 +13,7 @@ BOCHS_PACKAGES := bochs bochsbios bochs-term vgabios
 test-lava: LONG_PACKAGES := lava-dispatcher
 test-hosts: LONG_PACKAGES := debootstrap debian-archive-keyring
 test-machines: LONG_PACKAGES := $(BOCHS_PACKAGES) u-boot-qemu
-test-stick: LONG_PACKAGES := $(BOCHS_PACKAGES)
+test-usb: LONG_PACKAGES := $(BOCHS_PACKAGES)
 
 # The boots that take too long for `make test`, or need QEMU 10.
 test-boot: test-packages qemu-10
