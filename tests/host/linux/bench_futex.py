@@ -45,7 +45,7 @@ Figures = dict[Case, float]
 
 def cases(cpus: int) -> list[Case]:
     few, many = (count - count % cpus for count in (FEW, MANY))
-    return [Case("hash", cpus, 2), Case("lock-pi", cpus, 1),
+    return [Case("hash", cpus, 2), Case("lock-pi", cpus, 4),
             *(Case(name, threads, 2, cpus) for threads in (few, many)
               for name in ("wake", "wake-parallel", "requeue"))]
 

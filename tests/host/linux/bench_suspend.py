@@ -29,7 +29,7 @@ from support.tpm import swtpm
 
 SOONER_TARGET = 3
 CYCLE_TARGET = 10
-SCAN_TARGET = 0.7
+SCAN_TARGET = 0.9
 LINEAR_LIMIT = 1.25
 POLL_SECONDS = 0.01
 GIB = 1 << 30
@@ -168,12 +168,12 @@ def post_codes() -> Iterator[tuple[list[str], dict[int, list[float]]]]:
         os.close(reading)
 
 
-def time_ptwake(board: qemu.Board, cycles: int) -> tuple[Times, FirmwareTimes]:
+def time_ptwake(board: qemu.Board, cycles: int, timings: str) -> tuple[Times, FirmwareTimes]:
     """The control sleeps first, and is the same experiment as Linux's."""
     watch = Stopwatch(r"^ok 1 suspend\.control-single")
     with post_codes() as (arguments, heard), tpm_for(board) as tpm:
-        log = boot_ptwake(board, ["tests=suspend.snapshot-single", f"cycles={cycles}"], watch,
-                          [*arguments, *tpm])
+        log = boot_ptwake(board, ["tests=suspend.snapshot-single", f"cycles={cycles}", "scan=low",
+                                  "on_cpus=0", f"timings={timings}"], watch, [*arguments, *tpm])
     wakes, events = heard[POST_WAKING_VECTOR], watch.events
     records = notes("cycle", log)
     awake = statistics.median(int(cycle["awake_us"]) / 1e6 for cycle in records[1:])
@@ -189,7 +189,8 @@ def verdict(met: bool) -> str:
 
 
 def compare(board: qemu.Board, settings: argparse.Namespace) -> bool:
-    runs = [(*time_ptwake(board, settings.cycles), time_linux(board, settings.cycles))
+    runs = [(*time_ptwake(board, settings.cycles, settings.timings),
+             time_linux(board, settings.cycles))
             for _ in range(settings.runs)]
     pairs = [(ours, theirs) for ours, _, theirs in runs]
     boot, wake = (statistics.median(firmware[n] for _, firmware, _ in runs) for n in (0, 1))
@@ -247,6 +248,7 @@ def main() -> int:
                         default=["bios", "uefi"])
     parser.add_argument("--gib", nargs="*", type=count, default=[1, 4, 10],
                         help="sizes of RAM to scan; the host needs as much")
+    parser.add_argument("--timings", choices=("summary", "all"), default="summary")
     settings = parser.parse_args()
     if settings.cycles < 2:
         parser.error("--cycles must be at least 2")
