@@ -14,6 +14,7 @@
 struct edge {
     uint64_t end;
     bool before;
+    bool on_end_entry; /* `end` ends a table, and the registers still select its END entry */
     uint64_t step;
 };
 
@@ -29,8 +30,13 @@ static void move_to_edge(struct cycle *cycle, const struct probe_point *point)
     struct edge *edge = cycle->context;
 
     edge->step = boot_tracer(cycle)->traits.offset_step;
-    if (point == &probe_pt_stopped)
-        registers_move_to(&boot_tracer(cycle)->ring, position_of(cycle));
+    if (point != &probe_pt_stopped)
+        return;
+    registers_move_to(&boot_tracer(cycle)->ring,
+                      edge->on_end_entry ? edge->end - edge->step : position_of(cycle));
+    if (edge->on_end_entry)
+        msr_write(IA32_RTIT_OUTPUT_MASK_PTRS,
+                  rtit_topa_pointers(rtit_topa_index(registers_read().mask_ptrs) + 1, 0));
 }
 
 static void expect_at_edge(struct cycle *cycle)
@@ -82,6 +88,15 @@ static void just_wrapped(struct test *t)
     sleep_at(t, &(struct edge){0});
 }
 
+/* When a table's last region has just filled, a CPU need not have followed the END after it yet. */
+static void end_entry(struct test *t)
+{
+    if (!pt_read_caps().topa_multiple_entries)
+        return test_skip(t, "the CPU's ToPA tables hold a single entry");
+    sleep_at(t, &(struct edge){snapshot_topa.regions_per_table * snapshot_topa.region_size,
+                               .on_end_entry = true});
+}
+
 static void expect_filters(struct cycle *cycle, const struct probe_point *point)
 {
     const struct tracer *tracer = boot_tracer(cycle);
@@ -114,6 +129,8 @@ TEST(region_end, 160, "suspend.edge-region-end", "a trace resumes at the last pl
      TOPA_ACROSS_S3);
 TEST(table_end, 160, "suspend.edge-table-end",
      "a trace resumes at the last place in a table's last entry", TOPA_ACROSS_S3);
+TEST(end_entry, 160, "suspend.edge-end-entry",
+     "a trace that stopped on an END entry resumes in the next table", TOPA_ACROSS_S3);
 TEST(ring_end, 160, "suspend.edge-ring-end",
      "a trace resumes at the last place in the ring, and wraps", TOPA_ACROSS_S3);
 TEST(just_wrapped, 160, "suspend.edge-wrapped", "a trace that had just wrapped resumes at offset 0",

@@ -25,16 +25,23 @@ void registers_thaw(const struct pt_registers *frozen)
         msr_write(IA32_RTIT_CTL, frozen->ctl);
 }
 
-/* The ToPA entry that the registers select, or 0. */
+/* An entry of a table that the watch knows, or 0. */
+static uint64_t entry_at(const struct watch *watch, phys_t table, uint64_t index)
+{
+    for_each_watched (w, watch)
+        if (w->zone == ZONE_TABLE && w->span.start == table && index < TOPA_ENTRIES_PER_PAGE)
+            return ((const uint64_t *)phys_to_virt(table))[index];
+    return 0;
+}
+
+/* When a region has just filled, the CPU need not have followed an END after it yet. */
 static uint64_t current_entry(const struct pt_registers *registers, const struct watch *watch)
 {
-    uint64_t index = rtit_topa_index(registers->mask_ptrs);
+    uint64_t entry = entry_at(watch, registers->base, rtit_topa_index(registers->mask_ptrs));
 
-    for_each_watched (w, watch)
-        if (w->zone == ZONE_TABLE && w->span.start == registers->base &&
-            index < TOPA_ENTRIES_PER_PAGE)
-            return ((const uint64_t *)phys_to_virt(registers->base))[index];
-    return 0;
+    if (entry & TOPA_END && !rtit_offset(registers->mask_ptrs))
+        return entry_at(watch, entry & TOPA_ADDRESS, 0);
+    return entry;
 }
 
 bool registers_locate(const struct pt_registers *registers, const struct ring *ring,

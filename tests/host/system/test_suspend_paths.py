@@ -33,7 +33,8 @@ def test_every_path_passes_with_single_entry_topa_and_slack(ptwake):
     assert outcome.status == 0
     assert not_passed(outcome) == {"suspend.control-single", "suspend.snapshot-single",
                                    "suspend.filters", "suspend.edge-region-end",
-                                   "suspend.edge-table-end", "suspend.control-group"}
+                                   "suspend.edge-table-end", "suspend.edge-end-entry",
+                                   "suspend.control-group"}
 
 
 def test_without_s3_the_other_paths_run_and_are_no_s3_pass(ptwake):
