@@ -37,7 +37,7 @@ def main(words: list[str]) -> int:
     except BrokenPipeError:
         signals.die_of(signal.SIGPIPE)
     except OSError as error:
-        summary.say(str(error))
+        summary.say(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
     except Exception:  # Python would exit with 1, which means that a test failed.
         traceback.print_exc()
         summary.say("this is a fault in the command, and says nothing about the machine")
