@@ -88,7 +88,8 @@ def test_with_no_s3_the_screen_says_what_to_look_for(tmp_path):
 
 
 def test_a_mistake_in_ptwake_cfg_stays_on_the_screen(tmp_path):
-    stick = Stick(tmp_path, "cycle = 20")
+    stick = Stick(tmp_path)
+    stick.put("ptwake.cfg", b"menu=0\r\ndisable=usb\r\n\r\ncycle = 20\r\n")
     with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(), "-device", "bochs-display") as pc:
         assert 'ptwake.cfg line 4: unknown option "cycle"' in pc.until_shown(VERDICT_PAGE)
     assert stick.log(1).endswith("# end: status=2\n")
@@ -136,5 +137,5 @@ def test_a_panic_is_reported_and_a_small_screen_loses_none_of_the_page(tmp_path)
                      "-smbios", "type=1,manufacturer=" + "z" * 20) as pc:
         page = pc.until_shown(VERDICT_PAGE)
         assert len(pc.screen()) == 480
-    assert page.startswith("The run before this boot ended with ERROR")
+    assert page.startswith("ERROR\nThe run before this boot ended with ERROR")
     assert "page fault" in page and "write_bad_pointer" in page
