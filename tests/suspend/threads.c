@@ -187,7 +187,7 @@ static void threads(struct test *t)
     static struct phase_observer observer = {.entered = watch_frozen_threads};
     struct scenario scenario = {
         .context = &(unsigned){0},
-        .spare_bytes = MIB + MIN(cpu_count(), (unsigned)PAIRS_MAX) * 2 * THREAD_STACK_SIZE,
+        .spare_bytes = MIB + 2 * THREAD_STACK_SIZE * MIN(cpu_count(), (unsigned)PAIRS_MAX),
         .before_cycle = start_threads,
         .judge = judge_threads,
         .after_cycle = end_cycle,

@@ -92,20 +92,20 @@ static void watch_low_memory(struct watch *watch)
 
 struct watch *watch_create(void)
 {
-    struct watch *watch = heap_alloc(sizeof(*watch));
+    size_t capacity = LEAST_SPANS + SPANS_PER_CPU * cpu_count();
+    struct watch *watch = heap_alloc(
+        sizeof(*watch) + capacity * (sizeof(struct watched_span) + 2 * sizeof(struct span)));
 
     if (!watch)
         return NULL;
     watch->allocator.alloc = alloc_for_hardware;
     watch->stripes.stride = scan_stride();
-    watch->capacity = LEAST_SPANS + SPANS_PER_CPU * cpu_count();
-    watch->watched = heap_alloc(watch->capacity * sizeof(*watch->watched));
-    watch->owned = heap_alloc(watch->capacity * sizeof(*watch->owned));
-    watch->buffers = heap_alloc(watch->capacity * sizeof(*watch->buffers));
-    if (watch->watched && watch->owned && watch->buffers) {
-        watch_low_memory(watch);
-        watch->decoy = alloc_between_guards(watch, DECOY_SIZE, 0);
-    }
+    watch->capacity = capacity;
+    watch->watched = (struct watched_span *)(watch + 1);
+    watch->owned = (struct span *)(watch->watched + capacity);
+    watch->buffers = watch->owned + capacity;
+    watch_low_memory(watch);
+    watch->decoy = alloc_between_guards(watch, DECOY_SIZE, 0);
     if (watch->decoy)
         watch_span(watch, (struct span){watch->decoy, DECOY_SIZE}, ZONE_DECOY, false);
     if (watch->decoy && !watch->out_of_room)
@@ -149,9 +149,6 @@ void watch_rewind(struct watch *watch, struct watch_mark mark)
 void watch_destroy(struct watch *watch)
 {
     watch_rewind(watch, (struct watch_mark){0});
-    heap_free(watch->watched);
-    heap_free(watch->owned);
-    heap_free(watch->buffers);
     heap_free(watch);
 }
 
