@@ -64,8 +64,8 @@ static void judge_registers(struct test *t, enum finding_kind kind, const char *
                  coverage.compared == 1 ? "" : "s", more.data);
 }
 
-#define FIRMWARE_TEST(function, name, description)                       \
-    TEST(function, 710, "firmware." name, description, .needs = NEED_S3, \
+#define FIRMWARE_TEST(function, name, description)                          \
+    TEST(function, 710, "firmware." name, description, .needs = NEED_SLEEP, \
          .selection = SELECT_BY_SUITE, .control = "firmware.sleep")
 
 #define REGISTER_TEST(kind, name, what, description) \
@@ -123,7 +123,7 @@ static void acpi(struct test *t)
 
 /* clang-format off */
 TEST(sleep_and_compare, 700, "firmware.sleep", "the machine sleeps and wakes, for the other firmware tests to judge",
-     .needs = NEED_S3, .selection = SELECT_BY_SUITE, .sleeps = SLEEPS_EACH_CYCLE);
+     .needs = NEED_SLEEP, .selection = SELECT_BY_SUITE, .sleeps = SLEEPS_EACH_CYCLE);
 REGISTER_TEST(LOCK, "lock", "the locks", "security locks that were closed at boot are closed at the wake");
 REGISTER_TEST(SMRR, "smrr", "SMM's range", "the registers that guard SMM's memory come back on every CPU");
 FIRMWARE_TEST(memory, "memory", "firmware changes no free RAM in the sleep");

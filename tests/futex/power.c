@@ -111,5 +111,5 @@ static void s3(struct test *t)
     carry_threads_across(t, sleep_once);
 }
 
-TEST(s3, 441, "futex.s3", "threads in ring 3 go on after S3", .needs = NEED_S3,
+TEST(s3, 441, "futex.s3", "threads in ring 3 go on after S3", .needs = NEED_SLEEP,
      .sleeps = SLEEPS_ONCE);

@@ -84,7 +84,7 @@ static void tell_where_results_go(struct text *page)
 {
     bool serial = console_survives_sleep();
 
-    if (chosen_state() == &state_s4 && !unmet_need(NEED_S3)) {
+    if (chosen_state() == &state_s4 && !unmet_need(NEED_SLEEP)) {
         tell(page, "each sleep is S4: the machine switches off, and %s",
              acpi_rtc_wakes_from_s4() ? "its alarm switches it on again"
                                       : "its firmware does not promise to switch it on again");
@@ -160,7 +160,7 @@ void log_briefing(const struct plan *plan)
 
         all.sleeps += test.sleeps;
         all.seconds += test.seconds;
-        power_cycles += plan->tests[i].needs & NEED_S3 ? test.sleeps : 0;
+        power_cycles += plan->tests[i].needs & NEED_SLEEP ? test.sleeps : 0;
     }
     if (!all.sleeps)
         return;

@@ -15,5 +15,5 @@ const char *unmet_need(unsigned needs)
         return "the CPU has no ToPA output";
     if (needs & NEED_COUNTER && counter_unavailable())
         return counter_unavailable();
-    return needs & NEED_S3 ? chosen_state()->unavailable() : NULL;
+    return needs & NEED_SLEEP ? chosen_state()->unavailable() : NULL;
 }

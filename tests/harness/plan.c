@@ -57,7 +57,7 @@ static struct planned_test planned(const struct test_case *test, const struct op
     return (struct planned_test){.definition = test,
                                  .asked_for = asked_for,
                                  .rounds = repeats ? given->loop : 1,
-                                 .needs = traces ? test->needs : test->needs & NEED_S3,
+                                 .needs = traces ? test->needs : test->needs & NEED_SLEEP,
                                  .control = traces ? test->control : NULL};
 }
 
@@ -181,18 +181,18 @@ size_t plan_count_verdicts(const struct plan *plan, enum verdict verdict)
 }
 
 /*
- * The user asked whether PT survives S3, and no test could say. Other passes must not hide that:
- * not a control's, nor that of a test whose sleep had no trace in it.
+ * The user asked whether PT survives the sleep, and no test could say. Other passes must not hide
+ * that: not a control's, nor that of a test whose sleep had no trace in it.
  */
 static bool main_question_unanswered(const struct plan *plan)
 {
-    const unsigned both = NEED_PT | NEED_S3;
+    const unsigned both = NEED_PT | NEED_SLEEP;
     bool left_open = false;
 
     for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++)
         if (test->verdict != VERDICT_PASS)
             left_open |= test->asked_for && (test->needs & both) == both;
-        else if (test->traced_across_s3)
+        else if (test->traced_across_sleep)
             return false;
     return left_open;
 }
@@ -203,11 +203,11 @@ static bool sleep_left_out(const struct plan *plan)
     bool left_out = false;
 
     for (const struct planned_test *test = plan->tests; test < plan->tests + plan->count; test++) {
-        bool sleeps = test->needs & NEED_S3 || test->definition->sleeps != SLEEPS_NEVER;
+        bool sleeps = test->needs & NEED_SLEEP || test->definition->sleeps != SLEEPS_NEVER;
 
         if (test->verdict != VERDICT_PASS)
             left_out |= test->asked_for && sleeps;
-        else if (test->needs & NEED_S3)
+        else if (test->needs & NEED_SLEEP)
             return false;
     }
     return left_out;

@@ -15,7 +15,7 @@ struct planned_test {
     const char *control;
     uint64_t rounds; /* by loop=, unless the run fails first */
     enum verdict verdict;
-    bool traced_across_s3;
+    bool traced_across_sleep;
 };
 
 /* What some verdicts add up to. Of two parts of a run, the later in this list counts. */

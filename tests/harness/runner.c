@@ -260,7 +260,7 @@ enum exit_status payload_run(void)
         record_test("", false);
         recorder_checkpoint();
         plan.tests[i].verdict = t.verdict;
-        plan.tests[i].traced_across_s3 = t.traced_across_s3;
+        plan.tests[i].traced_across_sleep = t.traced_across_sleep;
     }
 
     enum exit_status status = plan_exit_status(&plan);

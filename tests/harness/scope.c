@@ -49,7 +49,7 @@ static void list_untested(const struct plan *plan, struct untested *list)
     bool traced = false;
 
     for (size_t i = 0; i < plan->count; i++)
-        traced |= plan->tests[i].traced_across_s3;
+        traced |= plan->tests[i].traced_across_sleep;
     add_if(!traced, list, "pt-across-sleep", "PT across a sleep");
     add_if(!slept_in("S3"), list, "S3", "S3");
     add_if(!slept_in("S4"), list, "S4", "S4");
@@ -64,7 +64,7 @@ static void list_untested(const struct plan *plan, struct untested *list)
 /* Options, apart by |, that would give this machine a verdict. */
 static void add_alternatives(struct text *text)
 {
-    bool has_pt = !unmet_need(NEED_PT), can_sleep = !unmet_need(NEED_S3);
+    bool has_pt = !unmet_need(NEED_PT), can_sleep = !unmet_need(NEED_SLEEP);
 
     if (!can_sleep && options.state == STATE_S3 && !acpi_s4_unavailable())
         text_add(text, "state=s4|");

@@ -8,7 +8,7 @@ enum verdict { VERDICT_NONE, VERDICT_PASS, VERDICT_SKIP, VERDICT_ERROR, VERDICT_
 
 /* Prerequisites. The runner checks them, and words the SKIP. */
 enum need {
-    NEED_S3 = 1 << 0,
+    NEED_SLEEP = 1 << 0, /* in the state that state= chose */
     NEED_PT = 1 << 1,
     NEED_SINGLE_RANGE = 1 << 2,
     NEED_TOPA = 1 << 3,
@@ -58,9 +58,9 @@ enum { TEST_TEXT_MAX = 512 };
 struct test {
     const struct test_case *definition;
     enum verdict verdict;
-    bool traced_across_s3; /* the fixed driver's trace went on after a real sleep */
-    uint64_t random;       /* for random_next(): from the run's seed and the test's name */
-    uint64_t round;        /* under loop=, counted from 1; otherwise 0 */
+    bool traced_across_sleep; /* the fixed driver's trace went on after S3 or S4 */
+    uint64_t random;          /* for random_next(): from the run's seed and the test's name */
+    uint64_t round;           /* under loop=, counted from 1; otherwise 0 */
     char context[64], reason[TEST_TEXT_MAX], summary[TEST_TEXT_MAX];
 };
 

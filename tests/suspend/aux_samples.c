@@ -200,10 +200,10 @@ static void throttled_group(struct test *t)
 
 TEST(control_group, 112, "suspend.control-group",
      "the report's example: a counter's AUX sample must be caught sending the trace to page 0",
-     .needs = NEED_S3 | NEED_PT | NEED_SINGLE_RANGE | NEED_COUNTER, .sleeps = SLEEPS_ONCE);
+     .needs = NEED_SLEEP | NEED_PT | NEED_SINGLE_RANGE | NEED_COUNTER, .sleeps = SLEEPS_ONCE);
 TEST(nmi_samples, 135, "suspend.nmi-samples", "periodic AUX samples from NMIs stay right across S3",
-     TOPA_ACROSS_S3);
+     TOPA_ACROSS_SLEEP);
 TEST(throttled_group, 151, "suspend.throttled-group",
      "a group that its counter has throttled sleeps, and a tick after the wake starts it again",
-     .needs = NEED_S3 | NEED_PT | NEED_TOPA | NEED_COUNTER, .control = "suspend.control-topa",
+     .needs = NEED_SLEEP | NEED_PT | NEED_TOPA | NEED_COUNTER, .control = "suspend.control-topa",
      .sleeps = SLEEPS_EACH_CYCLE);

@@ -220,8 +220,8 @@ static void counter(struct test *t)
 
 TEST(control_counter, 190, "suspend.control-counter",
      "a cycles counter that is not programmed again after S3 must fall silent",
-     .needs = NEED_S3 | NEED_COUNTER, .sleeps = SLEEPS_ONCE);
+     .needs = NEED_SLEEP | NEED_COUNTER, .sleeps = SLEEPS_ONCE);
 TEST(counter, 190, "suspend.counter",
      "the cycles counter samples again after S3, and IA32_DS_AREA is put back",
-     .needs = NEED_S3 | NEED_COUNTER, .control = "suspend.control-counter",
+     .needs = NEED_SLEEP | NEED_COUNTER, .control = "suspend.control-counter",
      .sleeps = SLEEPS_EACH_CYCLE);

@@ -129,8 +129,10 @@ static void edge_stopped(struct test *t)
 }
 
 TEST(lost_wakeup, 140, "suspend.irq-work-wakeup",
-     "a reader's wake-up that S3 lost with the APIC runs once, after the restart", TOPA_ACROSS_S3);
+     "a reader's wake-up that S3 lost with the APIC runs once, after the restart",
+     TOPA_ACROSS_SLEEP);
 TEST(lost_disable, 140, "suspend.irq-work-disable",
-     "a deferred disable that S3 lost with the APIC runs once, after the restart", TOPA_ACROSS_S3);
+     "a deferred disable that S3 lost with the APIC runs once, after the restart",
+     TOPA_ACROSS_SLEEP);
 TEST(edge_stopped, 161, "suspend.edge-stopped",
-     "a trace that a ToPA STOP had ended resumes at the next region", TOPA_ACROSS_S3);
+     "a trace that a ToPA STOP had ended resumes at the next region", TOPA_ACROSS_SLEEP);

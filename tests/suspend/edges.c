@@ -124,14 +124,14 @@ static void filters(struct test *t)
 }
 
 TEST(filters, 160, "suspend.filters",
-     "the address and CR3 filters come back with the output registers", TOPA_ACROSS_S3);
+     "the address and CR3 filters come back with the output registers", TOPA_ACROSS_SLEEP);
 TEST(region_end, 160, "suspend.edge-region-end", "a trace resumes at the last place in a region",
-     TOPA_ACROSS_S3);
+     TOPA_ACROSS_SLEEP);
 TEST(table_end, 160, "suspend.edge-table-end",
-     "a trace resumes at the last place in a table's last entry", TOPA_ACROSS_S3);
+     "a trace resumes at the last place in a table's last entry", TOPA_ACROSS_SLEEP);
 TEST(end_entry, 160, "suspend.edge-end-entry",
-     "a trace that stopped on an END entry resumes in the next table", TOPA_ACROSS_S3);
+     "a trace that stopped on an END entry resumes in the next table", TOPA_ACROSS_SLEEP);
 TEST(ring_end, 160, "suspend.edge-ring-end",
-     "a trace resumes at the last place in the ring, and wraps", TOPA_ACROSS_S3);
+     "a trace resumes at the last place in the ring, and wraps", TOPA_ACROSS_SLEEP);
 TEST(just_wrapped, 160, "suspend.edge-wrapped", "a trace that had just wrapped resumes at offset 0",
-     TOPA_ACROSS_S3);
+     TOPA_ACROSS_SLEEP);

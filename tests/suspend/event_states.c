@@ -156,13 +156,14 @@ static void paused(struct test *t)
 }
 
 TEST(inactive, 150, "suspend.inactive",
-     "an event that is scheduled out between the callbacks stays off", TOPA_ACROSS_S3);
+     "an event that is scheduled out between the callbacks stays off", TOPA_ACROSS_SLEEP);
 TEST(no_event, 150, "suspend.no-event", "with no event, the callbacks touch no trace register",
-     TOPA_ACROSS_S3);
+     TOPA_ACROSS_SLEEP);
 TEST(throttled, 150, "suspend.throttled",
-     "a throttled event comes back with valid registers, and is started once", TOPA_ACROSS_S3);
+     "a throttled event comes back with valid registers, and is started once", TOPA_ACROSS_SLEEP);
 TEST(throttled_race, 150, "suspend.throttled-race",
-     "a buffer-full PMI as a restarted event is unthrottled leaves the trace off", TOPA_ACROSS_S3);
+     "a buffer-full PMI as a restarted event is unthrottled leaves the trace off",
+     TOPA_ACROSS_SLEEP);
 TEST(paused, 150, "suspend.paused",
      "a paused event comes back with valid registers, for a resume that only sets TraceEn",
-     TOPA_ACROSS_S3);
+     TOPA_ACROSS_SLEEP);

@@ -49,5 +49,5 @@ static void irq_work_early(struct test *t)
 }
 
 TEST(irq_work_early, 141, "suspend.irq-work-early",
-     "work that an NMI queues between the wake and the APIC's restore runs once", .needs = NEED_S3,
-     .sleeps = SLEEPS_EACH_CYCLE);
+     "work that an NMI queues between the wake and the APIC's restore runs once",
+     .needs = NEED_SLEEP, .sleeps = SLEEPS_EACH_CYCLE);

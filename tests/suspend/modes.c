@@ -73,22 +73,23 @@ static void all_normal(struct test *t)
 
 TEST(control_single, 110, "suspend.control-single",
      "the unfixed driver, with single-range output, must be caught writing to page 0",
-     .needs = NEED_S3 | NEED_PT | NEED_SINGLE_RANGE, .selection = SELECT_BY_DEFAULT,
+     .needs = NEED_SLEEP | NEED_PT | NEED_SINGLE_RANGE, .selection = SELECT_BY_DEFAULT,
      .sleeps = SLEEPS_ONCE);
 TEST(control_topa, 110, "suspend.control-topa",
      "the unfixed driver, with ToPA output, must be caught taking page 0 for a table",
-     .needs = NEED_S3 | NEED_PT | NEED_TOPA, .selection = SELECT_BY_DEFAULT, .sleeps = SLEEPS_ONCE);
+     .needs = NEED_SLEEP | NEED_PT | NEED_TOPA, .selection = SELECT_BY_DEFAULT,
+     .sleeps = SLEEPS_ONCE);
 TEST(in_single_range, 120, "suspend.snapshot-single",
      "a snapshot trace in a single range goes on across S3",
-     .needs = NEED_S3 | NEED_PT | NEED_SINGLE_RANGE, .selection = SELECT_BY_DEFAULT,
+     .needs = NEED_SLEEP | NEED_PT | NEED_SINGLE_RANGE, .selection = SELECT_BY_DEFAULT,
      .control = "suspend.control-single", .sleeps = SLEEPS_EACH_CYCLE);
 TEST(in_topa_ring, 120, "suspend.snapshot-topa",
-     "a snapshot trace through ToPA tables goes on across S3", TOPA_ACROSS_S3,
+     "a snapshot trace through ToPA tables goes on across S3", TOPA_ACROSS_SLEEP,
      .selection = SELECT_BY_DEFAULT);
 TEST(with_reader, 120, "suspend.normal-topa",
-     "a trace with a reader, kept going by PMIs, goes on across S3", TOPA_ACROSS_S3,
+     "a trace with a reader, kept going by PMIs, goes on across S3", TOPA_ACROSS_SLEEP,
      .selection = SELECT_BY_DEFAULT);
 TEST(all_snapshot, 130, "suspend.all-cpus-snapshot",
-     "a snapshot trace on every CPU goes on across S3", TOPA_ACROSS_S3);
+     "a snapshot trace on every CPU goes on across S3", TOPA_ACROSS_SLEEP);
 TEST(all_normal, 130, "suspend.all-cpus-normal",
-     "a trace with a reader on every CPU goes on across S3", TOPA_ACROSS_S3);
+     "a trace with a reader on every CPU goes on across S3", TOPA_ACROSS_SLEEP);

@@ -90,4 +90,4 @@ static void nmi_at_each_point(struct test *t)
 
 TEST(nmi_at_each_point, 135, "suspend.nmi-window",
      "an NMI's sample at each point between suspend and the restart is right, and starts nothing",
-     TOPA_ACROSS_S3, .sleeps_per_cycle = ARRAY_SIZE(nmi_points));
+     TOPA_ACROSS_SLEEP, .sleeps_per_cycle = ARRAY_SIZE(nmi_points));

@@ -130,7 +130,7 @@ TEST(control_soft_reset, 111, "suspend.control-soft-reset",
      "the unfixed driver must be caught when software resets the trace MSRs; no S3",
      .needs = NEED_PT | NEED_TOPA);
 TEST(refused, 170, "suspend.refused", "the trace goes on after a sleep that firmware refuses",
-     .needs = NEED_S3 | NEED_PT | NEED_TOPA, .control = "suspend.control-topa");
+     .needs = NEED_SLEEP | NEED_PT | NEED_TOPA, .control = "suspend.control-topa");
 TEST(rollback, 170, "suspend.rollback",
      "the trace goes on after a suspend callback fails, at each place in the chain",
      .needs = NEED_PT | NEED_TOPA, .control = "suspend.control-soft-reset");

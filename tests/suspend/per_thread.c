@@ -320,10 +320,10 @@ static void thread_blocked(struct test *t)
 
 TEST(thread_running, 155, "suspend.thread-running",
      "a trace follows its thread across CPUs, and through the S3 that the thread starts",
-     TOPA_ACROSS_S3);
+     TOPA_ACROSS_SLEEP);
 TEST(thread_normal, 155, "suspend.thread-normal",
      "a normal-mode trace, grouped with a counter if there is one, follows its thread through S3",
-     TOPA_ACROSS_S3);
+     TOPA_ACROSS_SLEEP);
 TEST(thread_blocked, 155, "suspend.thread-blocked",
      "the trace of a ring 3 thread that is blocked during S3 goes on when the thread next runs",
-     TOPA_ACROSS_S3);
+     TOPA_ACROSS_SLEEP);

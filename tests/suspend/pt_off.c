@@ -78,4 +78,4 @@ static void pt_off(struct test *t)
 }
 
 TEST(pt_off, 100, "suspend.pt-off", "the machine sleeps in S3 and wakes, with no trace running",
-     .needs = NEED_S3, .selection = SELECT_BY_DEFAULT, .sleeps = SLEEPS_EACH_CYCLE);
+     .needs = NEED_SLEEP, .selection = SELECT_BY_DEFAULT, .sleeps = SLEEPS_EACH_CYCLE);

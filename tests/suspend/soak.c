@@ -141,5 +141,5 @@ static void soak(struct test *t)
 }
 
 TEST(soak, 180, "suspend.soak", "many sleeps, with seeded modes, buffers, offsets and CPUs",
-     .needs = NEED_S3 | NEED_PT | NEED_TOPA, .control = "suspend.control-topa",
+     .needs = NEED_SLEEP | NEED_PT | NEED_TOPA, .control = "suspend.control-topa",
      .sleeps = SLEEPS_IN_A_SOAK, .selection = SELECT_BY_NAME);

@@ -201,4 +201,4 @@ static void threads(struct test *t)
 
 TEST(threads, 131, "suspend.threads",
      "threads are frozen and thawed round S3, and their timers and wait counts survive",
-     .needs = NEED_S3, .sleeps = SLEEPS_EACH_CYCLE);
+     .needs = NEED_SLEEP, .sleeps = SLEEPS_EACH_CYCLE);

@@ -264,7 +264,7 @@ void judge_trace(struct cycle *cycle)
         summarize_control(cycle);
     } else {
         judge_driver(cycle);
-        cycle->t->traced_across_s3 |= cycle_slept(cycle) && boot_tracer(cycle)->evidence.traced;
+        cycle->t->traced_across_sleep |= cycle_slept(cycle) && boot_tracer(cycle)->evidence.traced;
     }
     log_evidence(cycle, !(cycle->scenario->brief || cycle->terse) || !test_ok(cycle->t));
 }

@@ -33,8 +33,8 @@ extern const struct subject_steps trace_steps;
 #define UNFIXED_DRIVER (&(struct scenario){.control_without = BIT(SAFEGUARD_SYSCORE)})
 
 /* For TEST(): the prerequisites of a test that takes a ToPA trace through the chosen state. */
-#define TOPA_ACROSS_S3                                                         \
-    .needs = NEED_S3 | NEED_PT | NEED_TOPA, .control = "suspend.control-topa", \
+#define TOPA_ACROSS_SLEEP                                                         \
+    .needs = NEED_SLEEP | NEED_PT | NEED_TOPA, .control = "suspend.control-topa", \
     .sleeps = SLEEPS_EACH_CYCLE
 
 static inline struct trace *trace_of(const struct cycle *cycle)

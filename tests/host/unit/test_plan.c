@@ -5,15 +5,15 @@
 #include "tests/host/unit/unit.h"
 
 static const struct test_case cases[] = {
-    {.name = "s.off", .needs = NEED_S3, .selection = SELECT_BY_DEFAULT},
-    {.name = "s.control", .needs = NEED_S3 | NEED_PT, .selection = SELECT_BY_DEFAULT},
+    {.name = "s.off", .needs = NEED_SLEEP, .selection = SELECT_BY_DEFAULT},
+    {.name = "s.control", .needs = NEED_SLEEP | NEED_PT, .selection = SELECT_BY_DEFAULT},
     {.name = "s.mode",
-     .needs = NEED_S3 | NEED_PT,
+     .needs = NEED_SLEEP | NEED_PT,
      .selection = SELECT_BY_DEFAULT,
      .control = "s.control"},
     {.name = "s.idle", .needs = NEED_PT},
     {.name = "suspend.soak",
-     .needs = NEED_S3 | NEED_PT,
+     .needs = NEED_SLEEP | NEED_PT,
      .selection = SELECT_BY_NAME,
      .control = "s.control",
      .sleeps = SLEEPS_IN_A_SOAK},
@@ -55,7 +55,7 @@ static enum exit_status status_of(const char *patterns, const char *verdicts)
     assert_true(select_by(patterns, &(struct text){0}));
     for (size_t i = 0; i < plan.count; i++) {
         plan.tests[i].verdict = by_letter[(uint8_t)verdicts[i]];
-        plan.tests[i].traced_across_s3 = strcmp(plan.tests[i].definition->name, "s.mode") == 0;
+        plan.tests[i].traced_across_sleep = strcmp(plan.tests[i].definition->name, "s.mode") == 0;
     }
     return plan_exit_status(&plan);
 }
@@ -121,7 +121,7 @@ UNIT_TEST(skip_leaves_tests_out_but_never_a_needed_control)
 UNIT_TEST(a_soak_that_never_traces_needs_only_the_sleep)
 {
     assert_selects("suspend.soak mode=off", "suspend.soak ");
-    assert_int_equal(plan.tests[0].needs, NEED_S3);
+    assert_int_equal(plan.tests[0].needs, NEED_SLEEP);
     assert_int_equal(status_of("suspend.soak mode=off", "P"), STATUS_PASS);
 }
 

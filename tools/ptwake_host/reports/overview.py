@@ -122,7 +122,8 @@ def answer(run: Run) -> str:
     """What a run that passed shows of the question whether Intel PT survives sleep."""
     passed = [test.details for test in run.tests if test.result.verdict is Verdict.PASS]
     modes = {mode for test in passed if not test.is_control for mode in test.cycles.survived}
-    if run.status == Status.PASSED and not any(test.has_window for test in passed):
+    of_linux = any(name.startswith("linux.") for name in run.verdicts)
+    if run.status == Status.PASSED and not (of_linux or any(test.has_window for test in passed)):
         return "None of these tests asks whether Intel PT survives sleep."
     if run.status != Status.PASSED or not modes:
         return ""
