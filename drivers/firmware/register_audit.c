@@ -339,6 +339,8 @@ struct audit_coverage register_audit_coverage(enum finding_kind kind)
             ++*(reading->exists && !reading->is_lost ? &coverage.compared : &coverage.unread);
         if (kind == FINDING_LOCK && reading->exists && rows[i].lock)
             ++*(reading->at_boot & rows[i].lock ? &coverage.locks_closed : &coverage.locks_open);
+        coverage.locks_lost +=
+            rows[i].kind == kind && reading->is_lost && reading->at_boot & rows[i].lock;
     }
     return coverage;
 }

@@ -25,6 +25,7 @@ unsigned register_audit_judge(void);
 /* Of one kind: how many registers have been compared, and how many could not be read. */
 struct audit_coverage {
     unsigned compared, unread, locks_closed, locks_open;
+    unsigned locks_lost; /* closed at boot, and not to be read after the latest wake */
     bool unknown_chipset;
 };
 

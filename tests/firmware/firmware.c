@@ -57,7 +57,8 @@ static void judge_registers(struct test *t, enum finding_kind kind, const char *
         text_add(&more, " Not checked: the locks of the host bridge or chipset, which is %s.",
                  feature_on(FEATURE_CHIPSET) ? "unknown to ptwake" : "left out by disable=chipset");
     judge(t, kind,
-          coverage.compared               ? NULL
+          coverage.locks_lost ? "a lock that was closed at boot could not be read after the wake"
+          : coverage.compared ? NULL
           : feature_on(FEATURE_MSR_AUDIT) ? "no such register was read across a sleep"
                                           : "disable=msr-audit");
     test_summary(t, "Unchanged after the wake: %s, in %u register%s.%s", what, coverage.compared,

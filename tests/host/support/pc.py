@@ -234,7 +234,7 @@ def _cpu_with_pt() -> list[str]:
 
 @contextmanager
 def switched_on(folder: Path, *arguments: str,
-                qemu: str | Path = "qemu-system-x86_64") -> Iterator[Pc]:
+                qemu: str | Path = "qemu-system-x86_64", with_pt: bool = True) -> Iterator[Pc]:
     """The end of the `with` block cuts the power."""
     ours, theirs = socket.socketpair()
     with ours:
@@ -244,7 +244,7 @@ def switched_on(folder: Path, *arguments: str,
                  "-no-user-config", "-no-shutdown", "-display", "none", "-m", "256M",
                  "-chardev", f"file,id=cable,path={folder}/serial.log",
                  "-chardev", f"socket,id=qmp,fd={theirs.fileno()}", "-mon", "qmp,mode=control",
-                 *_cpu_with_pt(), *arguments], pass_fds=[theirs.fileno()])
+                 *_cpu_with_pt() * with_pt, *arguments], pass_fds=[theirs.fileno()])
         try:
             yield Pc(ours, folder)
         finally:

@@ -222,7 +222,7 @@ def test_port_0x80_shows_the_documented_codes_in_their_order(ptwake, tmp_path):
     phases = re.findall(r'X\(\w+, 0x(\w\w), "(.*)"\)', (ROOT / "kernel/power/phase.h").read_text())
     assert {name: int(code, 16) for code, name in phases}.items() <= codes.items()
     written = (tmp_path / "post").read_bytes()
-    sleep = [code for code in codes.values() if 0x20 <= code <= 0x38 and code != 0x26]
+    sleep = [code for code in codes.values() if 0x20 <= code <= 0x38 and code not in (0x26, 0x27)]
     # The run may be ended before its last code.
     assert bytes([codes["boot"], codes["awake"], *sleep, codes["awake"]]) in written
 

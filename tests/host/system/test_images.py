@@ -23,7 +23,7 @@ def test_a_cd_boots_with_the_options_that_were_written_to_it(ptwake, tmp_path, f
 
 def test_a_32_bit_cpu_is_told_so_on_the_screen_and_the_serial_port(ptwake, tmp_path):
     with switched_on(tmp_path, *BIOS, *Stick(tmp_path).plugged(), *COM1, "-device", "VGA",
-                     "-global", "x86_64-cpu.lm=off") as pc:
+                     "-cpu", "qemu32", with_pt=False) as pc:
         pc.hear(END)
         pc.send("pmemsave", val=0xb8000, size=160, filename=str(tmp_path / "text"))
     assert (tmp_path / "text").read_bytes()[::2].startswith(b"ptwake needs a 64-bit CPU")
