@@ -21,7 +21,7 @@ static void report_differences(const struct s4_cover *cover, const struct s4_cov
          named++) {
         const char *type = memory_type_word(range->type);
         struct finding finding = {FINDING_MEMORY_MAP, subject,
-                                  .memory = {range->start, range->end - range->start, type}};
+                                  .memory = {range->start, range->end - range->start, type, NULL}};
 
         finding_report(&finding, "after S4, firmware's memory map %s %#lx-%#lx (%s)", what,
                        range->start, range->end - 1, type);

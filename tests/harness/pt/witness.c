@@ -243,20 +243,42 @@ void witness_resume(struct cycle *cycle, struct tracer *tracer)
         e->stage = STAGE_RUNNING_ON;
 }
 
-/* The workload is random, so a page that reads as it did at the wake was not written since. */
-static void find_unwritten_page(struct tracer *tracer)
+/* The soak's largest ring has 128 pages. Of a larger one, only the first are looked at. */
+enum { SUMMED_PAGES_MAX = 128 };
+
+static size_t summed_pages(const struct tracer *tracer)
+{
+    return MIN(aux_size(&tracer->aux) / PAGE_SIZE, (size_t)SUMMED_PAGES_MAX);
+}
+
+static uint64_t page_sum(const struct tracer *tracer, size_t page)
+{
+    const uint64_t *words = (const void *)aux_byte(&tracer->aux, page * PAGE_SIZE);
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < PAGE_SIZE / sizeof(*words); i++)
+        sum = sum * 31 + words[i];
+    return sum;
+}
+
+/* The rest of the wake may have lapped the ring, so the copy from the wake itself will not do. */
+static void sum_pages(const struct tracer *tracer, uint64_t sums[SUMMED_PAGES_MAX])
+{
+    struct pt_registers now = registers_freeze();
+
+    for (size_t page = 0; page < summed_pages(tracer); page++)
+        sums[page] = page_sum(tracer, page);
+    registers_thaw(&now);
+}
+
+/* The workload is random, so a page that reads as it did before a lap was not written in it. */
+static void find_unwritten_page(struct tracer *tracer, const uint64_t sums[SUMMED_PAGES_MAX])
 {
     struct evidence *e = &tracer->evidence;
-    size_t size = aux_size(&tracer->aux);
 
-    for (size_t page = 0; page < size && !e->left_unwritten; page += PAGE_SIZE) {
-        size_t at = page;
-
-        while (at < page + PAGE_SIZE &&
-               *aux_byte(&tracer->aux, at) == tracer->after[(at + size - e->sleep_position) % size])
-            at++;
-        e->left_unwritten = at == page + PAGE_SIZE;
-        e->unwritten_offset = page;
+    for (size_t page = 0; page < summed_pages(tracer) && !e->left_unwritten; page++) {
+        e->left_unwritten = page_sum(tracer, page) == sums[page];
+        e->unwritten_offset = page * PAGE_SIZE;
     }
 }
 
@@ -289,8 +311,10 @@ void witness_run_on(struct tracer *tracer, unsigned laps)
 {
     struct evidence *e = &tracer->evidence;
     size_t size = aux_size(&tracer->aux);
-    uint64_t tail = tracer->aux.tail;
+    uint64_t tail = tracer->aux.tail, sums[SUMMED_PAGES_MAX] = {0};
 
+    if (tracer->aux.snapshot)
+        sum_pages(tracer, sums);
     INJECT(INJECT_TRACE_ERROR, set_status_error());
     INJECT(INJECT_TRACE_ENDS, registers_freeze());
     INJECT(INJECT_DIE_ONCE, fall_silent_once(tracer));
@@ -301,7 +325,7 @@ void witness_run_on(struct tracer *tracer, unsigned laps)
     e->after_laps = registers_freeze(); /* before the driver can clear STATUS */
     registers_thaw(&e->after_laps);
     if (tracer->aux.snapshot)
-        find_unwritten_page(tracer);
+        find_unwritten_page(tracer, sums);
     else
         e->stalled = tracer->aux.tail - tail <= (laps - 1) * size / 2; /* the reader lags */
     witness_sample(tracer);

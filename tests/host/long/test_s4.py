@@ -37,6 +37,6 @@ def test_a_fresh_stick_goes_from_the_menu_to_a_saved_pass_with_no_s3_and_no_seri
     bench.switch_on(choose)
     for _ in range(6):
         bench.switch_on(until_off_or_verdict)
-    assert not any(pages[:-1]) and "PASS" in pages[-1] and "S4, 6 sleeps" in pages[-1]
+    assert not any(pages[:-1]) and "PASS" in pages[-1] and "scope: S4," in pages[-1]
     report = ptwake("report", bench.stick.mount(tmp_path / "mounted"))
     assert report.status == 0 and "6 sleeps in S4" in report.stdout + report.stderr

@@ -21,6 +21,7 @@ OVMF = Path("/usr/share/OVMF")
 POLL_SECONDS = 0.05
 QEMU_10 = BUILD / "qemu-10/qemu-system-x86_64"
 MIB = 1 << 20
+RED, GREEN = 0, 1
 QUICK = ("menu=0", "sleep=2", "awake=0")
 ONE_SLEEP = "tests=suspend.pt-off"
 
@@ -200,13 +201,13 @@ class Pc:
     def press(self, key: str) -> None:
         self.send("send-key", keys=[{"type": "qcode", "data": key}])
 
-    def screen(self) -> list[bytes]:
-        """A row of bytes for each row of pixels, with the green of each."""
+    def screen(self, colour: int = GREEN) -> list[bytes]:
+        """A row of bytes for each row of pixels, with one colour of each."""
         path = self._folder / "screen.ppm"
         self.send("screendump", filename=str(path))
         _, size, _, pixels = path.read_bytes().split(b"\n", 3)
-        width, green = int(size.split()[0]), pixels[1::3]
-        return [green[start:start + width] for start in range(0, len(green), width)]
+        width, plane = int(size.split()[0]), pixels[colour::3]
+        return [plane[start:start + width] for start in range(0, len(plane), width)]
 
     def screen_text(self) -> str:
         """What the screen says in ptwake's font, at whatever size. Other cells read as "?"."""

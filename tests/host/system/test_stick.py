@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.pc import COM1, END, ONE_SLEEP, VERDICT_PAGE, Ram, Stick, switched_on, uefi
+from support.pc import COM1, END, ONE_SLEEP, RED, VERDICT_PAGE, Ram, Stick, switched_on, uefi
 
 
 def test_behind_a_hub_the_record_brings_the_log_to_the_stick(tmp_path, ptwake):
@@ -101,7 +101,7 @@ def test_a_full_or_read_only_stick_shows_the_verdict_and_keeps_it_for_later(tmp_
         # It is read at four times the font's size.
         assert "verdict: FAIL on emulation" in pc.until_shown(VERDICT_PAGE)
         assert len(pc.screen()) == 2160
-        stem_of_the_f = sum(row.startswith(b"\xff" * 64) for row in pc.screen())
+        stem_of_the_f = sum(row.startswith(b"\xff" * 64) for row in pc.screen(RED))
         assert stem_of_the_f >= 2160 / 4
     assert stick.results() == earlier
 

@@ -192,7 +192,7 @@ static unsigned agreement(const char *options, const char *path)
     }
     pt_pkt_free_decoder(decoder);
     print_message("%s, %s: %zu of %zu packets\n", path, options, same, count);
-    return 1000 * same / count;
+    return count ? 1000 * same / count : 0;
 }
 
 UNIT_TEST(packets_lie_as_in_real_traces)
