@@ -9,11 +9,9 @@ $(LONG_TESTS): test-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) test-products
 	$(Q)$(PYTEST) -raP tests/host/long/$(subst -,_,$@).py
 
-BOCHS_PACKAGES := bochs bochsbios bochs-term vgabios
 test-lava: LONG_PACKAGES := lava-dispatcher
 test-hosts: LONG_PACKAGES := debootstrap debian-archive-keyring
-test-machines: LONG_PACKAGES := $(BOCHS_PACKAGES) u-boot-qemu
-test-usb: LONG_PACKAGES := $(BOCHS_PACKAGES)
+test-machines: LONG_PACKAGES := bochs bochsbios bochs-term vgabios u-boot-qemu
 
 # The boots that take too long for `make test`, or need QEMU 10.
 test-boot: test-packages qemu-10

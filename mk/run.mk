@@ -28,4 +28,4 @@ run: run-packages
 
 test: test-packages
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) test-products
-	$(Q)$(PYTEST) -n $(TEST_WORKERS) --dist loadfile
+	$(Q)$(PYTEST) -n $(TEST_WORKERS) --dist loadfile $(addprefix tests/host/,unit command system)
