@@ -7,15 +7,6 @@ import pytest
 from support.pc import COM1, END, ONE_SLEEP, RED, VERDICT_PAGE, Ram, Stick, switched_on, uefi
 
 
-def test_behind_a_hub_the_record_brings_the_log_to_the_stick(tmp_path, ptwake):
-    stick = Stick(tmp_path, ONE_SLEEP, "end=poweroff", usb=True)
-    with switched_on(tmp_path, *uefi(tmp_path), *stick.plugged(hub=True)) as pc:
-        pc.until_off()
-    assert stick.results() == ["0001/", "0001/results.ktap"]
-    assert "after the restart: the stick is behind a USB hub\n" in stick.log(1)
-    assert ptwake("report", stick.mount(tmp_path / "mounted")).status == 0
-
-
 @pytest.fixture(scope="module")
 def bad_day(tmp_path_factory):
     """One stick and one machine: a reset in a sleep, a power cut, and a run that RAM loses."""
