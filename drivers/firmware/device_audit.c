@@ -71,6 +71,26 @@ static void report(const struct function *function, uint32_t id)
                    known >> 16, PCI_ARGS(function->address), change.data);
 }
 
+/*
+ * A function can appear on a bus that has others, or that a bridge leads to. Anywhere else it takes
+ * a new root bus, and looking for one takes 8,000 reads. So the first wake tries all those buses,
+ * and each later one the next in turn.
+ */
+static void add_newcomers(const bool renumbered[BUSES], bool is_first)
+{
+    static uint8_t turn;
+    bool tried[BUSES] = {false};
+
+    for (const struct function *f = functions; f < functions + count; f++) {
+        tried[f->address.bus] = true;
+        mark_buses(tried, f->buses);
+    }
+    tried[turn++] = true;
+    for_each_pci_function_on (at, is_first ? NULL : tried)
+        if (!renumbered[at.bus] && !is_listed(at))
+            add(at, ABSENT);
+}
+
 /* Numbering the buses again is an operating system's work, so firmware is not blamed for it. */
 void device_audit_judge(void)
 {
@@ -83,9 +103,7 @@ void device_audit_judge(void)
             mark_buses(renumbered, f->buses);
             mark_buses(renumbered, buses_of(f->address));
         }
-    for_each_pci_function (at)
-        if (!renumbered[at.bus] && !is_listed(at))
-            add(at, ABSENT);
+    add_newcomers(renumbered, is_first);
     coverage = (struct device_coverage){0};
     for (struct function *f = functions; f < functions + count; f++) {
         uint32_t id;

@@ -9,8 +9,7 @@ enum { POWER = 0x01, POWER_CONTROL = 4, POWER_STATE = 3, EXPRESS = 0x10, EXPRESS
 
 #define D3_RECOVERY (10 * MILLISECOND)
 
-/* Every bus is tried, since a server's other root buses lie behind no bridge. */
-bool pci_find_function(struct pci_address *at)
+bool pci_find_function(struct pci_address *at, const bool *buses)
 {
     for (;; at->function++) {
         struct pci_address first = {.bus = at->bus, .device = at->device};
@@ -23,6 +22,9 @@ bool pci_find_function(struct pci_address *at)
             if (!at->device && !++at->bus)
                 return false;
         }
+        while (buses && !buses[at->bus])
+            if (!++at->bus)
+                return false;
         if (pci_read(*at, PCI_VENDOR, 2) != PCI_VENDOR_NONE)
             return true;
     }

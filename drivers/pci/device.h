@@ -5,11 +5,17 @@
 
 enum { PCI_HEADER_WORDS = 16, PCI_DEPTH_MAX = 8 };
 
-/* Moves `at` on to the next function that is present, from `at` itself. False after the last. */
-bool pci_find_function(struct pci_address *at);
+/*
+ * Moves `at` on to the next function that is present, from `at` itself. False after the last.
+ * `buses` says for each bus whether to try it; NULL stands for all.
+ */
+bool pci_find_function(struct pci_address *at, const bool *buses);
 
-#define for_each_pci_function(at) \
-    for (struct pci_address at = {0}; pci_find_function(&(at)); (at).function++)
+#define for_each_pci_function_on(at, buses) \
+    for (struct pci_address at = {0}; pci_find_function(&(at), buses); (at).function++)
+
+/* Every bus is tried, since a server's other root buses lie behind no bridge. */
+#define for_each_pci_function(at) for_each_pci_function_on (at, NULL)
 
 /* The address in a memory BAR of 32 or 64 bits, or 0 if the BAR is for ports. */
 phys_t pci_memory_bar(struct pci_address address, unsigned index);

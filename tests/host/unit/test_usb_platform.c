@@ -27,7 +27,7 @@ struct options options;
 void log_step(const char *format, ...) { assert_non_null(strstr(format, "disable=")); }
 void log_note(const char *format, ...) { notes += !!strstr(format, "did not let go"); }
 void syscore_register(struct syscore_ops *ops) { registered = ops; }
-bool pci_find_function(struct pci_address *at) { return !at->function; }
+bool pci_find_function(struct pci_address *at, const bool *buses) { return !buses && !at->function; }
 bool pci_memory_answers(struct pci_address at) { return decodes && !at.function; }
 phys_t pci_memory_bar(struct pci_address at, unsigned index) { return XHCI + at.function + index; }
 /* clang-format on */
