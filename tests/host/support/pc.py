@@ -73,11 +73,10 @@ class Stick:
         self.put("filler", bytes(int(free.replace(" ", "")) - bytes_left))
 
     def plugged(self, read_only: bool = False, controller: str = "qemu-xhci",
-                hub: bool = False) -> list[str]:
+                place: str = "port=1,bootindex=0") -> list[str]:
         return ["-drive", f"if=none,id=stick,format=raw,cache=unsafe,file={self.path},"
                 f"readonly={'on' if read_only else 'off'}", "-device", controller,
-                *["-device", "usb-hub,port=1"] * hub, "-device", "usb-storage,id=the-stick,"
-                f"drive=stick,removable=on,bootindex=0,port={'1.1' if hub else 1}"]
+                "-device", f"usb-storage,id=the-stick,drive=stick,removable=on,{place}"]
 
 
 def uefi(folder: Path, code: str = "CODE_4M", variables: str = "VARS_4M") -> list[str]:
