@@ -24,7 +24,8 @@ void acpi_for_each_serial_port(void (*visit)(struct acpi_serial_port port))
     const struct acpi_table_spcr *spcr = acpi_find_table(ACPI_SIG_SPCR);
     const struct acpi_table_dbg2 *dbg2 = acpi_find_table(ACPI_SIG_DBG2);
 
-    if (spcr && spcr->header.length >= sizeof(*spcr))
+    /* Not the size of ACPICA's structure, which grows with each revision of the table. */
+    if (spcr && spcr->header.length >= offsetof(struct acpi_table_spcr, interrupt_type))
         visit((struct acpi_serial_port){true, spcr->interface_type, &spcr->serial_port});
     if (dbg2 && dbg2->header.length >= sizeof(*dbg2))
         visit_debug_ports(dbg2, visit);
