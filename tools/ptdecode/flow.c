@@ -60,6 +60,8 @@ static void take_instruction(struct flow *flow, uint64_t ip, uint8_t size)
 
 static void take_event(struct flow *flow, const struct pt_event *event)
 {
+    if (event->status_update) /* from version 2.1, libipt restates at each PSB what holds */
+        return;
     switch (event->type) {
     case ptev_enabled:
         print_at(flow, "enable", event->variant.enabled.ip);
