@@ -7,7 +7,12 @@
 enum { RULES_MAX = 64, MISC_ENABLE = 0x1a0, LIMIT_CPUID = 1 << 22, CMOS_PORT = 0x70 };
 
 void *object_resolve_path_type(const char *path, const char *type, bool *ambiguous);
-size_t object_type_get_instance_size(const char *type);
+const struct {
+    const struct {
+        const char *name;
+        size_t class_size, instance_size;
+    } * type;
+} * object_class_by_name(const char *name);
 void cpu_outb(uint32_t port, uint8_t value);
 
 static struct msr {
@@ -107,7 +112,8 @@ void registers_watch(struct qemu_insn *insn, uint8_t opcode)
 static uint8_t *configuration_of(const char *type)
 {
     char *device = object_resolve_path_type("", type, NULL);
-    uint8_t *bytes = *(uint8_t **)(device + object_type_get_instance_size("device") + 8);
+    uint8_t *bytes =
+        *(uint8_t **)(device + object_class_by_name("device")->type->instance_size + 8);
 
     if (bytes[0] != 0x86 || bytes[1] != 0x80)
         qemu_give_up("quirks: this QEMU keeps a device's configuration elsewhere");
