@@ -122,7 +122,8 @@ static void pt_crash_stop(void)
         return;
     if (safeguard_on(SAFEGUARD_CRASH_READS_CTL))
         stop_by_register(NULL);
-    if (cpu->transaction.event && !cpu->opening)
+    /* Until a start has written the output MSRs they are stale, and the head is right as it is. */
+    if (cpu->transaction.event && !(cpu->opening && safeguard_on(SAFEGUARD_CRASH_KEEPS_HEAD)))
         pt_stop(cpu->transaction.event, true);
 }
 

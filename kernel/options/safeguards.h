@@ -16,6 +16,7 @@
     X(SAFEGUARD_SHUTDOWN, "shutdown", "at shutdown, stop the trace on every CPU") \
     X(SAFEGUARD_CRASH_STOP, "crash-stop", "in a panic, stop each CPU's trace and update its AUX head") \
     X(SAFEGUARD_CRASH_READS_CTL, "crash-reads-ctl", "the crash stop goes by the register, not by its software copy") \
+    X(SAFEGUARD_CRASH_KEEPS_HEAD, "crash-keeps-head", "the crash stop reads no position from output registers that a start has yet to write") \
     X(SAFEGUARD_APIC_DOWN, "apic-down", "until the APIC is restored, irq_work is queued with no interrupt") \
     X(SAFEGUARD_COUNTER_RESTART, "counter-restart", "stop the cycles counter before the sleep and program it again after") \
     X(SAFEGUARD_DS_AREA, "ds-area", "put IA32_DS_AREA back after the wake") \

@@ -20,6 +20,7 @@ enum { PERIOD = 100000, PERIODS_RUN = 4, LEAST_SAMPLES = PERIODS_RUN - 1 };
 struct counting_cpu {
     unsigned index;
     struct event event;
+    const char *problem; /* why the event did not open */
     uint64_t random, samples, samples_before, samples_after;
     uint64_t ds_area_found, ds_area_before, ds_area_after;
 };
@@ -81,6 +82,9 @@ static void start_on_cpu(void *context)
     static _Alignas(CACHE_LINE_SIZE) uint8_t empty_area[256];
     struct counting_cpu *cpu = context;
 
+    cpu->problem = event_open(&cpu->event, "cycles");
+    if (cpu->problem)
+        return;
     cpu->ds_area_found = read_ds_area();
     if (counter_has_ds_area() && !cpu->ds_area_found)
         msr_write(IA32_DS_AREA, (uintptr_t)empty_area);
@@ -103,13 +107,10 @@ static bool start(struct cycle *cycle)
                       .sample_limit = UINT64_MAX,
                       .sampled = count_sample},
         };
-
-        const char *problem = event_open(&cpu->event, "cycles");
-
-        if (problem)
-            test_error(cycle->t, "cannot count cycles: %s", problem);
-        else if (!smp_call(cpu->index, start_on_cpu, cpu))
+        if (!smp_call(cpu->index, start_on_cpu, cpu))
             test_error(cycle->t, "cpu %u did not answer", cpu->index);
+        else if (cpu->problem)
+            test_error(cycle->t, "cpu %u cannot count cycles: %s", cpu->index, cpu->problem);
         else
             expect_range(cycle->t, cpu->samples_before, LEAST_SAMPLES, UINT64_MAX,
                          "samples on cpu %u before the sleep", cpu->index);

@@ -1,9 +1,9 @@
 /*
  * Hazard:   a thread that runs in mid-suspend, or a timer or wait count that the sleep loses.
- * Stimulus: on each CPU, a thread that never blocks and one that waits on a queue, with a timeout
- *           that is still pending at the sleep.
- * Failure:  the first ran while frozen or never again; or the second was not woken by its timer,
- *           was woken early, or does not count exactly its two waits.
+ * Stimulus: on up to 64 CPUs, a thread that never blocks and one that waits on a queue, with a
+ * timeout that is still pending at the sleep. Failure:  the first ran while frozen or never again;
+ * or the second was not woken by its timer, was woken early, or does not count exactly its two
+ * waits.
  */
 #include "kernel/cpu/smp.h"
 #include "kernel/options/options.h"
@@ -197,6 +197,8 @@ static void threads(struct test *t)
         phase_observe(&observer); /* it stays, and does nothing while there are no pairs */
     timeout_ns = FIRST_TIMEOUT;
     sleep_test(t, chosen_state(), NULL, &scenario);
+    test_summary(t, "Threads were frozen and thawed, and kept their timers, on %u of %u CPUs.",
+                 MIN(cpu_count(), (unsigned)PAIRS_MAX), cpu_count());
 }
 
 TEST(threads, 131, "suspend.threads",

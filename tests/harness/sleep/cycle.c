@@ -8,7 +8,7 @@
 
 bool cycle_slept(const struct cycle *cycle)
 {
-    return cycle->record.end.sleeps != cycle->record.start.sleeps;
+    return sleep_count() != cycle->record.start.sleeps;
 }
 
 void cycle_check_memory(struct cycle *cycle, bool deep)
@@ -114,7 +114,7 @@ void cycle_run(struct cycle *cycle)
         cycle->scenario->around_sleep(cycle);
     else if (started)
         cycle_sleep(cycle);
-    timing_end(&cycle->record.times, sleep_count() != cycle->record.start.sleeps);
+    timing_end(&cycle->record.times, cycle_slept(cycle));
     if (cycle->record.resumed_well)
         HOOK(cycle->scenario, after_sleep, cycle);
     SUBJECT_STEP(cycle, finish);

@@ -78,7 +78,7 @@ bool cycle_change_subject(struct cycle *cycle, struct subject *subject);
 /* Enters the state. If the machine did not get there, that is an ERROR. */
 void cycle_sleep(struct cycle *cycle);
 
-/* Whether firmware really put the machine to sleep, in a cycle that has ended. */
+/* Whether firmware really put the machine to sleep in this cycle, so far. */
 bool cycle_slept(const struct cycle *cycle);
 
 /* Adds what changed to the record. Low memory above page 0 and free RAM count only if `deep`. */

@@ -24,6 +24,7 @@ NEEDS = {
     "shutdown": Need("suspend.shutdown", r"trace is still running"),
     "crash-stop": Need("suspend.crash", r"TraceEn on cpu 0 after a crash while tracing"),
     "crash-reads-ctl": Need("suspend.crash", r"TraceEn on cpu 0 after a crash after an NMI stop"),
+    "crash-keeps-head": Need("suspend.crash", r"AUX head of cpu 0 after a crash while the output"),
     "apic-down": Need("suspend.irq-work-early", r"its interrupt before the APIC was restored"),
     "counter-restart": Need("suspend.counter", r"cpu 0 after the sleep: expected at least 3, saw 0",
                             COUNTER),

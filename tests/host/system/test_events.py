@@ -24,7 +24,7 @@ def test_the_tests_pass_beside_a_counter_that_firmware_owns(ptwake):
     assert "A group of a trace and a counter followed its thread to cpu 1" in outcome.stdout
     # The counter cannot interrupt while the APIC is down.
     assert re.findall(r"^# nmi: source=(\w+)", outcome.stdout, re.MULTILINE) == [
-        "counter", "counter", "ipi", "ipi", "counter", "counter", "counter", "counter"]
+        "counter", "counter", "ipi", "ipi", "counter", "counter", "counter", "counter", "counter"]
 
 
 def test_a_trace_decodes_across_cpus_that_compress_its_first_address(ptwake):
@@ -52,11 +52,20 @@ def test_faults_of_the_driver_are_noticed(ptwake):
         assert reason in outcome.results[f"suspend.{name}"].reason
 
 
-def test_a_blocked_thread_needs_the_invalidation_and_early_work_the_resend(ptwake):
-    results = ptwake(*QUICK, "without=invalidate,irq-work-resend",
-                     chosen("thread-blocked", "irq-work-early")).results
+def test_a_blocked_thread_needs_the_invalidation(ptwake):
+    results = ptwake(*QUICK, "without=invalidate", chosen("thread-blocked")).results
     assert re.search(r"\(the decoy\).* OUTPUT_BASE=0x0 ", results["suspend.thread-blocked"].reason)
+
+
+def test_early_work_needs_the_resend_in_the_first_sleep_of_a_run(ptwake):
+    results = ptwake(*QUICK, "without=irq-work-resend", chosen("irq-work-early")).results
     assert "expected 1, saw 0" in results["suspend.irq-work-early"].reason
+
+
+def test_one_free_counter_is_enough_and_it_need_not_be_enabled_globally(ptwake):
+    taken = ",".join(f"{select:#x}:0x43003c" for select in range(0x186, 0x189))
+    outcome = ptwake(*TWO_CPUS, "--counter", f"wrmsr={taken},0x38f:0", chosen("counter"))
+    assert set(outcome.verdicts.values()) == {"PASS"} and "on 2 of 2 CPUs" in outcome.stdout
 
 
 @pytest.mark.parametrize("fault, reason", [
