@@ -111,8 +111,8 @@ int main(void)
         struct decoded found = {0};
         unsigned samples = 0;
 
-        require(sscanf(line, "pages=%u per_thread=%u sleeps=%u", &how.pages, &how.per_thread,
-                       &how.sleeps) == 3,
+        require(sscanf(line, "pages=%u per_thread=%u snapshot=%u sleeps=%u", &how.pages,
+                       &how.per_thread, &how.snapshot, &how.sleeps) == 4,
                 "reading the host's request");
         if (how.pages)
             found = record(&how, &samples);

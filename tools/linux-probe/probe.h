@@ -13,7 +13,8 @@ void sleep_in_s3(void);
 struct recording {
     unsigned pmu;
     unsigned pages;      /* of the AUX buffer */
-    unsigned per_thread; /* else it is a CPU-wide snapshot trace with AUX samples */
+    unsigned per_thread; /* else it traces the whole CPU */
+    unsigned snapshot;   /* with AUX samples; else normal mode */
     unsigned sleeps;
 };
 

@@ -12,6 +12,7 @@
 #include "tools/linux-probe/probe.h"
 
 #define PAGE 4096UL
+#define PAGE_WORDS (PAGE / sizeof(uint64_t))
 
 enum { EARLY_CALLS = 256, BURSTS_PER_PAGE = 16 }; /* a call takes at least 3 bytes of trace */
 enum { SAMPLE_NS = 20000000, SAMPLE_BYTES = 256, WANTED_SAMPLES = 3, POLL_US = 10000, POLLS = 500 };
@@ -119,10 +120,37 @@ static struct event open_sampler(int leader)
     return (struct event){file, map(file, MAPPED_PAGES, 0, true)};
 }
 
+static void set_enabled(struct event trace, bool on)
+{
+    require(ioctl(trace.file, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) == 0,
+            on ? "enabling the trace" : "disabling the trace");
+}
+
+/* With no counters Linux takes no PT interrupt, so only a stop brings the head up to date. */
+static void make_room(struct event trace)
+{
+    set_enabled(trace, false);
+    trace.header->aux_tail = trace.header->aux_head;
+    set_enabled(trace, true);
+}
+
 static void close_event(struct event event)
 {
     munmap((void *)event.header, MAPPED_PAGES * PAGE);
     close(event.file);
+}
+
+/* A sample is its header, the size of its trace, and that trace, which may be all padding. */
+static bool sample_has_trace(struct event sampler, uint64_t at)
+{
+    const volatile uint64_t *words = (const volatile uint64_t *)sampler.header + PAGE_WORDS;
+    uint64_t first = at / sizeof(*words), bits = 0;
+
+    if ((uint32_t)words[first % PAGE_WORDS] != PERF_RECORD_SAMPLE)
+        return false;
+    for (uint64_t i = 0; i < words[(first + 1) % PAGE_WORDS] / sizeof(*words); i++)
+        bits |= words[(first + 2 + i) % PAGE_WORDS];
+    return bits;
 }
 
 static unsigned await_samples(struct event sampler)
@@ -132,7 +160,7 @@ static unsigned await_samples(struct event sampler)
 
     for (unsigned polls = 0; polls < POLLS && samples < WANTED_SAMPLES; polls++) {
         usleep(POLL_US);
-        samples += sampler.header->data_head != head;
+        samples += sampler.header->data_head != head && sample_has_trace(sampler, head);
         head = sampler.header->data_head;
     }
     return samples;
@@ -163,21 +191,22 @@ struct decoded record(const struct recording *how, unsigned *samples)
     start_worker(&worker);
 
     struct event trace = open_trace(how, worker.pid);
-    uint8_t *ring = map(trace.file, how->pages, MAPPED_PAGES, !how->per_thread);
+    uint8_t *ring = map(trace.file, how->pages, MAPPED_PAGES, how->snapshot);
 
-    if (!how->per_thread)
+    if (how->snapshot)
         sampler = open_sampler(trace.file);
-    require(ioctl(trace.file, PERF_EVENT_IOC_ENABLE, 0) == 0, "enabling the trace");
+    set_enabled(trace, true);
     for (unsigned burst = 0; burst < how->pages * BURSTS_PER_PAGE; burst++) {
         work(&worker, false);
-        trace.header->aux_tail = trace.header->aux_head;
+        if (!how->snapshot)
+            make_room(trace);
     }
     if (how->sleeps)
         sleep_in_s3();
     if (sampler.header)
         *samples = await_samples(sampler);
     work(&worker, true);
-    require(ioctl(trace.file, PERF_EVENT_IOC_DISABLE, 0) == 0, "disabling the trace");
+    set_enabled(trace, false);
 
     struct decoded found = decode_ring(ring, how->pages * PAGE, trace.header->aux_head);
 

@@ -8,11 +8,21 @@ from support.command import ptwake
 CASE = {case.name.removeprefix("linux."): case for case in CASES}
 CLEAN, DIRTY = bytes(64), b"\x02\x82" * 8 + bytes(48)
 ANSWER = {"made": "100", "decoded": "100", "samples": "3", "error": ""}
-LAP = ["enable cpu=0 ctl=0x2109", "write cpu=0 start=0x100000 size=0x3000",
-       "write cpu=0 start=0x500000 size=0x1000"]
-SLEEP = [*LAP, "sleep", "wake"]
-GOES_ON = [*SLEEP, "write cpu=0 start=0x500f00 size=0x100"]
 AT_0 = "write cpu=0 start=0x0 size=0x20"
+
+
+def enable(offset, ctl=0x2109):
+    return f"enable cpu=0 ctl={ctl:#x} base=0x9000 mask={offset << 32 | 0xff:#x}"
+
+
+def sleep_at(offset):
+    return [*LAP, f"disable cpu=0 base=0x9000 mask={offset << 32 | 0xff:#x}", "sleep", "wake"]
+
+
+LAP = [enable(0), "write cpu=0 start=0x100000 size=0x3000",
+       "write cpu=0 start=0x500000 size=0x1000"]
+SLEEP, MORE = sleep_at(0x700), "write cpu=0 start=0x500700 size=0x100"
+GOES_ON = [*SLEEP, enable(0x700), MORE, enable(0x800)]
 
 
 @pytest.mark.parametrize("case, page_0, log, answer, expected", [
@@ -29,11 +39,16 @@ AT_0 = "write cpu=0 start=0x0 size=0x20"
     ("topa", CLEAN, LAP, {}, "ERROR the emulator saw 0 wakes"),
     ("topa", CLEAN, [*GOES_ON, "error cpu=0 reason=reserved-bit"], {}, "ERROR the CPU stopped"),
     ("single-range", CLEAN, GOES_ON, {}, "ERROR the trace covered 16384 bytes"),
-    ("topa", CLEAN, [*GOES_ON, "enable cpu=0 ctl=0x2009"], {}, "ERROR the kernel did not use ToPA"),
+    ("topa", CLEAN, [*GOES_ON, enable(0, 0x2009)], {}, "ERROR the kernel did not use ToPA"),
     ("topa", CLEAN, [*SLEEP, "write cpu=0 start=0x102ff0 size=0x11"], {},
      "ERROR after the wake, the trace wrote outside its buffer, at 0x103000"),
     ("topa", CLEAN, GOES_ON, {"samples": "0"}, "ERROR no AUX sample"),
     ("topa", CLEAN, SLEEP, {}, "ERROR the trace did not go on"),
+    ("normal", CLEAN, GOES_ON, {"samples": "0"}, "PASS "),
+    ("normal", CLEAN, [*sleep_at(0xe00), enable(0), MORE], {}, "PASS "),
+    ("normal", CLEAN, [*sleep_at(0xdff), enable(0), MORE], {}, "ERROR the trace stopped at"),
+    ("topa", CLEAN, [*SLEEP, enable(0x6ff), MORE], {}, "ERROR the trace stopped at"),
+    ("topa", CLEAN, [*LAP, "sleep", "wake", enable(0), MORE], {}, "ERROR the trace was not stop"),
     ("topa", CLEAN, GOES_ON, {"error": "bad packet"}, "ERROR the trace does not decode"),
     ("topa", CLEAN, GOES_ON, {"decoded": "99"}, "ERROR the trace shows 99 of the 100 calls"),
 ])

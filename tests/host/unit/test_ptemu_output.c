@@ -22,7 +22,8 @@ UNIT_TEST(the_reset_state_is_a_ring_of_128_bytes_at_0)
     trace_jumps(0, 100);
     assert_int_equal(fake_read(MASK), MASK_AT(0, fake.bytes_written % 128));
     assert_int_equal(fake_read(STATUS), fake.bytes_written << 32);
-    assert_non_null(strstr(fake_log(), "|write cpu=0 start=0x0 size=0x80|disable cpu=0|"));
+    assert_non_null(
+        strstr(fake_log(), "|write cpu=0 start=0x0 size=0x80|disable cpu=0 base=0x0 mask=0x"));
     assert_true(fake_is_blank(128, PAGE));
 }
 

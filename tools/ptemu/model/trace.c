@@ -157,14 +157,18 @@ static void send_first_packets(struct ptemu_cpu *pt, uint64_t ip)
     ptemu_trace_gate(pt, ip, true);
 }
 
+static uint64_t mask_ptrs(const struct ptemu_cpu *pt)
+{
+    return (uint64_t)pt->msr.offset << 32 | pt->msr.mask_or_index;
+}
+
 void ptemu_trace_start(struct ptemu_cpu *pt, const struct ptemu_place *place)
 {
     pt->msr.ctl |= CTL_TRACE_EN;
     ptemu_log(pt->machine,
               "enable cpu=%u tsc=0x%" PRIx64 " ctl=0x%" PRIx64 " base=0x%" PRIx64 " mask=0x%" PRIx64
               "%s",
-              pt->index, ptemu_tsc(pt), pt->msr.ctl, pt->msr.output_base,
-              (uint64_t)pt->msr.offset << 32 | pt->msr.mask_or_index,
+              pt->index, ptemu_tsc(pt), pt->msr.ctl, pt->msr.output_base, mask_ptrs(pt),
               pt->firmware_owned ? " by=firmware" : "");
     pt->watching = true;
     pt->countdown = 1;
@@ -219,7 +223,8 @@ void ptemu_trace_stop(struct ptemu_cpu *pt, uint64_t ip)
     pt->trigger_en = false;
     pt->watching = pt->paused_by_smi;
     ptemu_log_writes(pt);
-    ptemu_log(pt->machine, "disable cpu=%u", pt->index);
+    ptemu_log(pt->machine, "disable cpu=%u base=0x%" PRIx64 " mask=0x%" PRIx64, pt->index,
+              pt->msr.output_base, mask_ptrs(pt));
     ptemu_log_flush(pt->machine);
 }
 

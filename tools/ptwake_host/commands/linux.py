@@ -10,7 +10,7 @@ from typing import IO
 from ptwake_host import products
 from ptwake_host.commands import summary
 from ptwake_host.commands.live import Output, Session
-from ptwake_host.linux import boot_files, guest
+from ptwake_host.linux import boot_files, probe
 from ptwake_host.linux.judge import CASES, Case, Witness, judge
 from ptwake_host.log.ktap import END, HEADER, IDENTITY, Result, Verdict
 from ptwake_host.log.lines import printable
@@ -57,10 +57,10 @@ def _test(flags: argparse.Namespace) -> Status:
         raise UsageError("`ptwake linux` needs a CPU with Intel PT, not --cpu none")
     kernel = flags.bzimage or boot_files.debian_kernel()
     boot_files.check_kernel(kernel)
-    setup = guest.Setup(kernel, chosen, flags.append, flags.qemu, flags.timeout or DEFAULT_TIMEOUT)
+    setup = probe.Setup(kernel, chosen, flags.append, flags.qemu, flags.timeout or DEFAULT_TIMEOUT)
     with Scratch() as scratch:
         write_log = scratch.file()
-        with guest.boot(setup, write_log, scratch) as linux, write_log.open() as records:
+        with probe.boot(setup, write_log, scratch) as linux, write_log.open() as records:
             session = Session(printable(str(kernel)), [], Output(flags.out, None, flags.brief))
             run = _Run(session, linux, records)
             status = session.judge(lambda _: run.follow(setup))
@@ -71,25 +71,25 @@ def _test(flags: argparse.Namespace) -> Status:
 class _Run:
     """Runs the cases, and writes the log that a ptwake kernel would have written of them."""
 
-    def __init__(self, session: Session, linux: guest.Guest, records: IO[str]) -> None:
+    def __init__(self, session: Session, linux: probe.Guest, records: IO[str]) -> None:
         self._session, self._linux, self._records = session, linux, records
         self._results: list[Result] = []
         self.verdict = ""
         self._wakes = 0
         self._obstacle = ""  # why no more cases can run
 
-    def follow(self, setup: guest.Setup) -> str:
+    def follow(self, setup: probe.Setup) -> str:
         self._print(HEADER, f"1..{len(CASES) + 1}",
                     f"{IDENTITY}{products.version()} run={secrets.token_hex(8)} "
                     "platform=emulation",
-                    f"# board: QEMU's {guest.BOARD.machine} machine", "# firmware: SeaBIOS",
+                    f"# board: QEMU's {probe.BOARD.machine} machine", "# firmware: SeaBIOS",
                     f"# cpu: {setup.cpu.profile}", "# test: name=linux.boot")
         name = setup.kernel.name
         try:
             name = f"Linux {self._linux.greeting()['release']}"
             self._print(f"# label: {name}")
             self._add(Result("linux.boot", Verdict.PASS))
-        except guest.Lost as lost:
+        except probe.Lost as lost:
             self._lose("the kernel did not get ready")
             self._add(Result("linux.boot", Verdict.ERROR, str(lost)))
         for case in CASES:
@@ -104,7 +104,7 @@ class _Run:
         answer: dict[str, str] | str
         try:
             answer = self._linux.ask(case.request)
-        except guest.Lost as lost:
+        except probe.Lost as lost:
             answer = str(lost)
             self._lose(f"{lost} in {case.name}")
         page_0, seen = self._linux.page_0(), Witness.read(self._records.readlines())
@@ -127,14 +127,14 @@ class _Run:
         first = next(result for result in self._results if result.status == status)
         self.verdict = {
             Status.PASSED: f"{name} is FIXED: after S3 no trace wrote outside its buffer, and each "
-                           "went on and decodes.",
+                           "went on where it had stopped and decodes.",
             Status.FAILED: f"{name} is AFFECTED: {first.reason}.",
             Status.ERROR: f"{name} could not be judged: in {first.name}, {first.reason}."}[status]
         counts = Counter(result.verdict for result in self._results)
         self._print(
             f"# summary: {self.verdict}",
             f"# scope: state=S3 sleeps={self._wakes} cpus=1 "
-            "untested=other-CPUs,hibernation,kexec,NMIs,throttling,address-filters",
+            "untested=other-CPUs,hibernation,kexec,NMIs,throttling,address-filters,kernel-code",
             f"# counts: verdict={first.verdict.value} passed={counts[Verdict.PASS]} "
             f"failed={counts[Verdict.FAIL]} errors={counts[Verdict.ERROR]} "
             f"skipped={counts[Verdict.SKIP]}", f"{END}status={status.value}")

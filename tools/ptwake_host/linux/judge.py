@@ -2,11 +2,33 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ptwake_host.log.ktap import Result, Verdict, fields
 from ptwake_host.log.ranges import PAGE_SIZE
 
 CTL_TOPA = 1 << 8
+# Where ToPA has a single entry, Linux pads out a region that has no more room than this.
+PADDED_BYTES = 512
+
+
+class Position(NamedTuple):
+    """What the output registers hold."""
+
+    base: int
+    entry: int  # or a single range's mask
+    offset: int
+
+    @classmethod
+    def read(cls, words: dict[str, str]) -> "Position":
+        offset, entry = divmod(int(words["mask"], 0), 1 << 32)
+        return cls(int(words["base"], 0), entry, offset)
+
+    def leads_to(self, later: "Position") -> bool:
+        return later == self or (later.offset == 0 and 0 < -self.offset % PAGE_SIZE <= PADDED_BYTES)
+
+    def __str__(self) -> str:
+        return f"OUTPUT_BASE={self.base:#x} OUTPUT_MASK_PTRS={self.offset << 32 | self.entry:#x}"
 
 
 @dataclass(frozen=True)
@@ -14,6 +36,7 @@ class Case:
     name: str
     pages: int  # of the AUX buffer; 0 for no trace
     sleeps: bool
+    snapshot: bool = False
     per_thread: bool = False
 
     @property
@@ -22,18 +45,22 @@ class Case:
 
     @property
     def request(self) -> str:
-        return f"pages={self.pages} per_thread={self.per_thread:d} sleeps={self.sleeps:d}"
+        return (f"pages={self.pages} per_thread={self.per_thread:d} snapshot={self.snapshot:d} "
+                f"sleeps={self.sleeps:d}")
 
 
 # The traces with no sleep come first, since after any sleep an affected driver's cache is stale.
+# linux.normal comes last, since an affected kernel may crash in it.
 CASES = (
-    Case("linux.single-range-awake", 1, sleeps=False),
-    Case("linux.topa-awake", 4, sleeps=False),
+    Case("linux.single-range-awake", 1, sleeps=False, snapshot=True),
+    Case("linux.topa-awake", 4, sleeps=False, snapshot=True),
     Case("linux.per-thread-awake", 4, sleeps=False, per_thread=True),
+    Case("linux.normal-awake", 4, sleeps=False),
     Case("linux.sleep-alone", 0, sleeps=True),
-    Case("linux.single-range", 1, sleeps=True),
-    Case("linux.topa", 4, sleeps=True),
+    Case("linux.single-range", 1, sleeps=True, snapshot=True),
+    Case("linux.topa", 4, sleeps=True, snapshot=True),
     Case("linux.per-thread", 4, sleeps=True, per_thread=True),
+    Case("linux.normal", 4, sleeps=True),
 )
 
 
@@ -46,6 +73,8 @@ class Witness:
     after: set[int] = field(default_factory=set)
     used_topa: set[bool] = field(default_factory=set)
     errors: list[str] = field(default_factory=list)
+    stopped_at: Position | None = None  # by the last stop before the wake, if no start followed
+    resumed_at: Position | None = None
 
     @classmethod
     def read(cls, lines: Iterable[str]) -> "Witness":
@@ -56,6 +85,12 @@ class Witness:
                 seen.wakes += 1
             elif record == "enable":
                 seen.used_topa.add(bool(int(words["ctl"], 0) & CTL_TOPA))
+                if seen.wakes:
+                    seen.resumed_at = seen.resumed_at or Position.read(words)
+                else:
+                    seen.stopped_at = None
+            elif record == "disable" and not seen.wakes:
+                seen.stopped_at = Position.read(words)
             elif record == "error":
                 seen.errors.append(words["reason"])
             elif record == "write":
@@ -95,12 +130,22 @@ def _trace_problem(case: Case, seen: Witness, answer: dict[str, str]) -> str:
         return f"the kernel did not use {'ToPA' if case.pages > 1 else 'single-range'} output"
     if stray:
         return f"after the wake, the trace wrote outside its buffer, at {min(stray):#x}"
-    if not case.per_thread and answer["samples"] == "0":
-        return f"no AUX sample was taken{when}"
-    if case.sleeps and not seen.after:
-        return "the trace did not go on after the wake"
+    if case.sleeps and (problem := _resume_problem(seen)):
+        return problem
+    if case.snapshot and answer["samples"] == "0":
+        return f"no AUX sample with trace in it was taken{when}"
     if answer["error"]:
         return f"the trace does not decode: {answer['error']}"
     if answer["decoded"] != answer["made"]:
         return f"the trace shows {answer['decoded']} of the {answer['made']} calls made{when}"
+    return ""
+
+
+def _resume_problem(seen: Witness) -> str:
+    if not seen.after or not seen.resumed_at:
+        return "the trace did not go on after the wake"
+    if not seen.stopped_at:
+        return "the trace was not stopped before the sleep, so its position was lost"
+    if not seen.stopped_at.leads_to(seen.resumed_at):
+        return f"the trace stopped at {seen.stopped_at}, and went on at {seen.resumed_at}"
     return ""
