@@ -3,7 +3,7 @@
 import pytest
 
 from board import acpi
-from board.qemu import RESET, VIRTUAL_TIME, tables
+from board.arguments import RESET, VIRTUAL_TIME, tables
 from support.command import QUICK, ptwake
 
 ONE_TEST = "tests=suspend.pt-off"

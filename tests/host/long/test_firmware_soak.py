@@ -1,6 +1,6 @@
 """The comparison across a sleep raises no false alarm, and a stuck UEFI call loses no log."""
 
-from board.qemu import quirks
+from board.arguments import quirks
 from support.command import QUICK, ptwake
 from support.notes import lines
 from support.pc import END, Stick, switched_on, uefi

@@ -2,7 +2,7 @@
 
 import pytest
 
-from board.qemu import tables
+from board.arguments import tables
 from support.command import QUICK
 from support.notes import lines
 

@@ -2,7 +2,7 @@
 
 import re
 
-from board.qemu import findings
+from board.arguments import findings
 from support.command import QUICK
 from support.notes import lines
 

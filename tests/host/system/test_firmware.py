@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from board.qemu import RESET, VIRTUAL_TIME, debug_port, findings, quirks, tables
+from board.arguments import RESET, VIRTUAL_TIME, debug_port, findings, quirks, tables
 from support.command import DEADLINE_SECONDS, QUICK, ROOT
 from support.notes import lines
 from support.tpm import swtpm

@@ -3,7 +3,7 @@
 import pytest
 
 from board import acpi
-from board.qemu import quirks, tables
+from board.arguments import quirks, tables
 from support.command import QUICK, ptwake
 from support.notes import lines
 from support.pc import OVMF

@@ -10,7 +10,7 @@ from ptwake_host.log.archives import Unpacker
 from ptwake_host.log.files import (MARKED, NEVER_LOGS, STARTED, Incomplete, is_archive,
                                    is_program_or_disk, read_lines)
 from ptwake_host.log.ktap import HEADER, IDENTITY, INSIDE_A_RUN
-from ptwake_host.reports import files, folder
+from ptwake_host.reports import folder, outputs
 from ptwake_host.reports.overview import MERGED_RUNS
 from ptwake_host.status import UsageError
 
@@ -52,7 +52,7 @@ def _stand_in(path: Path) -> Path:
     if is_program_or_disk(path) and path.suffix.lower() not in LOG_SUFFIXES:
         raise UsageError(f"{path} is a program or a disk's image, not a log. To read a stick's "
                          "image, name a copy of its files: mcopy -s -i IMAGE@@1M ::/ FOLDER")
-    if path.name in files.NAMES:
+    if path.name in outputs.NAMES:
         if not path.with_name(folder.RESULTS).is_file():
             raise UsageError(f"{path} is a report, not a log: name the {folder.RESULTS} that was "
                              "saved with it")
@@ -63,7 +63,7 @@ def _stand_in(path: Path) -> Path:
 def _walk(path: Path, unpacker: Unpacker | None, seen: set[Path]) -> Iterator[Path]:
     for each in unpacker.open(path) if unpacker else [path]:
         if not each.is_dir():
-            if each.name.lower() not in files.NAMES and not each.name.lower().endswith(NEVER_LOGS):
+            if each.name.lower() not in outputs.NAMES and not each.name.lower().endswith(NEVER_LOGS):
                 yield each
         elif each.resolve() not in seen:
             seen.add(each.resolve())

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from ptwake_host.log import traces
 from ptwake_host.log.lines import printable
-from ptwake_host.reports import files
+from ptwake_host.reports import outputs
 from ptwake_host.reports.overview import MERGED_RUNS, Report
 from ptwake_host.status import CommandError, UsageError
 
 RESULTS = "results.ktap"
 SERIAL = "serial.log"
 WRITE_LOG = "emulator.log"
-PAGE = files.PAGE
+PAGE = outputs.PAGE
 MERGED_NOTE = f"# merged: the log of each run is in {MERGED_RUNS}"
 _RUN_FOLDER = re.compile(r"[0-9]{4,}")
 
@@ -31,7 +31,7 @@ def prepare(out: Path, *replaced: str) -> None:
         except (FileExistsError, NotADirectoryError, FileNotFoundError, PermissionError) as error:
             raise UsageError(f"--out {out}: {error.strerror}") from None
         merged = _named(out / MERGED_RUNS, _RUN_FOLDER)
-        paths = [*(out / name for name in (*files.NAMES, *replaced)),
+        paths = [*(out / name for name in (*outputs.NAMES, *replaced)),
                  *(run / RESULTS for run in merged if run.is_dir()),
                  *(path for place in (out, *merged) for path in _named(place, traces.FILE_NAME))]
         for path in paths:
@@ -46,7 +46,7 @@ def prepare(out: Path, *replaced: str) -> None:
 
 def write_reports(out: Path, report: Report) -> None:
     with writing(out):
-        files.write(out, report)
+        outputs.write(out, report)
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def writing(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        for path in (out / name for name in files.NAMES):
+        for path in (out / name for name in outputs.NAMES):
             with suppress(OSError):
                 path.unlink()
         raise CannotWrite(printable(f"cannot save the results in {out}: "

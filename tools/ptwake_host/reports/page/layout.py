@@ -9,7 +9,7 @@ from ptwake_host.log.ktap import Verdict
 from ptwake_host.reports import compare, words
 from ptwake_host.reports.overview import (PLATFORM, WORD, Report, alternatives, answer,
                                           deliberate_faults, meaning, not_passed)
-from ptwake_host.reports.page import evidence, findings, times
+from ptwake_host.reports.page import evidence, firmware, times
 from ptwake_host.reports.page.markup import (Content, badge, folded, row, section, table, tag,
                                              title, verdict_class)
 from ptwake_host.results.builder import HEADER_KEYS
@@ -73,7 +73,7 @@ def _reasons(report: Report, run: Run, number: int) -> list[Content]:
     reasons = ([each for each in listed if each[0] is not Verdict.SKIP]
                or [each for each in listed if run.status])
     told = {test.details.summary for test in run.tests}
-    return [*(findings.difference(run, baseline) if baseline else []),
+    return [*(firmware.difference(run, baseline) if baseline else []),
             _few([tag("li", tag("a", ", ".join(names), href=f"#run-{number}-{names[0]}"), ": ", why)
                   for _, names, why in reasons]),
             tag("ul", *(tag("li", text) for text in run.remarks)) if run.remarks else None,
@@ -102,8 +102,8 @@ def _sections(run: Run, number: int, in_full: bool) -> list[Content]:
     return [
         section("Machine", _machine(run)),
         section("The first failure", _test(first, number, in_full, True) if first else None),
-        section("Findings about firmware", *findings.findings(run)),
-        section("The CPU against its profile", *findings.fingerprint(run)),
+        section("Findings about firmware", *firmware.findings(run)),
+        section("The CPU against its profile", *firmware.fingerprint(run)),
         section("The other tests" if first else "Tests",
                 *(_test(test, number, in_full, test is featured)
                   for test in run.tests if test is not first)),

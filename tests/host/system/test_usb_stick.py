@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -77,7 +78,7 @@ def test_the_loader_turns_the_file_into_a_results_folder(lab, tmp_path):
     assert lab.stick.results() == ["0001/", "0001/results.ktap"]
     assert log.startswith("KTAP version 1\n") and log.endswith("# end: status=0\n")
     assert "# label: Bench #3, Left\n" in log and f"# uuid: {UUID}\n" in log
-    assert "# firmware: EFI Development Kit II / OVMF, version " in log and "# usb: " not in log
+    assert re.search(r"^# firmware: .*(OVMF|EDK II), version ", log, re.M) and "# usb: " not in log
     assert not {"log.bin", "started.bin", "firmware"} & {path.name for path in lab.booted.iterdir()}
     assert_pass_with_decoded_traces(shutil.copytree(lab.booted / "results", tmp_path / "results"),
                                     tmp_path / "out")
