@@ -12,12 +12,6 @@ static bool holds_image(EFI_FILE_HANDLE root, uint64_t run_id)
            !(marked_has_mark(&first, run_id, start) && first.length < MARKED_DATA_MAX);
 }
 
-static void refill(struct record_handle record, struct slice log)
-{
-    for (struct slice line; slice_split(&log, '\n', &line) && log.data;)
-        record_append(record, line);
-}
-
 bool s4_take_image(EFI_FILE_HANDLE root, uint64_t run_id, struct boot_info *boot)
 {
     if (!holds_image(root, run_id))
@@ -44,7 +38,7 @@ void s4_refill_record(EFI_FILE_HANDLE root, struct record_handle record, struct 
 {
     struct slice log = marked_file_read(root, MARKED_LOG, record.memory->run.id);
 
-    refill(record, log);
+    record_append_lines(record, log);
     boot->s4.awaited_wake = s4_awaited_wake(log);
     if (log.data)
         FreePool((void *)log.data);

@@ -5,7 +5,7 @@
 #include "kernel/log/log.h"
 #include "kernel/options/options.h"
 
-enum { TIMES_LOGGED = 3, SUBJECT_MAX = 48 };
+enum { TIMES_LOGGED = 3, WORST_SHOWN = 3, SUBJECT_MAX = 48 };
 
 /* Under timings=summary, a finding that comes in every cycle is counted and no longer logged. */
 static struct repeat {
@@ -166,6 +166,14 @@ uint64_t finding_count(enum finding_kind kind)
 const char *finding_latest(enum finding_kind kind)
 {
     return by_kind[kind].latest;
+}
+
+const char *finding_worst(unsigned rank)
+{
+    for (unsigned kind = 0, seen = 0; kind < FINDING_KIND_COUNT && seen < WORST_SHOWN; kind++)
+        if (by_kind[kind].count && seen++ == rank)
+            return by_kind[kind].latest;
+    return NULL;
 }
 
 uint64_t finding_total(void)

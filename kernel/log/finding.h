@@ -57,4 +57,7 @@ uint64_t finding_count(enum finding_kind kind);
 const char *finding_latest(enum finding_kind kind);
 uint64_t finding_total(void);
 
+/* The latest sentence of each of the three worst kinds, from rank 0 on; then NULL. */
+const char *finding_worst(unsigned rank);
+
 const char *finding_kind_name(enum finding_kind kind);

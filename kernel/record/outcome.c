@@ -267,8 +267,7 @@ bool record_from_saved_log(struct record_handle record, struct slice log,
     struct text why = TEXT(RECORD_LINE_MAX);
     struct reading reading = {0};
 
-    while (slice_split(&log, '\n', &line) && log.data) /* a last line with no end may be cut */
-        record_append(record, line);
+    record_append_lines(record, log);
     if (!is_open(record, &reading))
         return false;
     while (slice_split(&lines, '\n', &line))

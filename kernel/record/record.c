@@ -196,6 +196,12 @@ void record_append(struct record_handle record, struct slice line)
     STORE(record.memory->extents, log.extent);
 }
 
+void record_append_lines(struct record_handle record, struct slice log)
+{
+    for (struct slice line; slice_split(&log, '\n', &line) && log.data;)
+        record_append(record, line);
+}
+
 void record_describe_dropped(struct text *note, uint64_t lines, uint64_t bytes)
 {
     text_add(note,

@@ -76,6 +76,9 @@ bool record_intact(struct record_handle record);
 /* `line` has no line end, and is cut at RECORD_LINE_MAX. The caller holds a lock. */
 void record_append(struct record_handle record, struct slice line);
 
+/* Appends the lines of a saved log, but for a last one with no end, which may have been cut. */
+void record_append_lines(struct record_handle record, struct slice log);
+
 /* All zeros if both copies are damaged. */
 struct record_place record_get_place(struct record_handle record);
 void record_set_place(struct record_handle record, struct record_place place);

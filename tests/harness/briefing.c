@@ -15,7 +15,7 @@
 #include "tests/harness/sleep/s4.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE };
-enum { PAGE_MAX = 4096, FINDINGS_SHOWN = 3, MANY_POWER_CYCLES = 100 };
+enum { PAGE_MAX = 4096, MANY_POWER_CYCLES = 100 };
 
 /* The log's warnings so far, which the briefing's screen would otherwise hide. */
 static char warning_lines[LOG_LINE_MAX];
@@ -125,15 +125,6 @@ static void tell_of_power_cycles(struct text *page, uint64_t power_cycles)
          power_cycles);
 }
 
-static void add_findings(struct text *page)
-{
-    for (unsigned kind = 0, shown = 0; kind < FINDING_KIND_COUNT && shown < FINDINGS_SHOWN; kind++)
-        if (finding_count(kind)) {
-            text_add(page, HIGHLIGHT "Finding: %s.\n", finding_latest(kind));
-            shown++;
-        }
-}
-
 /* The wait is twice awake=, so a run that sets awake=0 to be quick does not wait at all. */
 static void leave_time_to_read(void)
 {
@@ -171,7 +162,8 @@ void log_briefing(const struct plan *plan)
     if (power_cycles)
         tell_of_power_cycles(&page, power_cycles);
     text_add(&page, "\n%s", warnings.data);
-    add_findings(&page);
+    for (unsigned rank = 0; finding_worst(rank); rank++)
+        text_add(&page, HIGHLIGHT "Finding: %s.\n", finding_worst(rank));
     text_add(&page, "\n");
     screen_show_page(page.data);
     leave_time_to_read();

@@ -8,7 +8,7 @@
 #include "tests/harness/needs.h"
 #include "tests/harness/sleep/totals.h"
 
-enum { WORST_FINDINGS_SHOWN = 3, LIST_MAX = 256 };
+enum { LIST_MAX = 256 };
 
 /* The same list twice: as words for the host, and as phrases for people. */
 struct untested {
@@ -92,16 +92,6 @@ static void log_covered(const struct sleep_totals *totals, const char *untested)
     log_note("covered: %s%s%s", line.data, *untested ? "; not tested: " : "", untested);
 }
 
-static void log_worst_findings(void)
-{
-    for (unsigned kind = 0, shown = 0; kind < FINDING_KIND_COUNT && shown < WORST_FINDINGS_SHOWN;
-         kind++)
-        if (finding_count(kind)) {
-            log_note("worst: %s", finding_latest(kind));
-            shown++;
-        }
-}
-
 void log_scope(const struct plan *plan)
 {
     const struct sleep_totals *totals = sleep_totals();
@@ -120,5 +110,6 @@ void log_scope(const struct plan *plan)
              totals->traced_cpus, totals->watched_bytes, totals->covered_bytes, totals->ram_bytes,
              untested.words.length ? untested.words.data : "none", instead.data);
     log_covered(totals, untested.phrases.data);
-    log_worst_findings();
+    for (unsigned rank = 0; finding_worst(rank); rank++)
+        log_note("worst: %s", finding_worst(rank));
 }

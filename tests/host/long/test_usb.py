@@ -1,37 +1,18 @@
 """`make test-usb`: the kernel's USB driver with other controllers, and when things go wrong."""
 
 import json
-import os
 import re
-import subprocess
 
 import pytest
 
 from board.acpi import SOURCES, compile_asl
 from ptwake_host.log import marked
-from support import usb
-from support.command import DEADLINE_SECONDS, ptwake
+from support import bochs, usb
+from support.command import ptwake
 from support.pc import BIOS, BUILD, COM1, END, MIB, ONE_SLEEP, Stick, switched_on, uefi
 from support.resets import clearing_ram
 
 NOT_SAVED = "# usb: the log was not saved: "
-BOCHSRC = """
-display_library: term
-megs: 128
-vga: extension=none
-romimage: file=/usr/share/bochs/BIOS-bochs-latest
-vgaromimage: file=/usr/share/bochs/VGABIOS-lgpl-latest
-cpu: model=broadwell_ult, ips=20000000, reset_on_triple_fault=0
-pci: enabled=1, chipset=i440fx
-ata0-master: type=disk, path=stick.img, mode=flat
-boot: disk
-com1: enabled=1, mode=file, dev=serial.log
-speaker: enabled=0
-sound: driver=dummy
-log: bochs.log
-panic: action=fatal
-usb_xhci: enabled=1, port{port}=disk, options{port}="speed:{speed}, path:disk.img"
-"""
 
 
 class Guest:
@@ -68,12 +49,8 @@ GUESTS_LINES = b"".join(b"save %d line %d\n" % (save, line)
 @pytest.mark.parametrize("port, speed", [(1, "super"), (3, "high"), (4, "full")])
 def test_bochs_has_the_hand_off_and_wide_contexts(tmp_path, port, speed):
     guest = Guest(tmp_path)
-    (tmp_path / "bochsrc").write_text(BOCHSRC.format(port=port, speed=speed))
-    (tmp_path / "commands").write_text("c\nquit\n")  # Debian's Bochs starts in its debugger.
-    subprocess.run(["bochs-bin", "-q", "-f", "bochsrc", "-rc", "commands"], cwd=tmp_path,
-                   env={**os.environ, "TERM": "vt100"}, stdin=subprocess.DEVNULL,
-                   capture_output=True, timeout=DEADLINE_SECONDS)
-    log = (tmp_path / "serial.log").read_text()
+    log = bochs.boot(tmp_path, devices=f"usb_xhci: enabled=1, port{port}=disk, "
+                                       f'options{port}="speed:{speed}, path:disk.img"')
     assert "# guest: ownership=0x100 wide_contexts=1\n# guest: saved\n" in log
     assert guest.saved() == GUESTS_LINES
     assert not re.findall(r"e\[(?:XHCI|USB).*", (tmp_path / "bochs.log").read_text())

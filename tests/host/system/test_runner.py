@@ -5,16 +5,12 @@ import re
 
 import pytest
 
+from support import notes
 from support.command import QUICK
 
 NO_S3 = ("--", "-global", "PIIX4_PM.disable_s3=1")
 # PacketByteCnt in IA32_RTIT_STATUS: a sleep resets it, and any value is harmless.
 WRITE = "0x571:0x1000000000"
-
-
-def words(outcome, key):
-    line = re.search(rf"^# {key}: (.*)$", outcome.stdout, re.MULTILINE)[1]
-    return dict(word.split("=", 1) for word in line.split())
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +28,11 @@ def test_loop_repeats_what_was_asked_for_and_skip_leaves_out_the_rest(looped):
     assert looped.status == 0
     assert [name for name in looped.verdicts if name.startswith("suspend.")] == [
         "suspend.control-topa", "suspend.snapshot-topa"]
-    assert words(looped, "loop") == {"rounds": "3", "of": "3"}
+    assert notes.lines(looped, "loop") == [{"rounds": "3", "of": "3"}]
 
 
 def test_the_verdict_states_its_scope(looped):
-    scope = words(looped, "scope")
+    [scope] = notes.lines(looped, "scope")
     assert (scope["state"], scope["sleeps"], scope["cpus"]) == ("S3", "4", "2")
     assert 500_000 < int(scope["watched"]) < 2_000_000 < int(scope["ram"])
     assert {"S4", "pt-suite", "skipped-tests"} <= set(scope["untested"].split(","))
@@ -51,7 +47,7 @@ def test_the_header_has_the_label_the_date_and_the_cpus(looped, folder):
 
 
 def test_an_option_that_no_test_reads_is_named(looped):
-    assert words(looped, "ignored") == {"options": "regions"}
+    assert notes.lines(looped, "ignored") == [{"options": "regions"}]
 
 
 def test_the_reports_tell_of_a_write(looped, folder):
@@ -87,4 +83,4 @@ def test_a_sleep_that_was_asked_for_and_not_made_is_a_skip(ptwake):
     outcome = ptwake(*QUICK, "tests=suspend.pt-off,suspend.idle", *NO_S3)
     assert outcome.verdicts["suspend.idle"] == "PASS"
     assert outcome.status == 77
-    assert "tests=pt.*" in words(outcome, "scope")["instead"]
+    assert "tests=pt.*" in notes.lines(outcome, "scope")[0]["instead"]
