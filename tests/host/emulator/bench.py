@@ -31,9 +31,9 @@ class Seconds(NamedTuple):
 
 CASES = [
     Case("no plugin", None, plugin=False),
-    Case("not tracing", 1.3),
+    Case("not tracing", 1.1),
     Case("not tracing, after a trace", 1.3, before=TRACING),
-    Case("tracing", 3, ctl=TRACING),
+    Case("tracing", 2, ctl=TRACING),
     Case("tracing with TSC and MTC", 3, ctl=TRACING | TSC | MTC | MTC_EVERY_8),
 ]
 

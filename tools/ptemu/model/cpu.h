@@ -89,7 +89,7 @@ struct ptemu_flow {
     uint64_t ctl;             /* RTIT_CTL as the filters and return compression obey it */
     uint64_t ip_mask;         /* where addresses wrap in this mode */
     struct ptemu_place place; /* as of the last far transfer */
-    unsigned calls, call_top;
+    uint64_t calls, call_top;
     uint64_t returns[PTEMU_CALL_DEPTH];
 };
 

@@ -177,10 +177,20 @@ static inline void begin_block(struct ptemu_cpu *pt, uint64_t ip, struct ptemu_b
         ptemu_trace_poll(pt, ip);
 }
 
+/* Calls and returns come next in number, and are spared the switch, which the host mispredicts. */
 __attribute__((noinline)) static void change_block(struct ptemu_cpu *pt, uint64_t ip,
                                                    struct ptemu_block block)
 {
-    finish_block(pt, ip);
+    const struct ptemu_block *last = &pt->flow.block;
+    uint64_t next = (pt->flow.start + last->size) & pt->flow.ip_mask;
+    bool unfiltered = pt->flow.simple_exits && pt->packet_en;
+
+    if (unfiltered && last->exit == PTEMU_EXIT_RETURN)
+        near_return(pt, ip);
+    else if (unfiltered && last->exit == PTEMU_EXIT_CALL && ip == next + last->displacement)
+        push_call(&pt->flow, next);
+    else
+        finish_block(pt, ip);
     begin_block(pt, ip, block);
 }
 
@@ -191,18 +201,19 @@ __attribute__((noinline)) static void change_block(struct ptemu_cpu *pt, uint64_
 void ptemu_flow_block(struct ptemu_cpu *pt, uint64_t ip, struct ptemu_block block)
 {
     const struct ptemu_block *last = &pt->flow.block;
-    uint64_t distance = ip - pt->flow.start - last->size;
-    uint64_t taken = distance != 0;
+    uint64_t next = pt->flow.start + last->size, taken = ip != next;
+    uint64_t tnt = pt->encoder.tnt, with_result = 2 * tnt + taken;
 
-    if (last->exit >= pt->flow.simple_exits || distance != taken * last->displacement ||
-        pt->encoder.tnt >= pt->encoder.tnt_full / 2) {
+    if (__builtin_expect(last->exit >= pt->flow.simple_exits ||
+                             with_result >= pt->encoder.tnt_full ||
+                             ip != next + (-taken & last->displacement),
+                         false)) {
         change_block(pt, ip, block);
         return;
     }
-
-    unsigned results = last->exit & pt->packet_en; /* 1 for COND, 0 for FALL and JUMP */
-
-    pt->encoder.tnt += (pt->encoder.tnt + taken) * results;
+    /* Of the simple exits, only COND has bit 0 set. The odds make this a conditional move. */
+    pt->encoder.tnt =
+        __builtin_expect_with_probability(last->exit & pt->packet_en, 1, 0.5) ? with_result : tnt;
     begin_block(pt, ip, block);
 }
 

@@ -62,14 +62,23 @@ __attribute__((noinline, cold)) static void stop_reporting_if_idle(struct vcpu *
 }
 
 /* QEMU shares a translation among all mappings of its page, so only RIP tells where it runs. */
-static void block_begins(unsigned cpu_index UNUSED, void *data)
+static inline void block_begins_on(struct vcpu *vcpu, void *data)
 {
-    struct vcpu *vcpu = running;
-
     if (__builtin_expect(vcpu->pt.watching, true))
         ptemu_flow_block(&vcpu->pt, vcpu->env->eip, (union block_data){.pointer = data}.block);
     else if (++vcpu->idle_blocks % IDLE_BLOCKS_BEFORE_FLUSH == 0)
         stop_reporting_if_idle(vcpu);
+}
+
+__attribute__((flatten)) static void block_begins(unsigned cpu_index UNUSED, void *data)
+{
+    block_begins_on(running, data);
+}
+
+/* The host runs this copy faster, since its addresses are constants. */
+__attribute__((flatten)) static void block_begins_on_only_cpu(unsigned cpu_index UNUSED, void *data)
+{
+    block_begins_on(vcpus, data);
 }
 
 /* Each instruction takes one cycle. */
@@ -95,7 +104,8 @@ void follow_block(struct qemu_tb *tb)
     union block_data data = {
         .block = ptemu_block_describe(size, last, last_size, vcpu_code_bits(running))};
 
-    qemu.on_block(tb, block_begins, NEEDS_NO_REGISTERS, data.pointer);
+    qemu.on_block(tb, vcpu_count == 1 ? block_begins_on_only_cpu : block_begins, NEEDS_NO_REGISTERS,
+                  data.pointer);
     if (running->pt.machine->options.counter)
         qemu.on_block(tb, block_counts, NEEDS_NO_REGISTERS, (void *)count);
 }

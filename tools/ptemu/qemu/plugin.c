@@ -110,9 +110,11 @@ EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int 
     static struct qemu_notifier suspend = {.notify = on_suspend};
 
     if (!qemu_bind(info) || !ptemu_options_parse(&machine.options, argc, argv, stderr) ||
-        !open_log() || !vcpus_allocate(info->max_cpus))
+        !open_log())
         return -1;
-    machine.max_cpus = vcpu_count;
+    if (info->max_cpus > VCPUS_MAX)
+        qemu_give_up("this machine has more than 4096 CPUs");
+    machine.max_cpus = vcpu_count = info->max_cpus;
     ptemu_machine_begin(&machine);
     qemu.on_reset(on_reset, NULL);
     qemu.on_suspend(&suspend);

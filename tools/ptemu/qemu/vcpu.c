@@ -15,19 +15,9 @@
 enum { APIC_ID = 0x20, APIC_SPURIOUS = 0xf0, APIC_COMMAND = 0x300, APIC_LVT_PERFORMANCE = 0x340 };
 enum { XAPIC_ID_SHIFT = 24, MSI_DESTINATION_SHIFT = 12, MSI_BROADCAST = 0xff, X2APIC_MSRS = 0x800 };
 
-struct vcpu *vcpus;
+struct vcpu vcpus[VCPUS_MAX];
 unsigned vcpu_count;
 _Thread_local struct vcpu *running;
-
-bool vcpus_allocate(unsigned count)
-{
-    vcpus = aligned_alloc(_Alignof(struct vcpu), count * sizeof(*vcpus));
-    if (!vcpus)
-        return false;
-    memset(vcpus, 0, count * sizeof(*vcpus));
-    vcpu_count = count;
-    return true;
-}
 
 static bool in_reset_state(const struct qemu_env *env)
 {

@@ -20,8 +20,10 @@ struct vcpu {
     struct vcpu_mwait mwait;
 };
 
+enum { VCPUS_MAX = 4096 }; /* as many as QEMU 11 allows */
+
 /* By QEMU's CPU index. */
-extern struct vcpu *vcpus;
+extern struct vcpu vcpus[VCPUS_MAX];
 extern unsigned vcpu_count;
 
 /*
@@ -31,9 +33,6 @@ extern unsigned vcpu_count;
 extern _Thread_local struct vcpu *running __attribute__((tls_model("initial-exec")));
 
 extern const struct ptemu_host vcpu_host;
-
-/* Returns false if memory runs out. */
-bool vcpus_allocate(unsigned count);
 
 /* The first CPU to be attached must be in its reset state, which shows where its registers are. */
 void vcpu_attach(struct vcpu *vcpu, struct qemu_cpu *cpu);
