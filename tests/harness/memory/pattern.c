@@ -39,24 +39,27 @@ static phys_t fill_pages(phys_t page, phys_t end)
     return end;
 }
 
-/* In assembly, since QEMU runs this order of instructions much faster than the compiler's. */
+/*
+ * QEMU saves every changed register at each load, so it runs four loads in a row much faster than
+ * the compiler's order. A longer turn is slower too.
+ */
 static inline bool page_is_intact(phys_t page)
 {
-    enum { WORDS_A_TURN = 64 };
+    enum { WORDS_A_TURN = 32 };
     const uint64_t *words = phys_to_virt(page);
-    uint64_t word = first_word(page), differences = 0, scratch;
+    uint64_t word = first_word(page), differences = 0;
 
-    for (size_t i = 0; i < WORDS; i += WORDS_A_TURN)
-        __asm__(".set .Lat, 0\n"
-                ".rept %c[pairs]\n"
-                "mov %[even], %[scratch]; xor .Lat(%[words]), %[scratch]; or %[scratch], %[bits]\n"
-                "mov %[odd], %[scratch]; xor .Lat+8(%[words]), %[scratch]; or %[scratch], %[bits]\n"
-                ".set .Lat, .Lat + 16\n"
-                ".endr"
-                : [bits] "+&r"(differences), [scratch] "=&r"(scratch)
-                : [words] "r"(words + i), [even] "r"(word), [odd] "r"(~word),
-                  [pairs] "i"(WORDS_A_TURN / 2)
-                : "memory");
+    for (const uint64_t *end = words + WORDS; words < end; words += WORDS_A_TURN)
+        __asm__(
+            ".set .Lat, 0\n"
+            ".rept %c[rows]\n"
+            ".irp r, r8, r9, r10, r11; mov .Lat(%[words]), %%\\r; .set .Lat, .Lat + 8; .endr\n"
+            ".irp r, r8, r10; mov %%\\r, %%rax; xor %[even], %%rax; or %%rax, %[bits]; .endr\n"
+            ".irp r, r9, r11; mov %%\\r, %%rax; xor %[odd], %%rax; or %%rax, %[bits]; .endr\n"
+            ".endr"
+            : [bits] "+&r"(differences)
+            : [words] "r"(words), [even] "r"(word), [odd] "r"(~word), [rows] "i"(WORDS_A_TURN / 4)
+            : "rax", "r8", "r9", "r10", "r11", "memory");
     return !differences;
 }
 
