@@ -105,7 +105,10 @@ static unsigned stop(struct controller *controller)
             drive_failed(controller, NO_PORT, "its controller does not halt");
             return 0;
         }
-    controller_allow_dma(controller);
+    if (!controller_allow_dma(controller)) {
+        drive_failed(controller, NO_PORT, "VT-d keeps its controller from reaching RAM");
+        return 0;
+    }
     for (int number = 0; number < PORTS; number++) {
         bool in_use = ports & ~controller->ports_failed & BIT(number);
         const char *problem = in_use ? stop_port(controller, number, &stopped) : NULL;

@@ -37,8 +37,11 @@ extern const struct controller_kind nvme_kind, ahci_kind;
 enum { NO_PORT = -1 };
 void drive_failed(struct controller *controller, int port, const char *problem);
 
-/* Lets the controller reach its memory, which is cleared. drives.c takes that away again. */
-void controller_allow_dma(struct controller *controller);
+/*
+ * Lets the controller reach its memory, which is cleared; drives.c takes that away again. False if
+ * VT-d stays in the way.
+ */
+bool controller_allow_dma(struct controller *controller);
 
 /* A drive can take longer than the watchdogs allow for a step. */
 #define drive_await(condition, timeout) poll_until((watchdog_feed(), condition), timeout)

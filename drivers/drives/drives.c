@@ -34,11 +34,13 @@ void drive_failed(struct controller *controller, int port, const char *problem)
             name.data, problem);
 }
 
-void controller_allow_dma(struct controller *controller)
+bool controller_allow_dma(struct controller *controller)
 {
     memset(phys_to_virt(controller->memory), 0, DMA_PAGES * PAGE_SIZE);
-    iommu_allow_dma(&controller->path);
+    if (!iommu_allow_dma(&controller->path))
+        return false;
     pci_set_bus_master(controller->address, true);
+    return true;
 }
 
 /* Logged when it differs from the time before. */

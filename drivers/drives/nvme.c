@@ -32,7 +32,7 @@ static bool start(struct controller *controller)
     registers[CC] = 0;
     if (!await_ready(registers, 0))
         return false;
-    controller_allow_dma(controller);
+    controller_allow_dma(controller); /* an empty queue can do without */
     registers[INTMS] = UINT32_MAX;
     registers[AQA] = (QUEUE_ENTRIES - 1) << 16 | (QUEUE_ENTRIES - 1);
     registers[ASQ] = controller->memory;

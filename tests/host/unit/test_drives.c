@@ -17,7 +17,7 @@ char *board_memory = memory;
 static struct controller controller;
 static char failures[256];
 static struct text failure_list;
-static bool dma_allowed;
+static bool dma_allowed, vtd_refuses;
 
 void drive_failed(struct controller *failed, int port, const char *problem)
 {
@@ -25,9 +25,10 @@ void drive_failed(struct controller *failed, int port, const char *problem)
     text_add(&failure_list, "%d: %s;", port, problem);
 }
 
-void controller_allow_dma(struct controller *allowed)
+bool controller_allow_dma(struct controller *allowed)
 {
-    dma_allowed = allowed == &controller;
+    dma_allowed = allowed == &controller && !vtd_refuses;
+    return dma_allowed;
 }
 
 void watchdog_feed(void)
@@ -40,7 +41,7 @@ int unit_before_each(void **state)
     memset(registers, 0, sizeof(registers));
     controller = (struct controller){.registers = registers};
     failure_list = text_in(failures, sizeof(failures));
-    dma_allowed = false;
+    dma_allowed = vtd_refuses = false;
     return 0;
 }
 
@@ -83,4 +84,15 @@ UNIT_TEST(no_dma_is_allowed_while_an_engine_may_run_firmwares_commands)
     registers[PORT_1 + CMD] = 0x8001;
     expect_failure(&ahci_kind, "-1: its controller does not halt;");
     assert_false(dma_allowed);
+}
+
+UNIT_TEST(no_command_is_sent_that_vtd_would_block)
+{
+    registers[AHCI_PI] = 2;
+    registers[PORT_1 + SSTS] = 3;
+    registers[PORT_1 + SIG] = 0x101;
+    registers[PORT_1 + TFD] = 0x50;
+    vtd_refuses = true;
+    expect_failure(&ahci_kind, "-1: VT-d keeps its controller from reaching RAM;");
+    assert_int_equal(registers[PORT_1 + CI], 0);
 }
