@@ -321,3 +321,12 @@ def test_a_series_agrees_with_its_values():
         for bucket in series.buckets:
             own = values[bucket.first:bucket.first + bucket.count]
             assert (bucket.least, bucket.most, bucket.total) == (min(own), max(own), sum(own))
+
+
+def test_a_sticks_image_in_a_folder_is_named_as_not_read(tmp_path):
+    logs.write(tmp_path / "one.log", logs.log(PASSING))
+    (tmp_path / "s4.img").write_bytes(bytes(512))
+    (tmp_path / "Stick.IMG").write_bytes(bytes(510) + b"\x55\xaa")
+    outcome = ptwake("report", tmp_path)
+    assert outcome.status == 0 and "Stick.IMG was not read" in outcome.stderr
+    assert "s4.img" not in outcome.stderr

@@ -32,6 +32,8 @@ def report(paths: Sequence[Path], baseline: Path | None, kernel: Path | None,
           tempfile.TemporaryFile() as spool):
         logs = list(dict.fromkeys(log for path in paths
                                   for log in search.find_logs(path, unpacker)))
+        for image in (each for path in paths for each in search.disk_images(path)):
+            summary.say(f"{printable(str(image))} was not read. {search.IMAGE_ADVICE}")
         baseline_logs = search.find_logs(baseline, unpacker) if baseline else []
         earlier = [run for log in baseline_logs for run in _read_baseline(log, unpacker.name(log))]
         if baseline and not earlier:

@@ -23,6 +23,8 @@ _NOT_ENTERED = re.compile(r"\.trash(es|-\d+)?|\$recycle\.bin|\.spotlight-v100|\.
                           r"|system volume information", re.IGNORECASE)
 # What the loader found in RAM and could not trust. The results beside it tell of that run.
 DAMAGED_RECORD = "damaged.txt"
+IMAGE_ADVICE = ("To read a stick's image, name a copy of its files: "
+                "mcopy -s -i IMAGE@@1M ::/ FOLDER")
 _RUN_ID = re.compile(rf"{IDENTITY}\S* run=([0-9a-f]+)")
 
 
@@ -43,6 +45,11 @@ def find_logs(path: Path, unpacker: Unpacker | None = None) -> list[Path]:
     return logs
 
 
+def disk_images(path: Path) -> list[Path]:
+    """Those under the folder `path`. Each may hold results, which find_logs() does not see."""
+    return [each for each in sorted(path.rglob("*.[iI][mM][gG]")) if is_program_or_disk(each)]
+
+
 def _stand_in(path: Path) -> Path:
     """What to read for a path that the user has named."""
     path.stat()
@@ -50,8 +57,7 @@ def _stand_in(path: Path) -> Path:
         raise UsageError(f"{path} is a device: mount a stick and name its folder, or follow "
                          "a serial port with `ptwake listen`")
     if is_program_or_disk(path) and path.suffix.lower() not in LOG_SUFFIXES:
-        raise UsageError(f"{path} is a program or a disk's image, not a log. To read a stick's "
-                         "image, name a copy of its files: mcopy -s -i IMAGE@@1M ::/ FOLDER")
+        raise UsageError(f"{path} is a program or a disk's image, not a log. {IMAGE_ADVICE}")
     if path.name in outputs.NAMES:
         if not path.with_name(folder.RESULTS).is_file():
             raise UsageError(f"{path} is a report, not a log: name the {folder.RESULTS} that was "
@@ -63,7 +69,8 @@ def _stand_in(path: Path) -> Path:
 def _walk(path: Path, unpacker: Unpacker | None, seen: set[Path]) -> Iterator[Path]:
     for each in unpacker.open(path) if unpacker else [path]:
         if not each.is_dir():
-            if each.name.lower() not in outputs.NAMES and not each.name.lower().endswith(NEVER_LOGS):
+            name = each.name.lower()
+            if name not in outputs.NAMES and not name.endswith(NEVER_LOGS):
                 yield each
         elif each.resolve() not in seen:
             seen.add(each.resolve())
