@@ -20,6 +20,9 @@ FOLDER = products.ROOT / "build/linux-guest"
 BOARD = qemu.Board(firmware="bios", machine="pc", smp=2, memory="1G")
 # With panic=-1 a panic resets the machine at once, which ends the run.
 KERNEL_OPTIONS = ("console=ttyS0", "quiet", "panic=-1")
+# At a wake, SeaBIOS starts the other CPUs at 0x10000 and gives that memory back without waiting for
+# them. A late one would run Linux's data, and write to page 0. Each reset puts a halt loop there.
+PARK_LATE_CPUS = ("-device", "loader,addr=0x10000,data=0xfdebf4fa,data-len=4")
 TIMEOUT_SECONDS = 600.0
 LAST_LINES = 40
 
@@ -49,6 +52,7 @@ def run(script: str, qemu_arguments: Sequence[str], *, board: qemu.Board = BOARD
         initramfs.write_bytes(_initramfs(script))
         command = [products.program(program, "qemu-system-x86"), *qemu_arguments,
                    *board.arguments(scratch), "-no-reboot", "-serial", f"file:{output}",
+                   *(PARK_LATE_CPUS if board.firmware == "bios" else ()),
                    "-kernel", str(kernel), "-initrd", str(initramfs),
                    "-append", " ".join([*KERNEL_OPTIONS, *kernel_options])]
         deadline = time.monotonic() + timeout
