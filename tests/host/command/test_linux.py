@@ -75,3 +75,13 @@ def test_a_bad_kernel_is_named_and_never_counts_in_a_bisection(tmp_path, content
     outcome = ptwake("linux", path)
     assert outcome.status == status and message in outcome.stderr
     assert ptwake("linux", "--bisect", path).status == 125
+
+
+def test_the_emulators_warning_is_shown_and_hides_no_advice(tmp_path):
+    (tmp_path / "bzImage").write_bytes(header(1))
+    qemu = tmp_path / "qemu"
+    qemu.write_text("#!/bin/sh\necho 'ptemu: warning: untried' >&2\n")
+    qemu.chmod(0o755)
+    outcome = ptwake("linux", "--qemu", qemu, tmp_path / "bzImage")
+    assert outcome.status == 3 and "ptwake: ptemu: warning: untried" in outcome.stderr
+    assert "it needs CONFIG_PRINTK" in outcome.stderr

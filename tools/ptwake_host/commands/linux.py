@@ -64,6 +64,8 @@ def _test(flags: argparse.Namespace) -> Status:
             session = Session(printable(str(kernel)), [], Output(flags.out, None, flags.brief))
             run = _Run(session, linux, records)
             status = session.judge(lambda _: run.follow(setup))
+            for line in linux.warnings():
+                summary.say(line)
     print(f"\n{run.verdict}", file=sys.stdout if flags.brief else sys.stderr)
     return status
 

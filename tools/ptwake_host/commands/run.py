@@ -14,7 +14,7 @@ from ptwake_host.status import Status, UsageError
 from ptwake_host.vm import machine, qemu, silence
 from ptwake_host.vm.cpu import Cpu
 from ptwake_host.vm.scratch import Scratch
-from ptwake_host.vm.watch import EMULATOR_WARNING, IN_S4, Limits, watch
+from ptwake_host.vm.watch import IN_S4, Limits, watch
 
 # These replace the kernel's defaults, which suit a real machine.
 QEMU_OPTIONS = ("sleep=2", "awake=0", "menu=0", "record=off")
@@ -70,9 +70,8 @@ def _power_on(command: list[str], request: Request, lasting: Scratch, session: S
         serial = scratch.file()
         with machine.start(command, serial, scratch) as running, serial.open("rb") as port:
             stop_reason = watch(running, port, session, limits, request.wake_now)
-        for line in running.messages() if stop_reason != IN_S4 else []:
-            if line.startswith(EMULATOR_WARNING):
-                summary.say(line)
+        for line in running.warnings() if stop_reason != IN_S4 else []:
+            summary.say(line)
     return stop_reason
 
 

@@ -20,7 +20,7 @@ from ptwake_host.vm import machine, qemu
 from ptwake_host.vm.cpu import Cpu
 from ptwake_host.vm.scratch import Scratch
 
-# With a second CPU, a wake on this machine now and then changes page 0 with no trace at all.
+# At a wake SeaBIOS does not wait for a second CPU, which may run wild and change page 0.
 BOARD = qemu.Board(firmware="bios", machine="pc", smp=1, memory="512M")
 # Of page 0. At a wake, SeaBIOS has its stack at the end of that page.
 WATCHED_BYTES = 2048
@@ -86,6 +86,9 @@ class Guest:
 
     def console(self) -> list[str]:
         return LineSplitter().feed(self._console.read_bytes() + b"\n")
+
+    def warnings(self) -> list[str]:
+        return self._machine.warnings()
 
     def _answer(self) -> dict[str, str]:
         """If there is none, QEMU is stopped, so that the emulator's log is complete."""

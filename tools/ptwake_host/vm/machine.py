@@ -17,6 +17,7 @@ from ptwake_host.vm.scratch import Scratch
 PR_SET_PDEATHSIG = 1
 POLL_SECONDS = 0.05
 EXIT_SECONDS = 10
+EMULATOR_WARNING = "ptemu: warning:"
 
 
 class Machine:
@@ -61,7 +62,14 @@ class Machine:
         return self._process.poll()
 
     def messages(self) -> list[str]:
-        """What QEMU and the emulator have printed."""
+        """What QEMU and the emulator have printed, but for the emulator's warnings."""
+        return [line for line in self._printed() if not line.startswith(EMULATOR_WARNING)]
+
+    def warnings(self) -> list[str]:
+        """The emulator's, as of a QEMU that it has not been tried in."""
+        return [line for line in self._printed() if line.startswith(EMULATOR_WARNING)]
+
+    def _printed(self) -> list[str]:
         return self._messages.read_text(errors="replace").splitlines()
 
     def stop(self) -> None:

@@ -12,7 +12,6 @@ from ptwake_host.vm import silence
 from ptwake_host.vm.machine import Machine
 
 EMULATOR_PREFIX = "ptemu: "
-EMULATOR_WARNING = "ptemu: warning:"
 NO_PLUGINS = ("plugin interface not enabled", "-plugin: invalid option")
 MESSAGE_LINES = 3
 IN_S4 = "the machine is in S4"
