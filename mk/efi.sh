@@ -15,7 +15,9 @@ loaded_sections() {
 
 objcopy "${kept[@]/#/--only-section=}" --strip-all --target efi-app-x86_64 "$object" "$file"
 # A new release of gnu-efi may add a section, and a program without it would not boot.
-if lost=$(comm -23 <(loaded_sections "$object") <(loaded_sections "$file") | grep -Evx "$unused"); then
+before=$(loaded_sections "$object")
+after=$(loaded_sections "$file")
+if lost=$(comm -23 <(echo "$before") <(echo "$after") | grep -Evx "$unused"); then
     rm "$file"
     echo "$file would lose ${lost//$'\n'/ } of $object: add that to the list in $0." >&2
     exit 1

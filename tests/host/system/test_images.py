@@ -44,6 +44,12 @@ def test_the_build_fails_if_the_loader_would_lose_a_section(tmp_path):
     assert not (tmp_path / "loader.efi").exists()
 
 
+def test_the_build_fails_if_the_sections_cannot_be_listed(tmp_path):
+    (tmp_path / "objdump").symlink_to("/bin/false")
+    assert script("mk/efi.sh", BUILD / "loader/loader.so", tmp_path / "loader.efi",
+                  PATH=f"{tmp_path}:/usr/bin:/bin").returncode == 1
+
+
 def test_a_program_is_found_by_any_of_its_names_and_a_missing_one_is_named(tmp_path):
     (tmp_path / "other2-tool").touch(0o755)
     words = ("mk/find-tool.sh", "its-package", "other-tool", "other2-tool")
