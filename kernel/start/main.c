@@ -1,6 +1,7 @@
 /* The start-up list. The order of joining the syscore chain is also the order of resuming. */
 #include "drivers/counter/counter.h"
 #include "drivers/firmware/cpuid_limit.h"
+#include "drivers/firmware/smbios.h"
 #include "drivers/pt/pt.h"
 #include "kernel/cpu/cpu.h"
 #include "kernel/log/log.h"
@@ -54,6 +55,7 @@ void kernel_main(struct boot_info *boot)
     paging_init();
     start_mapped_consoles(boot);
     heap_init();
+    smbios_init(boot->efi_system_table);
     payload_begin(boot, options_good ? NULL : usage_error.data);
 
     start_firmware_tables(boot);

@@ -4,7 +4,6 @@
 #include "drivers/firmware/cpuid_limit.h"
 #include "drivers/firmware/post.h"
 #include "drivers/firmware/sleep_time.h"
-#include "drivers/firmware/smbios.h"
 #include "drivers/firmware/wake_audit.h"
 #include "drivers/pci/dma.h"
 #include "drivers/tpm/tpm.h"
@@ -19,7 +18,6 @@ void start_firmware_tables(const struct boot_info *boot)
         post_codes_init();
     cpuid_limit_report();
     log_step("reading firmware's tables");
-    smbios_init(boot->efi_system_table);
     acpi_tables_init(boot->rsdp);
 }
 

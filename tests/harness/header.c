@@ -27,6 +27,8 @@ void identify_platform(const struct boot_info *boot)
 {
     static const char *const table_makers[] = {"BOCHS ", "VBOX  ", "BHYVE ", "VRTUAL", "Xen*"};
     static const char *const brands[] = {"*QEMU*", "*ptemu*", "*Simics*"};
+    static const char *const makers[] = {"QEMU", "Bochs", "VMware*", "innotek*", "Xen"};
+    const char *system_maker = smbios_names()->system_vendor;
     struct text sign = text_in(emulation_sign, sizeof(emulation_sign));
     struct slice maker = {(const char *)boot->rsdp + RSDP_OEM_ID, OEM_ID_LENGTH};
     struct cpu_identity cpu;
@@ -40,6 +42,9 @@ void identify_platform(const struct boot_info *boot)
     for (size_t i = 0; !sign.length && i < ARRAY_SIZE(brands); i++)
         if (glob_matches(slice_of(brands[i]), slice_of(cpu.brand)))
             text_add(&sign, "a CPU named \"%s\"", cpu.brand);
+    for (size_t i = 0; !sign.length && i < ARRAY_SIZE(makers); i++)
+        if (glob_matches(slice_of(makers[i]), slice_of(system_maker)))
+            text_add(&sign, "a system made by \"%s\"", system_maker);
 }
 
 const char *platform_kind(void)

@@ -21,9 +21,11 @@ def test_bochs_sleeps_and_is_not_taken_for_silicon(tmp_path):
     assert "(emulation)" in ptwake("report", tmp_path / "serial.log").stdout
 
 
-def test_qemu_that_hides_its_hypervisor_bit_is_not_taken_for_silicon():
+@pytest.mark.parametrize("disguise", [("-smbios", "type=1,manufacturer=Intel"),
+                                      ("-machine", "x-oem-id=INTEL")], ids=["SMBIOS", "ACPI"])
+def test_qemu_that_hides_its_hypervisor_bit_is_not_taken_for_silicon(disguise):
     outcome = ptwake("run", "--firmware", "bios", "--cpu", "none", "tests=sched.priority", "--",
-                     "-cpu", "qemu64,hypervisor=off,model-id=Intel Core")
+                     "-cpu", "qemu64,hypervisor=off,model-id=Intel Core", *disguise)
     assert " on emulation" in outcome.stdout and "silicon" not in outcome.stdout
 
 
