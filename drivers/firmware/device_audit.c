@@ -15,6 +15,7 @@ static struct function {
 } functions[FUNCTIONS_MAX];
 static size_t count;
 static struct device_coverage coverage;
+static bool is_brief;
 
 static uint32_t id_of(struct pci_address address)
 {
@@ -73,10 +74,9 @@ static void report(const struct function *function, uint32_t id)
 
 /*
  * A function can appear on a bus that has others, or that a bridge leads to. Anywhere else it takes
- * a new root bus, and looking for one takes 8,000 reads. So the first wake tries all those buses,
- * and each later one the next in turn.
+ * a new root bus, and looking for one takes 8,000 reads.
  */
-static void add_newcomers(const bool renumbered[BUSES], bool is_first)
+static void add_newcomers(const bool renumbered[BUSES])
 {
     static uint8_t turn;
     bool tried[BUSES] = {false};
@@ -86,7 +86,7 @@ static void add_newcomers(const bool renumbered[BUSES], bool is_first)
         mark_buses(tried, f->buses);
     }
     tried[turn++] = true;
-    for_each_pci_function_on (at, is_first ? NULL : tried)
+    for_each_pci_function_on (at, is_brief ? tried : NULL)
         if (!renumbered[at.bus] && !is_listed(at))
             add(at, ABSENT);
 }
@@ -103,7 +103,7 @@ void device_audit_judge(void)
             mark_buses(renumbered, f->buses);
             mark_buses(renumbered, buses_of(f->address));
         }
-    add_newcomers(renumbered, is_first);
+    add_newcomers(renumbered);
     coverage = (struct device_coverage){0};
     for (struct function *f = functions; f < functions + count; f++) {
         uint32_t id;
@@ -122,6 +122,11 @@ void device_audit_judge(void)
         finding_log_checked(FINDING_DEVICES, "pci");
     if (coverage.unreached && !unreached_before)
         finding_log_unchecked(FINDING_DEVICES, "pci-behind-bridges");
+}
+
+void device_audit_set_brief(bool brief)
+{
+    is_brief = brief;
 }
 
 struct device_coverage device_audit_coverage(void)

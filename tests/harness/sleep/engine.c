@@ -1,4 +1,5 @@
 /* The course of a whole test: set-up, the cycles and their judgement, and teardown. */
+#include "drivers/firmware/device_audit.h"
 #include "kernel/log/finding.h"
 #include "kernel/mm/heap.h"
 #include "kernel/mm/page.h"
@@ -96,12 +97,14 @@ static void run_cycles(struct cycle *cycle)
         cycle->repeat = false;
         cycle->terse = options.timings == TIMINGS_SUMMARY && cycle->number > first;
         cycle->sends_evidence = cycle->number == first || cycle->number == cycle->last;
+        device_audit_set_brief(cycle->number != first && cycle->number != cycle->last);
         HOOK(scenario, before_cycle, cycle);
         if (t->verdict < VERDICT_ERROR)
             run_numbered(cycle);
         HOOK(scenario, after_cycle, cycle);
         between_cycles(cycle, cycle->number - first + 1);
     }
+    device_audit_set_brief(false);
     finding_set_cycle(0);
     timing_log_totals();
 }

@@ -51,16 +51,20 @@ static const char *found_in_wakes(unsigned wakes)
     return found;
 }
 
-UNIT_TEST(a_new_function_is_found_on_any_bus_and_a_later_wake_reads_few)
+UNIT_TEST(a_new_function_is_found_on_any_bus_and_a_brief_wake_reads_few)
 {
     present[0][0] = present[0][BRIDGE] = present[SECOND_ROOT][0] = true;
     device_audit_begin();
     present[0xff][DEVICES - 1] = true;
     assert_string_equal(found_in_wakes(1), "pci:ff:1f.0 ");
+    device_audit_set_brief(true);
     present[0][9] = present[BRIDGED_BUS][0] = present[SECOND_ROOT][2] = true;
     assert_string_equal(found_in_wakes(1), "pci:00:09.0 pci:03:00.0 pci:80:02.0 ");
     assert_string_equal(found_in_wakes(1), "");
     assert_in_range(reads, 1, 16 * DEVICES);
     present[1][4] = true;
     assert_string_equal(found_in_wakes(BUSES), "pci:01:04.0 ");
+    device_audit_set_brief(false);
+    present[0x40][0] = true;
+    assert_string_equal(found_in_wakes(1), "pci:40:00.0 ");
 }
