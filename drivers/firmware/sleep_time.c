@@ -13,6 +13,12 @@ static struct direction {
 
 static struct sleep_times times;
 
+/* Firmware's times in the sleeps that have no line of their own. */
+static struct total {
+    const char *name;
+    uint64_t count, us, least_us, most_us;
+} totals[] = {{.name = "suspend"}, {.name = "resume"}};
+
 /* Firmware writes both at each sleep. */
 static const volatile struct acpi_s3pt_resume *resume_record;
 static const volatile struct acpi_s3pt_suspend *suspend_record;
@@ -72,6 +78,26 @@ void sleep_time_add(enum phase phase, uint64_t ns)
     add(phase < PHASE_ASLEEP ? &down : &up, phase_name(phase), ns);
 }
 
+/* Firmware gives 0 for a time that it does not measure. */
+static void add_to_total(struct total *total, uint64_t us)
+{
+    if (!us)
+        return;
+    total->least_us = total->count++ ? MIN(total->least_us, us) : us;
+    total->most_us = MAX(total->most_us, us);
+    total->us += us;
+}
+
+void sleep_time_log_totals(void)
+{
+    for (struct total *total = totals; total < totals + ARRAY_SIZE(totals); total++) {
+        if (total->count)
+            log_note("timings: firmware=%s us=%lu count=%lu least_us=%lu most_us=%lu", total->name,
+                     total->us, total->count, total->least_us, total->most_us);
+        *total = (struct total){.name = total->name};
+    }
+}
+
 /* Only if firmware has counted this wake: many fill the table in once, or never. */
 static void add_firmware_times(void)
 {
@@ -83,8 +109,12 @@ static void add_firmware_times(void)
     uint64_t end = suspend_record ? suspend_record->suspend_end : 0;
     uint64_t suspend = start && end > start ? end - start : 0, resume = resume_record->full_resume;
 
-    if (sleep_is_logged())
+    if (sleep_is_logged()) {
         log_note("fpdt: suspend_us=%lu resume_us=%lu", suspend / MICROSECOND, resume / MICROSECOND);
+    } else {
+        add_to_total(&totals[0], suspend / MICROSECOND);
+        add_to_total(&totals[1], resume / MICROSECOND);
+    }
     add(&down, "firmware", suspend);
     add(&up, "firmware", resume);
     times.has_firmware_times = true;

@@ -12,6 +12,9 @@ void sleep_time_add(enum phase phase, uint64_t ns);
 /* Adds firmware's times, judges both sums, and starts afresh. */
 void sleep_time_judge(void);
 
+/* Logs those of firmware's times that were only added up, as they are under timings=summary. */
+void sleep_time_log_totals(void);
+
 /* Of the whole run, in nanoseconds. */
 struct sleep_times {
     uint64_t sleeps, longest_suspend, longest_resume;

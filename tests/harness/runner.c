@@ -1,6 +1,7 @@
 /* The kernel's payload: it runs the selected tests, and reports them as KTAP. */
 #include "tests/harness/runner.h"
 
+#include "drivers/firmware/sleep_time.h"
 #include "kernel/cpu/smp.h"
 #include "kernel/lib/random.h"
 #include "kernel/lib/string.h"
@@ -28,13 +29,21 @@ extern const struct test_case tests_start[], tests_end[];
 
 static struct plan plan;
 static size_t test_number;
-static bool image_was_lost;
+static bool image_was_lost, has_command_line;
 
 void refuse_to_run(const char *why)
 {
     log_note("usage: %s", why);
     log_line("Bail out! %s", why);
     end_run(STATUS_USAGE);
+}
+
+/* For options that are well formed, and yet cannot be obeyed. */
+static void refuse_options(struct text *why)
+{
+    text_add(why, "; the options come from ptwake.cfg%s",
+             has_command_line ? " and the command line" : "");
+    refuse_to_run(why->data);
 }
 
 static void warn_of_unused_options(void)
@@ -56,11 +65,10 @@ void payload_begin(const struct boot_info *boot, const char *usage_error)
     struct text error = TEXT(OPTION_ERROR_MAX);
 
     identify_platform(boot);
-    if (usage_error)
-        text_add(&error, "%s", usage_error);
-    else if (*options.wrmsr && boot->secure_boot)
+    has_command_line = boot->command_line_size;
+    if (*options.wrmsr && boot->secure_boot)
         text_add(&error, "wrmsr= is refused under Secure Boot, which a write to an MSR could undo");
-    else
+    else if (!usage_error)
         plan_select(&plan, tests_start, tests_end - tests_start, &options, &error);
     image_was_lost = lost_image_go_on(&plan);
     if (image_was_lost)
@@ -68,8 +76,10 @@ void payload_begin(const struct boot_info *boot, const char *usage_error)
 
     log_line("KTAP version 1");
     log_line("1..%zu", plan.count);
+    if (usage_error)
+        refuse_to_run(usage_error);
     if (error.length)
-        refuse_to_run(error.data);
+        refuse_options(&error);
     log_run_header();
     warn_of_unused_options();
 }
@@ -94,7 +104,7 @@ static void check_chosen_cpus(void)
         if (!cpu_is_online(index) && cpu_is_chosen(index)) {
             text_add(&why, "on_cpus=%s: cpu %u is not among the %u that are online, counted from 0",
                      options.on_cpus, index, cpu_online_count());
-            refuse_to_run(why.data);
+            refuse_options(&why);
         }
 }
 
@@ -184,6 +194,7 @@ static void run_test(struct test *t, const struct planned_test *planned)
         log_note("loop: rounds=%lu of=%lu", t->round, rounds);
     t->round = 0;
     finding_log_repeats();
+    sleep_time_log_totals();
     finding_set_test(NULL);
     if (is_soak(test))
         count_earlier_hangs(t);

@@ -3,6 +3,7 @@
 
 #include "kernel/cpu/cpu.h"
 #include "kernel/cpu/x86.h"
+#include "kernel/log/log.h"
 #include "kernel/options/options.h"
 #include "kernel/power/syscore.h"
 
@@ -88,7 +89,9 @@ void cycle_sleep(struct cycle *cycle)
         return test_error(cycle->t, "the machine did not sleep: %s", why.data);
     if (cycle->state->effect != STATE_ENDS_SUBJECT) /* a shutdown or a crash is no sleep */
         totals_add_state(cycle->state);
-    if (!cycle->terse)
+    if (cycle->terse)
+        log_step("cycle %lu: awake", cycle->number);
+    else
         test_step(cycle->t, "awake again");
 }
 

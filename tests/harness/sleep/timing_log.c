@@ -1,9 +1,12 @@
 /* The `timing:`, `timings:` and `cycle:` lines. */
+#include "drivers/firmware/sleep_time.h"
 #include "kernel/cpu/smp.h"
+#include "kernel/log/finding.h"
 #include "kernel/log/log.h"
 #include "tests/harness/sleep/engine.h"
 
-enum { TOTALS_EVERY = 500 };
+/* In cycles. A hang loses what was only counted since. */
+enum { TOTALS_EVERY = 500, FIRMWARE_TOTALS_EVERY = 50 };
 
 static struct total {
     struct timed_part sum;
@@ -110,4 +113,8 @@ void timing_log(const struct cycle *cycle)
     previous.most_resume_us = MAX(cycle->terse ? previous.most_resume_us : 0, times->resume_us);
     if (cycle->number % TOTALS_EVERY == 0)
         timing_log_totals();
+    if (cycle->number % FIRMWARE_TOTALS_EVERY == 0) {
+        finding_log_repeats();
+        sleep_time_log_totals();
+    }
 }

@@ -1,5 +1,7 @@
 """The comparison across a sleep, and the firmware suite that gives its findings a verdict."""
 
+import json
+
 import pytest
 
 from board import acpi
@@ -80,6 +82,23 @@ def test_slow_phases_are_named_and_firmware_gives_its_own_share(forgetful):
     assert "in the phase firmware;" in forgetful.results["firmware.slow"].reason
     assert int(next(words["amount"] for words in lines(forgetful, "found")
                     if words["subject"] == "suspend")) >= 1100
+
+
+def test_a_summary_has_firmwares_times_and_findings_of_every_cycle_and_a_hang_loses_few(tmp_path):
+    (tmp_path / "fpdt").write_bytes(acpi.fpdt(0x9ff80))
+    outcome = ptwake(*QUICK, "tests=suspend.pt-off", "cycles=53", "timings=summary", "slow=1",
+                     "--out", tmp_path / "whole", "--", *tables(tmp_path, "forgetful"),
+                     "-acpitable", f"file={tmp_path}/fpdt")
+    before, mark, _ = outcome.stdout.partition("# step: cycle 52: awake\n")
+    (tmp_path / "hung.log").write_text(before + mark)
+    hung = ptwake("report", tmp_path / "hung.log", "--out", tmp_path / "hung")
+    assert hung.status == 3 and "last step: cycle 52: awake" in hung.stdout
+    for name, count in (("whole", 53), ("hung", 50)):
+        [run] = json.loads((tmp_path / name / "results.json").read_text())["runs"]
+        assert {each["name"]: (each["us"]["count"], each["us"]["mean"])
+                for each in run["tests"][0]["timings"] if each["kind"] == "firmware"} == {
+                    "suspend": (count, 2000), "resume": (count, 2199023255)}
+        assert [each["count"] for each in run["findings"] if each["kind"] == "acpi"] == [count]
 
 
 def test_what_is_masked_passes_and_what_is_unknown_is_not_checked():

@@ -72,7 +72,7 @@ def test_loop_ends_at_the_first_failure(ptwake):
 
 @pytest.mark.parametrize("option, why", [
     ("wrmsr=0x560:0x1", "wrmsr=0x560:0x1 faults on cpu 0"),
-    ("on_cpus=0-1", "cpu 1 is not among the 1 that are online")])
+    ("on_cpus=0-1", "the 1 that are online, counted from 0; the options come from ptwake.cfg")])
 def test_what_the_machine_cannot_do_is_refused_before_any_sleep(ptwake, option, why):
     outcome = ptwake(*QUICK, option)
     assert outcome.status == 2 and why in outcome.stderr

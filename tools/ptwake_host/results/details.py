@@ -111,7 +111,7 @@ class DetailCollector:
         words = note.words
         count, *times = (number(words[key]) for key in ("count", "us", "least_us", "most_us"))
         if count:
-            kind = "phase" if "phase" in words else "callback"
+            kind = next((key for key in ("phase", "firmware") if key in words), "callback")
             timing = self._timing(kind, words[kind])
             timing.microseconds.add_totals(count, *times)
             timing.waits += number(words.get("waits", "0"))
