@@ -16,6 +16,7 @@ from ptwake_host.vm import qemu
 
 MEMORY = "2G"
 FEW, MANY = 100, 1000
+RATIO_TARGET, LOCK_PI_TARGET = 2.8, 4
 GROWTH_LIMIT = 2
 LINUX_TIMEOUT_SECONDS = 3600
 
@@ -45,8 +46,8 @@ Figures = dict[Case, float]
 
 def cases(cpus: int) -> list[Case]:
     few, many = (count - count % cpus for count in (FEW, MANY))
-    return [Case("hash", cpus, 2), Case("lock-pi", cpus, 4),
-            *(Case(name, threads, 2, cpus) for threads in (few, many)
+    return [Case("hash", cpus, RATIO_TARGET), Case("lock-pi", cpus, LOCK_PI_TARGET),
+            *(Case(name, threads, RATIO_TARGET, cpus) for threads in (few, many)
               for name in ("wake", "wake-parallel", "requeue"))]
 
 

@@ -27,7 +27,7 @@ from ptwake_host.vm import machine, qemu
 from ptwake_host.vm.scratch import Scratch
 from support.tpm import swtpm
 
-SOONER_TARGET = 3
+SOONER_TARGET = 3.7
 CYCLE_TARGET = 10
 SCAN_TARGET = 0.9
 LINEAR_LIMIT = 1.25

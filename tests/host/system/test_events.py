@@ -65,7 +65,8 @@ def test_early_work_needs_the_resend_in_the_first_sleep_of_a_run(ptwake):
 def test_one_free_counter_is_enough_and_it_need_not_be_enabled_globally(ptwake):
     taken = ",".join(f"{select:#x}:0x43003c" for select in range(0x186, 0x189))
     outcome = ptwake(*TWO_CPUS, "--counter", f"wrmsr={taken},0x38f:0", chosen("counter"))
-    assert set(outcome.verdicts.values()) == {"PASS"} and "on 2 of 2 CPUs" in outcome.stdout
+    assert outcome.status == 0 and outcome.verdicts["suspend.counter"] == "PASS"
+    assert "on 2 of 2 CPUs" in outcome.stdout
 
 
 @pytest.mark.parametrize("fault, reason", [

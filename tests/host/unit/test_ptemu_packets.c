@@ -237,3 +237,16 @@ UNIT_TEST(every_condition_of_a_branch_to_the_next_instruction)
     assert_true(ptemu_block_taken(jecxz, 0, BIT(32)));
     assert_false(ptemu_block_taken(jecxz, 0, BIT(31)));
 }
+
+/* As INIT does. fake_block() gives a direct branch the next instruction as its target. */
+UNIT_TEST(a_direct_branch_that_leads_elsewhere_shows_as_an_event_before_it)
+{
+    static const enum ptemu_exit exits[] = {PTEMU_EXIT_COND, PTEMU_EXIT_JUMP, PTEMU_EXIT_CALL};
+
+    for (size_t i = 0; i < COUNT_OF(exits); i++) {
+        start("", KERNEL);
+        fake_block(FAKE_CODE, exits[i]);
+        fake_block(FAKE_CODE + 0x500, PTEMU_EXIT_FALL);
+        assert_trace_ends("fup 0000|tip 0500|fup 0500|pgd|");
+    }
+}
