@@ -22,7 +22,7 @@ actions:
           # As `ptwake qemu-args` prints it.
           image_arg: >-
             -accel tcg
-            -cpu qemu64,vendor=GenuineIntel,family=6,model=94,stepping=3,level=21,model-id=ptemu-skylake,svm=off,nx=on,syscall=on,rdtscp=on,pdpe1gb=on,x2apic=on,arat=on,ssse3=on,sse4.1=on,sse4.2=on,popcnt=on,movbe=on,rdrand=on,fsgsbase=on,smep=on,smap=on,check=off
+            -cpu qemu64,vendor=GenuineIntel,family=6,model=94,stepping=3,level=21,phys-bits=39,model-id=ptemu-skylake,svm=off,nx=on,syscall=on,rdtscp=on,pdpe1gb=on,x2apic=on,arat=on,ssse3=on,sse4.1=on,sse4.2=on,popcnt=on,movbe=on,rdrand=on,fsgsbase=on,smep=on,smap=on,check=off
             -plugin file={emulator},cpu=skylake
         stick:
           url: file:///srv/ptwake/ptwake.img
