@@ -58,7 +58,7 @@ enum { TEST_TEXT_MAX = 512 };
 struct test {
     const struct test_case *definition;
     enum verdict verdict;
-    bool traced_across_sleep; /* the fixed driver's trace went on after S3 or S4 */
+    bool traced_across_sleep; /* the fixed driver's trace went on after S3 or S4, or failed */
     uint64_t random;          /* for random_next(): from the run's seed and the test's name */
     uint64_t round;           /* under loop=, counted from 1; otherwise 0 */
     char context[64], reason[TEST_TEXT_MAX], summary[TEST_TEXT_MAX];

@@ -264,7 +264,9 @@ void judge_trace(struct cycle *cycle)
         summarize_control(cycle);
     } else {
         judge_driver(cycle);
-        cycle->t->traced_across_sleep |= cycle_slept(cycle) && boot_tracer(cycle)->evidence.traced;
+        cycle->t->traced_across_sleep |=
+            cycle_slept(cycle) &&
+            (boot_tracer(cycle)->evidence.traced || cycle->t->verdict == VERDICT_FAIL);
     }
     log_evidence(cycle, !(cycle->scenario->brief || cycle->terse) || !test_ok(cycle->t));
 }

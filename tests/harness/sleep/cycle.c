@@ -86,7 +86,10 @@ void cycle_sleep(struct cycle *cycle)
 
     INJECT(INJECT_REFUSE_SUSPEND, syscore_unregister(&refuser));
     if (!entered)
-        return test_error(cycle->t, "the machine did not sleep: %s", why.data);
+        return test_error(cycle->t, "%s: %s",
+                          cycle_slept(cycle) ? "the sleep cannot be judged"
+                                             : "the machine did not sleep",
+                          why.data);
     if (cycle->state->effect != STATE_ENDS_SUBJECT) /* a shutdown or a crash is no sleep */
         totals_add_state(cycle->state);
     if (cycle->terse)

@@ -132,7 +132,9 @@ SCOPE = ("scope: state=S4 sleeps=6 cpus=8 traced_cpus=1 watched=0x100000 ram=0x4
                                        "of 16 GiB of RAM; not tested: single range, other cpus."),
     ((logs.SAMPLE / "results.ktap").read_text().splitlines(),
      "2 sleeps in S3; traced on 1 of 2 CPUs; watched only 660 KiB of 219 MiB of RAM."),
-], ids=["stated", "worked out for 0.1.0"])
+    (list(logs.log(PASSING, ["scope: state=S3,soft-reset,idle sleeps=3"])),
+     "3 sleeps in S3; also soft-reset, idle."),
+], ids=["stated", "worked out for 0.1.0", "with states that are no sleep"])
 def test_every_form_gives_the_scope(tmp_path, log, scope):
     outcome = ptwake("report", logs.write(tmp_path / "log", log), "--out", tmp_path)
     assert re.search(rf"^Verdict: PASS.*\nScope: {scope}$", outcome.stdout, re.MULTILINE)

@@ -71,6 +71,7 @@ def test_another_hardware_signature(tmp_path):
     bench.switch_on()
     log = bench.switch_on(until_end)
     assert "subject=hardware-signature" in log and "# end: status=3" in log
+    assert "the sleep cannot be judged" in log
 
 
 def test_a_full_stick(tmp_path):

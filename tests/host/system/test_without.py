@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.command import QUICK
+from support.notes import lines
 from support.safeguards import NEEDS
 
 
@@ -21,3 +22,8 @@ def test_removing_a_safeguard_fails_its_test(ptwake, safeguard):
     assert outcome.verdicts[test] == "FAIL"
     assert re.search(symptom, outcome.results[test].reason)
     assert outcome.verdicts["host.emulator-log"] != "FAIL"
+
+
+def test_a_trace_that_failed_across_the_sleep_counts_as_tested(ptwake):
+    outcome = ptwake(*QUICK, "tests=suspend.snapshot-topa", "without=invalidate")
+    assert outcome.status == 1 and "pt-across-sleep" not in lines(outcome, "scope")[0]["untested"]

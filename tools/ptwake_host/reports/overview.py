@@ -29,7 +29,7 @@ RUNS_SHOWN = 100
 OVERRULED = "That is the machine's own account, and a check on the host contradicts it."
 PLATFORM = {
     "emulation": "This was emulation, so it says nothing about any real machine. To test one, "
-                 "boot it from a USB stick that holds the same image.",
+                 "boot ptwake on it from a USB stick.",
     "silicon": "This was silicon: the CPU announced no hypervisor.",
     UNKNOWN: "The log does not say whether this was silicon or emulation.",
 }

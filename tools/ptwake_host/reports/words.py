@@ -7,6 +7,8 @@ from ptwake_host.results.digest import Run
 from ptwake_host.results.findings import Finding
 
 SPANS_NAMED = 4
+# A scope also names states that are no sleep, such as soft-reset.
+COUNTED_STATES = ("S3", "S4")
 
 
 def counted(count: int, noun: str) -> str:
@@ -76,8 +78,12 @@ def scope(run: Run) -> str:
     """One line on what the verdict rests on, and what it leaves out."""
     seen = run.scope
     none = "the log shows no wake" if run.problem else "no sleep"
-    parts = [f"{counted(seen.sleeps, 'sleep')} in {seen.state.replace(',', ' and ')}"
+    states = seen.state.split(",")
+    slept_in = [state for state in states if state in COUNTED_STATES] or states
+    parts = [f"{counted(seen.sleeps, 'sleep')} in {' and '.join(slept_in)}"
              if seen.sleeps else none]
+    if others := [state for state in states if state not in slept_in]:
+        parts.append(f"also {', '.join(others)}")
     if seen.cpus:
         parts.append(f"traced on {seen.traced_cpus} of {counted(seen.cpus, 'CPU')}"
                      if seen.traced_cpus else counted(seen.cpus, "CPU"))
