@@ -34,11 +34,13 @@ test-stress: run-packages
 	@echo "$(STRESS_SEEDS) seeds passed."
 
 # APIC IDs above 254 need x2APIC, which QEMU 7.2 lacks. WIDE_ID adds a CPU with the ID 0x105.
+# Under SeaBIOS q35 can sleep only once in a boot.
 WIDE_ID := -smp 6,maxcpus=288,sockets=3,cores=96 \
 	-device qemu64-x86_64-cpu,socket-id=2,core-id=5,thread-id=0
 
 test-many-cpus: run-packages qemu-10
 	$(Q)$(MAKE) $(SUBMAKE_FLAGS) all
 	$(Q)$(SCHED_RUN) --smp 32 'tests=sched.*,futex.*'
-	$(Q)$(SCHED_RUN) --qemu $(QEMU_10) --machine q35 --smp 6 'tests=suspend.threads,suspend.irq-work-early,sched.*' -- $(WIDE_ID)
+	$(Q)$(SCHED_RUN) --qemu $(QEMU_10) --machine q35 --smp 6 'tests=suspend.threads,sched.*' -- $(WIDE_ID)
+	$(Q)$(SCHED_RUN) --qemu $(QEMU_10) --machine q35 --smp 6 tests=suspend.irq-work-early -- $(WIDE_ID)
 	$(Q)$(SCHED_RUN) --qemu $(QEMU_10) --machine q35 --smp $(MANY_CPUS) --mem 1G 'tests=sched.*'
