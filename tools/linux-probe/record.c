@@ -12,7 +12,6 @@
 #include "tools/linux-probe/probe.h"
 
 #define PAGE 4096UL
-#define PAGE_WORDS (PAGE / sizeof(uint64_t))
 
 enum { EARLY_CALLS = 256, BURSTS_PER_PAGE = 16 }; /* a call takes at least 3 bytes of trace */
 enum { SAMPLE_NS = 20000000, SAMPLE_BYTES = 256, WANTED_SAMPLES = 3, POLL_US = 10000, POLLS = 500 };
@@ -140,27 +139,52 @@ static void close_event(struct event event)
     close(event.file);
 }
 
-/* A sample is its header, the size of its trace, and that trace, which may be all padding. */
-static bool sample_has_trace(struct event sampler, uint64_t at)
+/* Two copies end to end, in which any stretch of the ring is in one piece. The caller frees them.
+ */
+static uint8_t *unrolled(const uint8_t *ring, size_t size)
 {
-    const volatile uint64_t *words = (const volatile uint64_t *)sampler.header + PAGE_WORDS;
-    uint64_t first = at / sizeof(*words), bits = 0;
+    uint8_t *twice = malloc(2 * size);
 
-    if ((uint32_t)words[first % PAGE_WORDS] != PERF_RECORD_SAMPLE)
-        return false;
-    for (uint64_t i = 0; i < words[(first + 1) % PAGE_WORDS] / sizeof(*words); i++)
-        bits |= words[(first + 2 + i) % PAGE_WORDS];
-    return bits;
+    require(twice, "malloc");
+    memcpy(twice, ring, size);
+    memcpy(twice + size, twice, size);
+    return twice;
 }
 
-static unsigned await_samples(struct event sampler)
+/*
+ * A sample is its header, the size of its trace, and that trace. If the driver copies nothing, that
+ * place keeps parts of older samples, so it must be found in the AUX buffer.
+ */
+static bool sample_has_trace(struct event sampler, uint64_t at, const uint8_t *ring, size_t size)
+{
+    static const uint8_t padding[SAMPLE_BYTES];
+    uint8_t *trace = unrolled(ring, size);
+    uint8_t *records = unrolled((const uint8_t *)sampler.header + PAGE, PAGE);
+    struct {
+        struct perf_event_header header;
+        uint64_t size;
+        uint8_t trace[SAMPLE_BYTES];
+    } sample;
+
+    memcpy(&sample, records + at % PAGE, sizeof(sample));
+
+    bool has_trace = sample.header.type == PERF_RECORD_SAMPLE && sample.size == SAMPLE_BYTES &&
+                     memcmp(sample.trace, padding, SAMPLE_BYTES) != 0 &&
+                     memmem(trace, 2 * size, sample.trace, SAMPLE_BYTES);
+
+    free(records);
+    free(trace);
+    return has_trace;
+}
+
+static unsigned await_samples(struct event sampler, const uint8_t *ring, size_t size)
 {
     uint64_t head = sampler.header->data_head;
     unsigned samples = 0;
 
     for (unsigned polls = 0; polls < POLLS && samples < WANTED_SAMPLES; polls++) {
         usleep(POLL_US);
-        samples += sampler.header->data_head != head && sample_has_trace(sampler, head);
+        samples += sampler.header->data_head != head && sample_has_trace(sampler, head, ring, size);
         head = sampler.header->data_head;
     }
     return samples;
@@ -169,14 +193,8 @@ static unsigned await_samples(struct event sampler)
 /* The buffer has been lapped, so all of it is trace, with the oldest byte at the head. */
 static struct decoded decode_ring(const uint8_t *ring, size_t size, uint64_t head)
 {
-    uint8_t *trace = malloc(size);
-    size_t oldest = head % size;
-
-    require(trace, "malloc");
-    memcpy(trace, ring + oldest, size - oldest);
-    memcpy(trace + size - oldest, ring, oldest);
-
-    struct decoded found = decode(trace, size, final_call);
+    uint8_t *trace = unrolled(ring, size);
+    struct decoded found = decode(trace + head % size, size, final_call);
 
     free(trace);
     return found;
@@ -204,7 +222,7 @@ struct decoded record(const struct recording *how, unsigned *samples)
     if (how->sleeps)
         sleep_in_s3();
     if (sampler.header)
-        *samples = await_samples(sampler);
+        *samples = await_samples(sampler, ring, how->pages * PAGE);
     work(&worker, true);
     set_enabled(trace, false);
 
