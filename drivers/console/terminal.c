@@ -2,8 +2,11 @@
 
 #include "kernel/lib/string.h"
 
-enum { GLYPH_WIDTH = 8, GLYPH_HEIGHT = 16, CAPITAL_TOP = 2, CAPITAL_BOTTOM = 12 };
-enum { SOLID_GLYPH = 0xfff, WRAP_INDENT = 2 };
+enum { GLYPH_WIDTH = 8, GLYPH_HEIGHT = 16, CAPITAL_TOP = 2, CAPITAL_HEIGHT = 10 };
+enum { WRAP_INDENT = 2, FULL_BANNER = 2 };
+
+/* A glyph that the font does not have. Its two lowest bits say which halves of it are filled. */
+enum { BLOCK_GLYPH = 0xffc, UPPER_HALF = 1, LOWER_HALF = 2 };
 
 /* PSF version 1: a header, 256 or 512 glyphs, and for each glyph a list of its characters. */
 enum { PSF_MODE = 2, PSF_HEADER_SIZE = 4, PSF_512_GLYPHS = 1, PSF_HAS_LISTS = 2 };
@@ -36,8 +39,9 @@ static unsigned glyph_of(uint32_t code)
 
 static bool glyph_has_dot(size_t glyph, size_t x, size_t y)
 {
-    return glyph == SOLID_GLYPH ||
-           screen_font[PSF_HEADER_SIZE + glyph * GLYPH_HEIGHT + y] & 0x80 >> x;
+    if (glyph >= BLOCK_GLYPH)
+        return glyph & (y < GLYPH_HEIGHT / 2 ? UPPER_HALF : LOWER_HALF);
+    return screen_font[PSF_HEADER_SIZE + glyph * GLYPH_HEIGHT + y] & 0x80 >> x;
 }
 
 static uint32_t pixel_of(const struct framebuffer *screen, enum colour colour)
@@ -153,20 +157,31 @@ enum colour verdict_colour(const char *verdict)
                                           : COLOUR_YELLOW;
 }
 
-/* A cell is twice as high as it is wide, so two of them make one dot. */
-void terminal_banner(struct terminal *terminal, const char *verdict)
+/* Half a cell is a square. A dot is `size` squares wide and high, and an empty row follows. */
+static void put_banner(struct terminal *terminal, const char *verdict, size_t size)
 {
-    size_t width = MIN(2 * strlen(verdict) * GLYPH_WIDTH, terminal->columns);
+    size_t width = MIN(size * strlen(verdict) * GLYPH_WIDTH, terminal->columns);
 
-    for (size_t y = CAPITAL_TOP - 1; y <= CAPITAL_BOTTOM; y++) {
+    for (size_t y = 0; y < size * CAPITAL_HEIGHT; y += 2) {
         terminal->colour = verdict_colour(verdict);
         for (size_t x = 0; x < width; x++) {
-            bool dot = glyph_has_dot(verdict[x / 2 / GLYPH_WIDTH], x / 2 % GLYPH_WIDTH, y);
+            size_t letter = (uint8_t)verdict[x / size / GLYPH_WIDTH];
+            size_t column = x / size % GLYPH_WIDTH;
+            unsigned halves =
+                (glyph_has_dot(letter, column, CAPITAL_TOP + y / size) ? UPPER_HALF : 0) |
+                (glyph_has_dot(letter, column, CAPITAL_TOP + (y + 1) / size) ? LOWER_HALF : 0);
 
-            put_glyph(terminal, dot ? SOLID_GLYPH : ' ');
+            put_glyph(terminal, halves ? BLOCK_GLYPH | halves : ' ');
         }
         terminal_put(terminal, '\n');
     }
+    terminal_put(terminal, '\n');
+}
+
+void terminal_banner(struct terminal *terminal, const char *verdict)
+{
+    terminal_put(terminal, '\n');
+    put_banner(terminal, verdict, FULL_BANNER);
 }
 
 static void clear(struct terminal *terminal)
@@ -194,17 +209,20 @@ static void put_wrapped(struct terminal *terminal, const char *text)
 
 void terminal_page(struct terminal *terminal, const char *verdict, const char *text)
 {
+    /* The banner shrinks until the text fits below it, in the end to a plain word. */
+    for (size_t size = verdict ? FULL_BANNER : 0; size; size--) {
+        clear(terminal);
+        put_banner(terminal, verdict, size);
+        put_wrapped(terminal, text);
+        if (!terminal->scrolled)
+            return;
+    }
     clear(terminal);
-    if (verdict)
-        terminal_banner(terminal, verdict);
-    put_wrapped(terminal, text);
-    if (!verdict || !terminal->scrolled)
-        return;
-    /* On a small screen the banner gives way to the text. */
-    clear(terminal);
-    terminal->colour = verdict_colour(verdict);
-    put_wrapped(terminal, verdict);
-    terminal_put(terminal, '\n');
+    if (verdict) {
+        terminal->colour = verdict_colour(verdict);
+        put_wrapped(terminal, verdict);
+        terminal_put(terminal, '\n');
+    }
     put_wrapped(terminal, text);
 }
 

@@ -8,10 +8,14 @@
 
 enum { LISTS = 4 + 256 * 16, U_UMLAUT = 0xfc };
 
-/* Only "A" has a dot, at its top left. The first glyph's list names U+00FC, and all others none. */
+/*
+ * "A" is a dot at the top left, "I" a stroke of a capital's height, and the other glyphs are empty.
+ * The first glyph's list names U+00FC, and all others none.
+ */
 const uint8_t screen_font[LISTS + 2 + 256 * 2] = {
     [2] = 2,
     [4 + 'A' * 16] = 0x80,
+    [4 + 'I' * 16 + 2 ... 4 + 'I' * 16 + 11] = 0x80,
     [LISTS] = U_UMLAUT,
     [LISTS + 2 ... LISTS + 1 + 256 * 2] = 0xff,
 };
@@ -86,6 +90,34 @@ UNIT_TEST(a_page_breaks_between_words_and_can_be_edited_across_a_line_end)
     assert_int_equal(pixels[8], screen.red); /* the dot of FAIL's "A" */
     assert_int_equal(terminal.cells[2][2].colour, COLOUR_YELLOW);
     assert_int_equal(terminal.cells[3][2].colour, COLOUR_WHITE);
+}
+
+UNIT_TEST(the_banner_shrinks_as_the_page_grows_and_no_line_is_lost)
+{
+    enum { WIDTH = 16 * 8, ROWS = 33 };
+    static const size_t lines_and_height[][2] = {
+        {1, 160}, {21, 160}, {22, 80}, {26, 80}, {27, 10}, {31, 10},
+    };
+    static uint32_t pixels[ROWS * 16][WIDTH];
+    struct framebuffer screen = screen_of(WIDTH, ROWS * 16, sizeof(pixels[0]), 4);
+
+    screen.red = 0xff0000;
+    screen.green = 0x00ff00;
+    for (size_t i = 0; i < ARRAY_SIZE(lines_and_height); i++) {
+        size_t lines = lines_and_height[i][0], height = 0, lines_shown = 0;
+        char text[2 * ROWS] = "";
+
+        for (size_t line = 0; line < lines; line++)
+            text[2 * line] = 'A', text[2 * line + 1] = '\n';
+        terminal_open(&terminal, &screen, pixels);
+        terminal_page(&terminal, "I", text);
+        for (size_t y = 0; y < ARRAY_SIZE(pixels); y++) {
+            height += pixels[y][0] == (screen.red | screen.green);
+            lines_shown += pixels[y][0] == screen.white;
+        }
+        assert_int_equal(height, lines_and_height[i][1]);
+        assert_int_equal(lines_shown, lines);
+    }
 }
 
 UNIT_TEST(letters_grow_with_the_panel)
