@@ -60,15 +60,14 @@ def test_awkward_firmware_and_ram(tmp_path):
     assert "# label: Load Options\n" in log and log.endswith("status=0\n")
 
 
-@pytest.mark.parametrize("firmware", ["BIOS", "UEFI"])
-def test_a_labs_own_grub_boots_the_elf_with_options_and_where_ram_is(tmp_path, firmware):
+def stick_with_a_labs_grub(tmp_path, firmware, options):
     stick = Stick(tmp_path, "not-read=1")
     stick.put("lab.elf", (BUILD / "ptwake.elf").read_bytes())
     config = tmp_path / "grub.cfg"
     config.write_text("insmod part_msdos; insmod fat; insmod all_video\n"
                       "search --set --file /lab.elf\n"
                       "cutmem 1M 7M\n"
-                      f"multiboot2 /lab.elf {ONE_SLEEP} sleep=2 awake=0 label=\"Lab's Rack #2\"\n"
+                      f"multiboot2 /lab.elf {options}\n"
                       "boot\n")
     grub = tmp_path / "grub"
     subprocess.run(["grub-mkstandalone", "--output", grub, "--fonts=", "--locales=", "--themes=",
@@ -82,6 +81,21 @@ def test_a_labs_own_grub_boots_the_elf_with_options_and_where_ram_is(tmp_path, f
         with stick.path.open("r+b") as image:
             image.seek(512)  # GRUB's own boot sector stays, and loads what follows it.
             image.write(grub.read_bytes())
+    return stick
+
+
+def test_a_bad_option_from_grub_says_where_it_came_from(tmp_path):
+    stick = stick_with_a_labs_grub(tmp_path, "BIOS", "cycels=2")
+    with switched_on(tmp_path, *BIOS, *stick.plugged(), *COM1) as pc:
+        log = pc.hear(END)
+    assert re.search(r"# usage: on the boot loader's command line: .*cycels", log)
+    assert log.endswith("status=2\n")
+
+
+@pytest.mark.parametrize("firmware", ["BIOS", "UEFI"])
+def test_a_labs_own_grub_boots_the_elf_with_options_and_where_ram_is(tmp_path, firmware):
+    stick = stick_with_a_labs_grub(tmp_path, firmware,
+                                   f"{ONE_SLEEP} sleep=2 awake=0 label=\"Lab's Rack #2\"")
     machine = uefi(tmp_path) if firmware == "UEFI" else BIOS
     with Ram(tmp_path, 256) as ram, switched_on(tmp_path, *machine, *stick.plugged(), *COM1,
                                                 *ram.fitted, "-device", "VGA") as pc:
