@@ -285,6 +285,17 @@ def test_results_stand_alone_once_they_have_met_their_kernel(lines, kernel, tmp_
     assert ptwake("report", log, "--kernel", ROOT / "build/ptwake.elf").status == 3
 
 
+def test_a_full_disk_leaves_the_kept_kernel_whole(lines, kernel, tmp_path):
+    log = saved_log(tmp_path / "log", lines(WHOLE, "3f0a"))
+    words = ("report", log, "--kernel", kernel, "--out", tmp_path / "out")
+    assert ptwake(*words).status == 0
+    (kept,) = (tmp_path / "out/kernels").iterdir()
+    kept.with_suffix(".part").symlink_to("/dev/full")
+    outcome = ptwake(*words)
+    assert outcome.status == 3 and "No space left on device" in outcome.stderr
+    assert list(kept.parent.iterdir()) == [kept] and kept.read_bytes() == kernel.read_bytes()
+
+
 def test_a_trace_with_no_psb_is_listed_up_to_its_end(lines, kernel, tmp_path):
     log = saved_log(tmp_path / "log", lines(b"\x02\xff" + last_steps("3f"), start="mid-stream"))
     packets, path = ptwake("decode", log), ptwake("decode", log, "--path", "--kernel", kernel)

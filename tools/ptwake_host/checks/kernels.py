@@ -55,8 +55,13 @@ def keep(out: Path, runs: Iterable[Run]) -> None:
     wanted = {folder / f"{build_of(elf):08x}.elf": elf for run in runs for elf in run.kernels}
     for target, elf in wanted.items():
         folder.mkdir(exist_ok=True)
-        with suppress(shutil.SameFileError):
-            shutil.copyfile(elf, target)
+        # The target may be the only copy, so a full disk must not cut it short.
+        unfinished = target.with_suffix(".part")
+        try:
+            shutil.copyfile(elf, unfinished)
+            unfinished.replace(target)
+        finally:
+            unfinished.unlink(missing_ok=True)
     for kept in folder.glob("*.elf"):
         if FILE_NAME.fullmatch(kept.name) and kept not in wanted:
             kept.unlink()
