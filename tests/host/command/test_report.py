@@ -157,7 +157,8 @@ def test_a_report_has_what_a_vendor_will_ask_for(tmp_path):
                      options="scan=all", wrmsr="writes=0x1a4:0xf")
     outcome = ptwake("report", logs.write(tmp_path / "log", lines), "--out", tmp_path)
     for fact in ("2026-03-01 12:00:01", "16 (8 P, 8 E)", "scan=all seed=7",
-                 "wrmsr= wrote 0x1a4:0xf", "cycles= has no effect", "by=power-button", "00:17.0"):
+                 "wrmsr= wrote 0x1a4:0xf", "cycles= has no effect", "by=power-button", "00:17.0",
+                 "drives=stop"):
         assert fact in outcome.stdout and fact in Page(tmp_path).text
 
 

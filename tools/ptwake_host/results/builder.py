@@ -21,6 +21,13 @@ HEADER_KEYS = ("label", "date", "system", "board", "uuid", "firmware", "cpu", "c
 REMARK_KEYS = ("hang", "hangs", "stopped", "dropped", "warning", "firmware-said")
 # These lines belong to the run, and not to the test whose result comes next.
 RUN_KEYS = ("ptwake", "scope", "covered", "worst", "counts", "verdict")
+WHY_NOT_STOPPED = {
+    "not-running": "their controller was not running, and only drives=stop starts it",
+    "unknown-kind": "their controller is neither NVMe nor AHCI",
+    "no-address": "their controller's registers have no address that ptwake can reach",
+    "too-many": "the machine has more controllers than ptwake handles",
+    "no-memory": "no memory below 4 GiB was left for their controller",
+}
 MAX_REMARKS = 100
 MAX_LISTED = 2000  # of summaries, wait sites, benchmarks, checked subjects and fingerprint lines
 
@@ -150,8 +157,9 @@ class DigestBuilder:
 
     def _add_drives(self, note: Note) -> None:
         if reason := note.value.partition(" reason=")[2]:
+            why = WHY_NOT_STOPPED.get(reason, reason)
             self._add_remark(note._replace(
-                value=f"those at {note.words['at']} are not stopped before a sleep: {reason}"))
+                value=f"those at {note.words['at']} are not stopped before a sleep: {why}"))
 
     def _add_wait(self, note: Note) -> None:
         values = note.words
