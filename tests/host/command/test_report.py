@@ -150,6 +150,11 @@ def test_a_skip_says_once_why_and_what_to_run_instead(tmp_path):
     assert "can run instead: state=s4, or tests=pt.*\n" in outcome.stdout
 
 
+def test_a_drive_that_every_boot_names_is_reported_once(tmp_path):
+    lines = logs.log(PASSING, ["drives: at=00:01.1 reason=unknown-kind"] * 2)
+    assert ptwake("report", logs.write(tmp_path / "log", lines)).stdout.count("00:01.1") == 1
+
+
 def test_a_report_has_what_a_vendor_will_ask_for(tmp_path):
     lines = logs.log(PASSING, ["cpus: 16 of 16 online", "warning: cycles= has no effect",
                                "stopped: by=power-button", "drives: at=00:17.0 reason=not-running"],

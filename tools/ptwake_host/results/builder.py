@@ -158,8 +158,9 @@ class DigestBuilder:
     def _add_drives(self, note: Note) -> None:
         if reason := note.value.partition(" reason=")[2]:
             why = WHY_NOT_STOPPED.get(reason, reason)
-            self._add_remark(note._replace(
-                value=f"those at {note.words['at']} are not stopped before a sleep: {why}"))
+            remark = f"those at {note.words['at']} are not stopped before a sleep: {why}"
+            if f"{note.key}: {remark}" not in self._remarks:  # Each boot of a run logs it.
+                self._add_remark(note._replace(value=remark))
 
     def _add_wait(self, note: Note) -> None:
         values = note.words
