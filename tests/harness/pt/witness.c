@@ -244,41 +244,49 @@ void witness_resume(struct cycle *cycle, struct tracer *tracer)
 }
 
 /* The soak's largest ring has 128 pages. Of a larger one, only the first are looked at. */
-enum { SUMMED_PAGES_MAX = 128 };
+enum { SUMMED_PARTS_MAX = 128, SUMMED_PARTS_MIN = 4 };
 
-static size_t summed_pages(const struct tracer *tracer)
+/* A page, or less in a small ring, where a trace's last few bytes could touch every page. */
+static size_t part_size(const struct tracer *tracer)
 {
-    return MIN(aux_size(&tracer->aux) / PAGE_SIZE, (size_t)SUMMED_PAGES_MAX);
+    return aux_size(&tracer->aux) / PAGE_SIZE < SUMMED_PARTS_MIN ? PAGE_SIZE / SUMMED_PARTS_MIN
+                                                                 : PAGE_SIZE;
 }
 
-static uint64_t page_sum(const struct tracer *tracer, size_t page)
+static size_t summed_parts(const struct tracer *tracer)
 {
-    const uint64_t *words = (const void *)aux_byte(&tracer->aux, page * PAGE_SIZE);
+    return MIN(aux_size(&tracer->aux) / part_size(tracer), (size_t)SUMMED_PARTS_MAX);
+}
+
+static uint64_t part_sum(const struct tracer *tracer, size_t part)
+{
+    size_t size = part_size(tracer);
+    const uint64_t *words = (const void *)aux_byte(&tracer->aux, part * size);
     uint64_t sum = 0;
 
-    for (size_t i = 0; i < PAGE_SIZE / sizeof(*words); i++)
+    for (size_t i = 0; i < size / sizeof(*words); i++)
         sum = sum * 31 + words[i];
     return sum;
 }
 
 /* The rest of the wake may have lapped the ring, so the copy from the wake itself will not do. */
-static void sum_pages(const struct tracer *tracer, uint64_t sums[SUMMED_PAGES_MAX])
+static void sum_parts(const struct tracer *tracer, uint64_t sums[SUMMED_PARTS_MAX])
 {
     struct pt_registers now = registers_freeze();
 
-    for (size_t page = 0; page < summed_pages(tracer); page++)
-        sums[page] = page_sum(tracer, page);
+    for (size_t part = 0; part < summed_parts(tracer); part++)
+        sums[part] = part_sum(tracer, part);
     registers_thaw(&now);
 }
 
-/* The workload is random, so a page that reads as it did before a lap was not written in it. */
-static void find_unwritten_page(struct tracer *tracer, const uint64_t sums[SUMMED_PAGES_MAX])
+/* The workload is random, so a part that reads as it did before a lap was not written in it. */
+static void find_unwritten_part(struct tracer *tracer, const uint64_t sums[SUMMED_PARTS_MAX])
 {
     struct evidence *e = &tracer->evidence;
 
-    for (size_t page = 0; page < summed_pages(tracer) && !e->left_unwritten; page++) {
-        e->left_unwritten = page_sum(tracer, page) == sums[page];
-        e->unwritten_offset = page * PAGE_SIZE;
+    for (size_t part = 0; part < summed_parts(tracer) && !e->left_unwritten; part++) {
+        e->left_unwritten = part_sum(tracer, part) == sums[part];
+        e->unwritten_offset = part * part_size(tracer);
     }
 }
 
@@ -311,10 +319,10 @@ void witness_run_on(struct tracer *tracer, unsigned laps)
 {
     struct evidence *e = &tracer->evidence;
     size_t size = aux_size(&tracer->aux);
-    uint64_t tail = tracer->aux.tail, sums[SUMMED_PAGES_MAX] = {0};
+    uint64_t tail = tracer->aux.tail, sums[SUMMED_PARTS_MAX] = {0};
 
     if (tracer->aux.snapshot)
-        sum_pages(tracer, sums);
+        sum_parts(tracer, sums);
     INJECT(INJECT_TRACE_ERROR, set_status_error());
     INJECT(INJECT_TRACE_ENDS, registers_freeze());
     INJECT(INJECT_DIE_ONCE, fall_silent_once(tracer));
@@ -325,7 +333,7 @@ void witness_run_on(struct tracer *tracer, unsigned laps)
     e->after_laps = registers_freeze(); /* before the driver can clear STATUS */
     registers_thaw(&e->after_laps);
     if (tracer->aux.snapshot)
-        find_unwritten_page(tracer, sums);
+        find_unwritten_part(tracer, sums);
     else
         e->stalled = tracer->aux.tail - tail <= (laps - 1) * size / 2; /* the reader lags */
     witness_sample(tracer);

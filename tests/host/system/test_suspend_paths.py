@@ -148,6 +148,9 @@ def test_a_soak_that_happened_never_to_trace_is_no_pass(ptwake):
     # A ring so small that the wake itself laps it.
     (("inject=trace-ends", "mode=snapshot-topa", "regions=2", "region_size=4k"),
      "no trace had reached offset"),
+    # A ring of one page, which the trace's last bytes change.
+    (("inject=trace-ends", "mode=snapshot-topa", "regions=1", "region_size=4k"),
+     "no trace had reached offset"),
 ])
 def test_a_soak_sees_a_trace_that_ends_after_the_wake(ptwake, words, reason):
     outcome = ptwake(*QUICK, "tests=suspend.soak", *words)
