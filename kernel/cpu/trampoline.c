@@ -41,13 +41,34 @@ phys_t trampoline_address(void)
                ?: (feature_on(FEATURE_LOW_PAGES) ? best_page(MEMORY_BOOT_SERVICES) : 0);
 }
 
-static void install_parking_loop(void)
+/* 1: hlt; jmp 1b. A CPU starts with its interrupts off. */
+#define HALT_LOOP 0xf4, 0xeb, 0xfd
+
+static uint8_t parking_code[5] = {HALT_LOOP};
+
+/*
+ * SeaBIOS lays a far jump into its own segment over the parking code, and takes it away while a
+ * late CPU may be fetching it. If ours is such a jump too, any mix of the two is one or the other.
+ */
+void trampoline_park_in_bios(const uint8_t bios[BIOS_SEGMENT_SIZE])
 {
-    static const uint8_t loop[] = {0xfa, 0xf4, 0xeb, 0xfd}; /* cli; 1: hlt; jmp 1b */
+    enum { SEGMENT = BIOS_SEGMENT_START >> 4, FAR_JUMP = 0xea };
+    static const uint8_t loop[] = {HALT_LOOP};
+
+    for (size_t offset = BIOS_SEGMENT_SIZE - sizeof(loop); offset; offset--)
+        if (memcmp(bios + offset, loop, sizeof(loop)) == 0) {
+            memcpy(parking_code, (uint8_t[]){FAR_JUMP, offset & 0xff, offset >> 8, 0, SEGMENT >> 8},
+                   sizeof(parking_code));
+            return;
+        }
+}
+
+static void install_parking_code(void)
+{
     enum memory_type type = memory_map_type_at(physical_memory(), TRAMPOLINE_PARKING_PAGE);
 
     if (type == MEMORY_FREE || type == memory_map_type_at(physical_memory(), trampoline_address()))
-        memcpy(phys_to_virt(TRAMPOLINE_PARKING_PAGE), loop, sizeof(loop));
+        memcpy(phys_to_virt(TRAMPOLINE_PARKING_PAGE), parking_code, sizeof(parking_code));
 }
 
 /* The page never holds an unfinished header, since a CPU that is late may be running it. */
@@ -56,7 +77,7 @@ void trampoline_install(void (*entry)(void))
     phys_t page = trampoline_address();
     struct trampoline_header header, *installed = phys_to_virt(page);
 
-    install_parking_loop();
+    install_parking_code();
     memcpy(&header, trampoline_code, sizeof(header));
     header.gdt_address += page;
     header.protected_mode.address += page;

@@ -4,6 +4,7 @@
 #include "drivers/firmware/smbios.h"
 #include "drivers/pt/pt.h"
 #include "kernel/cpu/cpu.h"
+#include "kernel/cpu/trampoline.h"
 #include "kernel/log/log.h"
 #include "kernel/mm/heap.h"
 #include "kernel/mm/page.h"
@@ -56,6 +57,8 @@ void kernel_main(struct boot_info *boot)
     start_mapped_consoles(boot);
     heap_init();
     smbios_init(boot->efi_system_table);
+    if (!boot->efi_system_table)
+        trampoline_park_in_bios(map_device(BIOS_SEGMENT_START, BIOS_SEGMENT_SIZE, UNCACHED));
     payload_begin(boot, options_good ? NULL : usage_error.data);
 
     start_firmware_tables(boot);

@@ -104,3 +104,15 @@ def test_a_labs_own_grub_boots_the_elf_with_options_and_where_ram_is(tmp_path, f
     assert "# label: Lab's Rack #2\n" in log and "serial port, and nowhere else" in log
     if firmware == "UEFI":  # Under BIOS, GRUB itself pays cutmem no heed.
         assert int(re.findall(r"loaded at (\w+)", log)[0], 16) >= 7 * MIB
+
+
+def test_a_cpu_that_seabios_starts_late_is_sent_to_a_halt_loop_by_a_jump_like_its_own(tmp_path):
+    stick = Stick(tmp_path, ONE_SLEEP, "end=halt")
+    with switched_on(tmp_path, *BIOS, *stick.plugged(), *COM1) as pc:
+        def read(address, size):
+            return bytes(int(byte, 16) for byte in pc.monitor(f"xp/{size}bx {address}").split()[1:])
+
+        pc.hear(END)
+        opcode, offset, segment = struct.unpack("<BHH", read(0x10000, 5))
+        assert (opcode, segment) == (0xea, 0xf000)
+        assert read(0xf0000 + offset, 3) == b"\xf4\xeb\xfd"
